@@ -1,0 +1,36 @@
+"""A naive Bayes spam filter that learns from its user's own mail.
+
+The names in ``__all__`` are the public library. Every other module is internal.
+"""
+
+# The delivery hook has to start even when the install is broken, so nothing is imported until it is asked for.
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from spamnb.bayes.multinomial import MultinomialNaiveBayes
+    from spamnb.errors import SpamnbError
+    from spamnb.filtering.scoring import Classification
+    from spamnb.filtering.spam_filter import SpamFilter
+    from spamnb.text.vectorizer import CountVectorizer
+
+__version__ = "0.1.0"
+__all__ = ["Classification", "CountVectorizer", "MultinomialNaiveBayes", "SpamFilter", "SpamnbError"]
+
+_HOMES = {
+    "Classification": "filtering.scoring",
+    "CountVectorizer": "text.vectorizer",
+    "MultinomialNaiveBayes": "bayes.multinomial",
+    "SpamFilter": "filtering.spam_filter",
+    "SpamnbError": "errors",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'spamnb' has no attribute {name!r}")
+    return getattr(import_module(f"spamnb.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,43 @@
+"""The errors that spamnb raises on purpose. Each message is one line, fit to show to a user."""
+
+from importlib import import_module
+
+
+class SpamnbError(Exception):
+    """Something that the user can put right. The message names the cause."""
+
+
+class InputError(SpamnbError, ValueError):
+    """A file, row, label or argument that cannot be used."""
+
+
+class StoreError(SpamnbError):
+    """The store is missing, damaged, locked, full or out of reach."""
+
+
+def require_extra(module: str, extra: str, purpose: str) -> None:
+    """Say how to install an optional dependency if it is missing."""
+    try:
+        import_module(module)
+    except ImportError as error:
+        raise SpamnbError(
+            f"{purpose} needs the {extra} extra: in spamnb's source folder, run pip install '.[{extra}]'"
+        ) from error
+
+
+def describe(error: BaseException) -> str:
+    """The cause of any failure, on one line."""
+    if isinstance(error, SpamnbError):
+        text = str(error)
+    elif isinstance(error, OSError) and error.strerror:
+        text = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    else:
+        text = f"{type(error).__name__}: {error}"
+    return printable(" ".join(text.split()))
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that text from mail cannot drive a terminal or forge a line of a log."""
+    if text.isprintable():
+        return text
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
