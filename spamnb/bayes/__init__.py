@@ -1,0 +1,1 @@
+"""The mathematics. Knows nothing of mail, SQL or Click."""

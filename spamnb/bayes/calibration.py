@@ -1,0 +1,85 @@
+"""Turning scores into probabilities and verdicts, fitted to one mailbox's out-of-sample scores.
+
+Each number starts from a cautious prior, which the scores outweigh as they grow in number.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from spamnb.bayes.logspace import sigmoid
+
+_SLOPE_PRECISION = 25.0  # the slope is near 1 on every kind of mail, so it takes much to move it
+_INTERCEPT_PRECISION = 1.0
+_LEAST_SLOPE = 0.2
+_MIDPOINT_LEAN = 0.6  # scores lean towards the class with more training, by this much of the log of their ratio
+
+_CUTOFF = 4.0
+_FEW_HAM_CAUTION = 3.0  # few ham show little of what ham can be
+_TAIL_SHARE = 0.005  # far enough from the top that a few misfiled messages do not set the cutoff
+_TAIL_MARGIN = 5.3
+_TAIL_TRUSTED_AT = 3000  # with this many ham, their own scores and the prior have an equal say
+_LEAST_SPAM_PROBABILITY = 0.9
+_HAM_PROBABILITY = 0.3
+
+
+class Calibration(NamedTuple):
+    """The probability is ``sigmoid(slope * score + intercept)``. The cutoffs are scores."""
+
+    slope: float = 1.0
+    intercept: float = 0.0
+    ham_cutoff: float = 0.0
+    spam_cutoff: float = _CUTOFF
+
+    def probability(self, score: float) -> float:
+        return sigmoid(self.slope * score + self.intercept)
+
+    def score_at(self, probability: float) -> float:
+        return self.score_at_log_odds(math.log(probability / (1 - probability)))
+
+    def score_at_log_odds(self, log_odds: float) -> float:
+        return (log_odds - self.intercept) / self.slope
+
+
+def calibrate(ham_scores: Sequence[float], spam_scores: Sequence[float], ham: int, spam: int) -> Calibration:
+    """``ham`` and ``spam`` count the messages learned. The scores may be of only some of them."""
+    imbalance = math.log(spam / ham)
+    curve = Calibration(*_logistic_fit(ham_scores, spam_scores, prior_intercept=-_MIDPOINT_LEAN * imbalance))
+
+    cutoff = _CUTOFF + imbalance + _FEW_HAM_CAUTION / math.sqrt(ham)
+    if ham_scores:
+        tail = sorted(ham_scores, reverse=True)[int(len(ham_scores) * _TAIL_SHARE)]
+        trust = len(ham_scores) / (len(ham_scores) + _TAIL_TRUSTED_AT)
+        cutoff += trust * (tail + _TAIL_MARGIN - cutoff)
+    return curve._replace(
+        ham_cutoff=curve.score_at(_HAM_PROBABILITY), spam_cutoff=max(cutoff, curve.score_at(_LEAST_SPAM_PROBABILITY))
+    )
+
+
+def _logistic_fit(
+    ham_scores: Sequence[float], spam_scores: Sequence[float], prior_intercept: float
+) -> tuple[float, float]:
+    """The likeliest slope and intercept under a normal prior, by Newton's method with short steps."""
+    slope, intercept = 1.0, prior_intercept
+    for _ in range(100):
+        by_slope, by_intercept = _SLOPE_PRECISION * (slope - 1), _INTERCEPT_PRECISION * (intercept - prior_intercept)
+        slope_bend, cross_bend, intercept_bend = _SLOPE_PRECISION, 0.0, _INTERCEPT_PRECISION
+        for is_spam, scores in enumerate((ham_scores, spam_scores)):
+            for score in scores:
+                probability = sigmoid(slope * score + intercept)
+                error, bend = probability - is_spam, probability * (1 - probability)
+                by_slope += error * score
+                by_intercept += error
+                slope_bend += bend * score * score
+                cross_bend += bend * score
+                intercept_bend += bend
+        determinant = slope_bend * intercept_bend - cross_bend * cross_bend
+        slope_step = (intercept_bend * by_slope - cross_bend * by_intercept) / determinant
+        intercept_step = (slope_bend * by_intercept - cross_bend * by_slope) / determinant
+        length = 5 * abs(slope_step) + abs(intercept_step)
+        slope -= slope_step / max(length, 1)
+        intercept -= intercept_step / max(length, 1)
+        if length < 1e-4:
+            break
+    # Labels that are noise would flatten or reverse the curve, and a higher score must stay the likelier spam.
+    return max(slope, _LEAST_SLOPE), intercept
