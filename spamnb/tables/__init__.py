@@ -1,0 +1,1 @@
+"""Rows from table files, as people really save them."""

@@ -1,0 +1,203 @@
+"""Rows of text cells from delimited text, JSON Lines and .xlsx."""
+
+import csv
+import io
+import json
+import zipfile
+from collections import Counter
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
+from itertools import chain, islice
+from typing import IO, Any, NamedTuple
+
+from spamnb.errors import InputError, require_extra
+
+SAMPLE_ROWS = 200
+LINE_CHARACTERS = 8 << 20
+MOST_COLUMNS = 20_000
+WORKBOOK_BYTES = 2 << 30
+_BLOCK_BYTES = 1 << 16
+_END = "\ud800"  # a lone surrogate, which no decoded text holds
+_SEPARATORS = "\t,;|"
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def cell_text(value: object) -> str:
+    """A typed value as it would stand in a CSV file."""
+    return "" if value is None else str(value).strip()
+
+
+@contextmanager
+def rows(file: IO[bytes], name: str, encoding: str | None) -> Iterator[Iterator[Row]]:
+    """Every row of a seekable file, empty ones too, with no spaces around its cells."""
+    magic = file.read(4)
+    if magic == b"\xd0\xcf\x11\xe0":
+        raise InputError(f"{name} is an old .xls or a protected workbook; save it as .xlsx or CSV")
+    with closing(_workbook(file, name) if magic == b"PK\x03\x04" else _text(file, name, encoding)) as found:
+        yield found
+
+
+def _text(file: IO[bytes], name: str, encoding: str | None) -> Generator[Row, None, None]:
+    encoding = encoding or _encoding(file, name)
+    try:
+        with io.TextIOWrapper(file, encoding) as text:
+            is_json = next((line for line in _lines(text, name) if line.strip()), "").lstrip().startswith(("{", "[{"))
+            yield from _json_lines(text, name) if is_json else _delimited(text, name)
+    except UnicodeError as error:
+        raise InputError(f"{name} is not all {encoding} text; name its encoding with --encoding") from error
+    except LookupError as error:
+        raise InputError(f"{encoding!r} is not the name of a text encoding") from error
+
+
+def _encoding(file: IO[bytes], name: str) -> str:
+    import chardet
+
+    file.seek(0)
+    blocks = iter(lambda: b"".join(file.readlines(_BLOCK_BYTES)), b"")
+    telling = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
+    saved_as = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+    detected = chardet.detect(telling, include_encodings=saved_as)["encoding"]
+    if detected is None:
+        raise InputError(f"{name} is not a table: it is neither text nor .xlsx")
+    return detected
+
+
+def _lines(text: IO[str], name: str) -> Iterator[str]:
+    """The lines from the top of the file."""
+    text.seek(0)
+    for number, line in enumerate(iter(lambda: text.readline(LINE_CHARACTERS), ""), 1):
+        if len(line) == LINE_CHARACTERS:
+            raise InputError(f"{name}, line {number}: longer than the limit of {LINE_CHARACTERS:,} characters")
+        yield line.removeprefix("\ufeff")
+
+
+def _delimited(text: IO[str], name: str) -> Iterator[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), LINE_CHARACTERS))
+    separator = _separator(list(islice(_lines(text, name), SAMPLE_ROWS)), name)
+    quoted = separator != "\t" or _tabs_are_quoted(text, name)
+    lines = _lines(text, name)
+    if separator == " ":
+        lines = (" ".join(line.split()) for line in lines)
+    # The csv module takes the end of the file for a closing quotation mark. An open one swallows this last line.
+    lines = chain(lines, [_END])
+    reader = csv.reader(
+        lines, delimiter=separator, skipinitialspace=True, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    )
+    line = 1
+    try:
+        for cells in reader:
+            if len(cells) > MOST_COLUMNS:
+                raise InputError(f"{name}, line {line}: more than the limit of {MOST_COLUMNS:,} columns")
+            if cells and cells[-1].endswith(_END):
+                if cells == [_END]:
+                    return
+                raise InputError(f"{name}, line {line}: a quotation mark is never closed")
+            yield Row(line, list(map(str.strip, cells)))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{name}, line {line}: {error}; is a quotation mark left open?") from error
+
+
+def _separator(sample: list[str], name: str) -> str:
+    """The separator that cuts the most lines into one same number of cells. Failing all, runs of white space."""
+
+    def regularity(separator: str) -> float:
+        quoting = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
+        reader = csv.reader(filled, delimiter=separator, skipinitialspace=True, quoting=quoting)
+        widths = [len(cells) for cells in reader]
+        commonest = Counter(width for width in widths if width > 1).most_common(1)
+        if not commonest:
+            return 0
+        width, count = commonest[0]
+        covers_half = sum(width > 1 for width in widths) * 2 >= len(widths)
+        return (count / len(widths) + width / 1e6) * (covers_half or (count > 1 and separator == "\t"))
+
+    filled = [line for line in sample if line.strip()]
+    try:
+        best = max(_SEPARATORS, key=regularity)
+        if regularity(best):
+            return best
+    except csv.Error as error:
+        raise InputError(f"{name}: {error}") from error
+    widths = Counter(len(line.split()) for line in filled)
+    is_one_column = not filled or (len(filled[0].split()) == 1 and widths[1]) or name.lower().endswith(".csv")
+    return "," if is_one_column and (len(widths) != 1) else " "
+
+
+def _tabs_are_quoted(text: IO[str], name: str) -> bool:
+    """Spreadsheets quote tab-separated cells. Most other programs do not, and then a quotation mark is just text."""
+    reader = csv.reader(_lines(text, name), delimiter="\t", strict=True)
+    try:
+        records = sum(1 for _ in reader)
+    except csv.Error:
+        return False
+    return records == reader.line_num or len({line.count("\t") for line in _lines(text, name) if line.strip()}) > 1
+
+
+def _json_lines(text: IO[str], name: str) -> Iterator[Row]:
+    columns: dict[str, None] = {}
+    for line, record in _objects(text, name):
+        columns.update(dict.fromkeys(record))
+        if len(columns) > MOST_COLUMNS:
+            raise InputError(f"{name}, line {line}: more than the limit of {MOST_COLUMNS:,} columns")
+    yield Row(1, list(columns))
+    for line, record in _objects(text, name):
+        yield Row(line, [record.get(column, "") for column in columns])
+
+
+def _objects(text: IO[str], name: str) -> Iterator[tuple[int, dict[str, str]]]:
+    for number, line in enumerate(_lines(text, name), 1):
+        if not line.strip():
+            continue
+        try:
+            pairs = json.loads(line, object_pairs_hook=tuple)
+        except (ValueError, RecursionError):
+            pairs = None
+        if not isinstance(pairs, tuple):
+            raise InputError(f"{name}, line {number}: not a JSON object; JSON Lines has one whole object on each line")
+        record: dict[str, str] = {}
+        for key, value in pairs:
+            if isinstance(value, tuple | list):
+                raise InputError(f"{name}, line {number}: {key!r} holds a list or an object, not one value")
+            if key.strip() in record:
+                raise InputError(f"{name}, line {number}: the column {key!r} is repeated")
+            record[key.strip()] = cell_text(value)
+        yield number, record
+
+
+def _workbook(file: IO[bytes], name: str) -> Generator[Row, None, None]:
+    require_extra("openpyxl", "xlsx", f"reading {name}")
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(file) as archive:
+            if sum(member.file_size for member in archive.infolist()) > WORKBOOK_BYTES:
+                raise InputError(f"{name} expands past the limit of {WORKBOOK_BYTES >> 30} GiB; save it as CSV")
+        with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
+            tables = [
+                sheet for sheet in book.worksheets if sheet.sheet_state == "visible" and _is_table(_sheet_rows(sheet))
+            ]
+            if len(tables) > 1:
+                titles = ", ".join(sheet.title for sheet in tables)
+                raise InputError(f"{name} has a table on more than one sheet ({titles}); save the one you want alone")
+            yield from _sheet_rows(tables[0] if tables else book.worksheets[0])
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError, IndexError) as error:
+        raise InputError(f"{name} is not a readable .xlsx workbook: {error}") from error
+
+
+def _sheet_rows(sheet: Any) -> Iterator[Row]:
+    sheet.reset_dimensions()  # some programs write a wrong size, which would cut the table short
+    width = 0
+    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        width = max(width, len(values))
+        yield Row(number, [*map(cell_text, values), *[""] * (width - len(values))])
+
+
+def _is_table(sheet: Iterable[Row]) -> bool:
+    return sum(sum(map(bool, row.cells)) > 1 for row in islice(sheet, SAMPLE_ROWS)) > 1
