@@ -1,0 +1,1 @@
+"""A parsed message to tokens, and tokens to sparse vectors."""

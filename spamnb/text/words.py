@@ -1,0 +1,105 @@
+"""Text to words, with disguises taken off."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import groupby, pairwise
+
+# Punctuation is a word too. How a text is punctuated, and next to what, tells more than any other token tried.
+_ASCII_WORD = re.compile(r"[0-9A-Z_a-z]{1,30}|[!-/:-@\[-^`{-~]{1,3}")
+_KINDS = str.maketrans("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789", "a" * 26 + "A" * 26 + "9" * 10)
+_LOOKALIKES = str.maketrans(
+    "аеорсухіјѕԁһԛԝкАВЕКМНОРСТХУІЈЅοανρικΑΒΕΖΗΙΚΜΝΟΡΤΥΧ",
+    "aeopcyxijsdhqwkABEKMHOPCTXYIJSoavpikABEZHIKMNOPTYX",
+)
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0dff"  # vowel signs and accents, which \w leaves out
+
+
+class _Patterns:
+    """Wide character classes take milliseconds to compile, so ASCII mail goes without them."""
+
+    def __init__(self) -> None:
+        self.invisible = re.compile(
+            "[\u00ad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff"
+            "\ud800-\udfff\U000e0000-\U000e01ef]"
+        )
+        self.greek_or_cyrillic = re.compile("[\u0370-\u052f]")
+        self.letters = re.compile(r"[^\W\d_]+")
+        self.unspaced = re.compile(f"[{_UNSPACED}]+")
+        self.word = re.compile(rf"[\w{_MARKS}]{{1,30}}|[^\w\s\0-\x1f\x7f-\x9f]{{1,3}}")
+
+
+_patterns = cache(_Patterns)
+
+
+def undisguised(text: str) -> str:
+    """Text as a reader sees it: no invisible characters, no fancy alphabets, no Cyrillic inside a Latin word.
+
+    >>> undisguised("fr\\u200bee \\U0001d426oney p\\u0430yp\\u0430l, сорок")
+    'free money paypal, сорок'
+    """
+    if text.isascii():
+        return text
+    patterns = _patterns()
+    text = patterns.invisible.sub("", text).replace("’", "'")
+    # Normalising is quadratic in a run of accents, so it is given the text in pieces.
+    text = "".join(unicodedata.normalize("NFKC", text[at : at + 2000]) for at in range(0, len(text), 2000))
+    return patterns.letters.sub(_latinised, text) if patterns.greek_or_cyrillic.search(text) else text
+
+
+def _latinised(match: re.Match[str]) -> str:
+    word = match[0]
+    if word.isascii() or min(word) > "z":
+        return word
+    latin = word.translate(_LOOKALIKES)
+    return word if _patterns().greek_or_cyrillic.search(latin) else latin
+
+
+def split(text: str) -> list[str]:
+    """The words of undisguised text, in order. In a script without spaces, each character is a word.
+
+    >>> split("Win $1000 now!! 发票")
+    ['Win', '$', '1000', 'now', '!!', '发', '票']
+    """
+    if text.isascii():
+        return _ASCII_WORD.findall(text)
+    patterns = _patterns()
+    return patterns.word.findall(patterns.unspaced.sub(lambda run: f" {' '.join(run[0])} ", text))
+
+
+def pairs(words: list[str]) -> Iterator[str]:
+    """Each word with the next.
+
+    >>> list(pairs(["free", "发", "票"]))
+    ['free 发', '发票']
+    """
+    if all(map(str.isascii, words)):
+        return map(" ".join, pairwise(words))
+    is_unspaced = _patterns().unspaced.fullmatch
+    return (one + two if is_unspaced(one + two) else f"{one} {two}" for one, two in pairwise(words))
+
+
+def short_phrases(text: str) -> list[str]:
+    """Whole runs of a script without spaces, where they are short enough to be met again."""
+    return [] if text.isascii() else [run for run in _patterns().unspaced.findall(text) if len(run) <= 8]
+
+
+def tagged(origin: str, words: Iterable[str]) -> list[str]:
+    prefix = origin + ":"
+    return [prefix + word for word in words]
+
+
+def number_shapes(words: Iterable[str]) -> list[str]:
+    """``2500`` and ``3000`` are both ``9999``."""
+    return ["9" * len(word) for word in filter(str.isdigit, words)]
+
+
+def shape(text: str) -> str:
+    """Letters and digits replaced by their kind. One program makes identifiers of one shape.
+
+    >>> shape("<AB12.xyz@")
+    '<A9.a@'
+    """
+    return "".join(kind for kind, _ in groupby(text[:80].translate(_KINDS)))[:24]
