@@ -1,0 +1,70 @@
+"""Reading and writing many rows fast, and the same way on both databases."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection, Dialect, Row, Table, bindparam, select, tuple_
+from sqlalchemy.dialects import postgresql, sqlite
+
+_Value = TypeVar("_Value")
+_ROWS_PER_STATEMENT = 100
+
+
+def batches(values: Iterable[_Value], size: int = 500) -> Iterator[list[_Value]]:
+    """The default size suits an IN list."""
+    remaining = iter(values)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+def insert(
+    connection: Connection,
+    table: Table,
+    rows: Iterable[Sequence[Any]],
+    adding: tuple[str, ...] = (),
+    replacing: tuple[str, ...] = (),
+) -> None:
+    """Insert rows given in the table's column order. Where the key exists, add to or replace the columns named.
+
+    Core builds the statement once and the driver gets plain tuples, many rows to a statement. That is several
+    times faster than Core's own handling of each row.
+    """
+    for batch in batches(rows, 20 * _ROWS_PER_STATEMENT):
+        if len(batch) < 20 * _ROWS_PER_STATEMENT:
+            height, parameters = 1, [tuple(row) for row in batch]
+        else:
+            height = _ROWS_PER_STATEMENT
+            parameters = [tuple(chain.from_iterable(group)) for group in batches(batch, height)]
+        connection.exec_driver_sql(_statement(connection.dialect.name, table, height, adding, replacing), parameters)
+
+
+@cache
+def _statement(database: str, table: Table, height: int, adding: tuple[str, ...], replacing: tuple[str, ...]) -> str:
+    statement: Any = (sqlite.insert if database == "sqlite" else postgresql.insert)(table)
+    statement = statement.values(
+        [{name: bindparam(f"{name}_{row}") for name in table.c.keys()} for row in range(height)]
+    )
+    updates = {name: table.c[name] + statement.excluded[name] for name in adding}
+    updates |= {name: statement.excluded[name] for name in replacing}
+    if updates:
+        statement = statement.on_conflict_do_update(index_elements=table.primary_key, set_=updates)
+    dialect: Dialect = sqlite.dialect() if database == "sqlite" else postgresql.psycopg.dialect(paramstyle="format")
+    return str(statement.compile(dialect=dialect))
+
+
+def storable(text: str) -> str:
+    """``text`` with NUL and lone surrogates spelt out, since one database or the other refuses each."""
+    return text.encode("utf-8", "backslashreplace").decode().replace("\0", "\\x00")
+
+
+def pages(connection: Connection, table: Table, size: int = 10_000) -> Iterator[Row[Any]]:
+    """Every row in order of the key, fetched a page at a time so that no driver holds the whole table."""
+    key = list(table.primary_key)
+    query = select(table).order_by(*key).limit(size)
+    page = connection.execute(query).all()
+    while page:
+        yield from page
+        last = [page[-1]._mapping[column] for column in key]
+        page = connection.execute(query.where(tuple_(*key) > tuple_(*last))).all()

@@ -1,0 +1,155 @@
+"""A store opened through SQLAlchemy: creating it, migrating it, and its transactions."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Any, Self
+
+from sqlalchemy import Connection, StaticPool, create_engine
+
+from spamnb.errors import StoreError
+from spamnb.store import drivers, permissions
+from spamnb.store.location import Location
+
+# Writers take turns, on PostgreSQL as on SQLite. With one lock there can be no deadlock and no lost count.
+_TAKE_TURN = "SELECT pg_advisory_xact_lock(126879363657314)"  # "spamnb" in ASCII
+
+
+class Database:
+    """Opening for writing creates or migrates the store. Opening read-only changes nothing."""
+
+    def __init__(self, location: Location, read_only: bool = False, create: bool = True, scratch: bool = False) -> None:
+        """A ``scratch`` store need not survive a power cut, and so never waits for the disk."""
+        self.location, self._read_only, self._scratch = location, read_only, scratch
+        if location.path and not read_only:
+            if create:
+                permissions.create(location.path)
+            permissions.require_writable(location.path)
+        if location.url:
+            drivers.require_postgresql()
+            options: dict[str, Any] = {"pool_pre_ping": True, "paramstyle": "format", "use_native_hstore": False}
+            self._engine = create_engine("postgresql+psycopg://", creator=self._connect, **options)
+        else:
+            self._engine = create_engine("sqlite://", creator=self._connect, poolclass=StaticPool)
+        try:
+            with self.reading() as connection:
+                check = drivers.require_format if read_only or not create else drivers.stored_format
+                self.format_found = check(driver_of(connection), location)
+            if not read_only:
+                self._prepare()
+        except BaseException:
+            self._engine.dispose()
+            raise
+
+    def _connect(self) -> Any:
+        connection = drivers.connect(self.location, self._read_only)
+        if self.location.path:
+            try:
+                connection.execute("PRAGMA cache_size = -32768")
+                connection.execute("PRAGMA secure_delete = ON")  # what is forgotten is overwritten
+                connection.execute(f"PRAGMA synchronous = {'OFF' if self._scratch else 'FULL'}")
+            except sqlite3.Error:
+                connection.close()
+                raise
+        return connection
+
+    def _prepare(self) -> None:
+        if self.location.path:
+            self._use_write_ahead_log()
+            permissions.share_side_files(self.location.path)
+        if self.format_found != drivers.FORMATS[-1]:
+            with self.writing() as connection:
+                # Whoever had the lock before us may have done it.
+                if drivers.stored_format(driver_of(connection), self.location) != drivers.FORMATS[-1]:
+                    from spamnb.store.migrate import upgrade
+
+                    upgrade(connection)
+
+    def _use_write_ahead_log(self) -> None:
+        """So that readers never wait. SQLite does not queue for the lock that this takes, so we do."""
+        deadline = time.monotonic() + 60
+        with self._connection() as connection:
+            while True:
+                try:
+                    driver_of(connection).execute("PRAGMA journal_mode = WAL").fetchall()
+                    return
+                except sqlite3.OperationalError as error:
+                    if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                        raise
+                time.sleep(0.05)
+
+    @contextmanager
+    def _connection(self) -> Iterator[Connection]:
+        with drivers.plain_errors(self.location), self._engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """One consistent view of the store."""
+        with self._connection() as connection:
+            connection.exec_driver_sql(drivers.begin_reading(self.location))
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """A transaction that happens wholly or not at all, with no other writer beside it."""
+        if self._read_only:
+            raise StoreError(f"the store {self.location} was opened read-only")
+        with self._connection() as connection:
+            for statement in ("BEGIN", _TAKE_TURN) if self.location.url else ("BEGIN IMMEDIATE",):
+                connection.exec_driver_sql(statement)
+            yield connection
+            connection.commit()
+
+    def size(self) -> int:
+        """In bytes."""
+        if self.location.path:
+            return sum(map(os.path.getsize, [self.location.path, *permissions.side_files(self.location.path)[:1]]))
+        with self.reading() as connection:
+            return int(connection.exec_driver_sql("SELECT pg_database_size(current_database())").scalar_one())
+
+    def damage(self) -> list[str]:
+        """What SQLite finds wrong with the file itself. PostgreSQL looks after its own."""
+        if self.location.url:
+            return []
+        with self.reading() as connection:
+            found = connection.exec_driver_sql("PRAGMA integrity_check(5)").scalars().all()
+        return [line for line in found if line != "ok"]
+
+    def compact(self) -> None:
+        """Give free space back. The file is rewritten in place, so it keeps its owner and mode."""
+        with self._connection() as connection:
+            if self.location.url:
+                driver_of(connection).execute("VACUUM tokens, messages")  # FULL would make readers wait
+            else:
+                driver_of(connection).execute("VACUUM")
+                driver_of(connection).execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+
+    def close(self) -> None:
+        if self.location.url or self._read_only:
+            self._engine.dispose()
+            return
+        # A user who may only read needs the side files. The last connection to close deletes them, unless it is
+        # read-only. Nor does that one empty the log, so we do that first.
+        try:
+            with suppress(StoreError), self._connection() as connection:
+                driver_of(connection).execute("PRAGMA busy_timeout = 250")
+                driver_of(connection).execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+            with suppress(StoreError, sqlite3.Error), closing(drivers.connect(self.location, read_only=True)) as last:
+                last.execute("PRAGMA schema_version").fetchall()
+                permissions.share_side_files(self.location.path)
+                self._engine.dispose()
+        finally:
+            self._engine.dispose()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def driver_of(connection: Connection) -> Any:
+    return connection.connection.driver_connection

@@ -1,0 +1,133 @@
+"""The learned messages and their counts, within one transaction."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, delete, func, select, update
+
+from spamnb.store import bulk
+from spamnb.store.database import Database, driver_of
+from spamnb.store.location import Location
+from spamnb.store.reader import Counts, TokenRow
+from spamnb.store.schema import messages, moves, settings, tokens
+from spamnb.store.state import State
+
+
+class StoredMessage(NamedTuple):
+    """A row of the messages table."""
+
+    digest: str
+    label: str
+    is_correction: bool
+    source: str
+    sent_at: int | None
+    learned_at: float
+    run: int
+    first_score: float | None
+    score: float | None
+    step: float
+    tokenizer_version: int
+    tokens: bytes
+
+
+class Age(NamedTuple):
+    """What pruning needs to know of a message."""
+
+    digest: str
+    label: str
+    is_correction: bool
+    sent_at: int | None
+    learned_at: float
+
+
+class Ledger(Counts):
+    def __init__(self, connection: Connection, location: Location) -> None:
+        super().__init__(driver_of(connection), location)
+        self.connection = connection
+
+    def save_state(self, state: State) -> None:
+        values = {**state.to_settings(), "generation": os.urandom(8).hex()}
+        bulk.insert(self.connection, settings, ((k, json.dumps(v)) for k, v in values.items()), replacing=("value",))
+
+    def find(self, digests: Iterable[str]) -> dict[str, StoredMessage]:
+        return {
+            row.digest: StoredMessage(*row)
+            for batch in bulk.batches(digests)
+            for row in self.connection.execute(select(messages).where(messages.c.digest.in_(batch)))
+        }
+
+    def all_messages(self) -> Iterator[StoredMessage]:
+        """In order of digest, which owes nothing to the order of learning."""
+        return (StoredMessage(*row) for row in bulk.pages(self.connection, messages, size=500))
+
+    def ages(self) -> list[Age]:
+        columns = [messages.c[name] for name in Age._fields]
+        return [Age(*row) for row in self.connection.execute(select(*columns))]
+
+    def all_tokens(self) -> Iterator[TokenRow]:
+        return ((token, ham, spam, weight) for token, ham, spam, weight in bulk.pages(self.connection, tokens))
+
+    def tokens_from(self, prefix: str) -> list[TokenRow]:
+        beyond = prefix[:-1] + chr(ord(prefix[-1]) + 1)
+        rows = self.connection.execute(select(tokens).where(tokens.c.token >= prefix, tokens.c.token < beyond))
+        return [(token, ham, spam, weight) for token, ham, spam, weight in rows]
+
+    def put_messages(self, rows: Iterable[StoredMessage]) -> None:
+        bulk.insert(self.connection, messages, rows, replacing=StoredMessage._fields[1:])
+
+    def delete_messages(self, digests: Iterable[str]) -> None:
+        for batch in bulk.batches(digests):
+            for table in (messages, moves):
+                self.connection.execute(delete(table).where(table.c.digest.in_(batch)))
+
+    def add_to_tokens(self, changes: Iterable[TokenRow]) -> None:
+        bulk.insert(self.connection, tokens, changes, adding=("ham", "spam", "weight"))
+
+    def drop_unused_tokens(self, candidates: Iterable[str]) -> None:
+        unused = delete(tokens).where(tokens.c.ham <= 0, tokens.c.spam <= 0)
+        for batch in bulk.batches(candidates):
+            self.connection.execute(unused.where(tokens.c.token.in_(batch)))
+
+    def count_tokens(self) -> int:
+        return self.connection.execute(select(func.count()).select_from(tokens)).scalar_one()
+
+    def replace_tokens(self, rows: Iterable[TokenRow]) -> None:
+        """Sorted rows go into an empty table faster than a full one can be updated."""
+        self.connection.execute(delete(tokens))
+        bulk.insert(self.connection, tokens, rows)
+
+    def set_fits(self, fits: Iterable[tuple[str, float | None, float]]) -> None:
+        """Record each digest's out-of-sample score and step."""
+        score = bindparam("new_score", type_=messages.c.score.type)
+        statement = (
+            update(messages)
+            .where(messages.c.digest == bindparam("key"))
+            .values(score=score, step=bindparam("new_step"), first_score=func.coalesce(messages.c.first_score, score))
+        )
+        for batch in bulk.batches(fits, 5000):
+            self.connection.execute(statement, [{"key": d, "new_score": s, "new_step": t} for d, s, t in batch])
+
+    def recent_scores(self, label: str, most: int) -> list[float]:
+        query = select(messages.c.score).where(messages.c.label == label, messages.c.score.is_not(None))
+        newest_first = query.order_by(messages.c.learned_at.desc(), messages.c.digest.desc())
+        return list(self.connection.execute(newest_first.limit(most)).scalars())
+
+    def last_learned_at(self) -> float | None:
+        latest = select(func.max(messages.c.learned_at))
+        times = [self.connection.execute(latest.where(messages.c.label == label)).scalar() for label in ("ham", "spam")]
+        return max(filter(None, times), default=None)
+
+
+@contextmanager
+def reading(database: Database) -> Iterator[Ledger]:
+    with database.reading() as connection:
+        yield Ledger(connection, database.location)
+
+
+@contextmanager
+def writing(database: Database) -> Iterator[Ledger]:
+    with database.writing() as connection:
+        yield Ledger(connection, database.location)

@@ -1,0 +1,64 @@
+"""Where a store is: an SQLite file or a PostgreSQL URL."""
+
+import os
+import re
+from urllib.parse import unquote
+
+from spamnb.errors import StoreError
+
+_URL = re.compile(r"([a-z][a-z0-9]+)(?:\+\w+)?://(.*)", re.I | re.S)
+_PASSWORDS = re.compile(r"(?<=[?&])(?:ssl)?password=([^&]*)|^[^:/]*://[^:/?]*:([^?]*|[^=]*)@", re.S)
+
+
+class Location:
+    """Prints without its password.
+
+    >>> print(Location("postgresql://mail:s3cret@db.example/spam"))
+    postgresql://mail:***@db.example/spam
+    """
+
+    def __init__(self, path_or_url: str | os.PathLike[str] | None = None) -> None:
+        """Without an argument: SPAMNB_DB, or else the user's data folder."""
+        given = os.fspath(path_or_url or os.environ.get("SPAMNB_DB") or _default_path())
+        self.url = self.path = ""
+        url = _URL.match(given)
+        if not url:
+            self.path = os.path.abspath(os.path.expanduser(given))
+        elif url[1].lower() in ("postgresql", "postgres"):
+            self.url = "postgresql://" + url[2]
+        elif url[1].lower() == "sqlite" and url[2].startswith("/"):
+            self.path = os.path.abspath(url[2][1:])
+        else:
+            raise StoreError(f"a store is a file, a sqlite:/// URL or a postgresql:// URL, not {url[1]}://...")
+
+    @property
+    def address(self) -> str:
+        """What opens this store again. It may hold a password."""
+        return self.url or self.path
+
+    @property
+    def has_password(self) -> bool:
+        return bool(self._passwords())
+
+    def _passwords(self) -> list[str]:
+        return [text for match in _PASSWORDS.findall(self.url) for text in match if text]
+
+    def __str__(self) -> str:
+        def masked(match: re.Match[str]) -> str:
+            start, end = match.span(match.lastindex or 0)
+            return self.url[match.start() : start] + "***" + self.url[end : match.end()]
+
+        return _PASSWORDS.sub(masked, self.url) or self.path
+
+    def redact(self, text: str) -> str:
+        """``text`` less the password. A driver that misreads an unescaped one quotes it in pieces."""
+        for password in self._passwords():
+            for piece in sorted({password, unquote(password), *re.split(r"[@/:?#]", password)}, key=len, reverse=True):
+                text = re.sub(rf"(?<!\w){re.escape(piece)}(?!\w)", "***", text) if piece else text
+        return text
+
+
+def _default_path() -> str:
+    import platformdirs
+
+    return os.path.join(platformdirs.user_data_dir("spamnb", appauthor=False), "spamnb.db")

@@ -1,0 +1,18 @@
+"""Bringing a store's tables up to date with Alembic."""
+
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import Connection
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+# A wheel carries the migrations inside the package. In a checkout they lie beside it.
+FOLDER = _PACKAGE / "migrations" if (_PACKAGE / "migrations").is_dir() else _PACKAGE.parent / "migrations"
+
+
+def upgrade(connection: Connection, revision: str = "head") -> None:
+    """Run inside the caller's transaction, so that a failure leaves nothing behind."""
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
+    command.upgrade(config, revision)

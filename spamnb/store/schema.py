@@ -1,0 +1,99 @@
+"""The tables as they are today. migrations/ builds them, and a test holds the two together."""
+
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
+
+metadata = MetaData()
+
+# Byte order on both databases: it is faster than a language's, and puts the tokens of one origin side by side.
+_BYTE_ORDERED = Text().with_variant(Text(collation="C"), "postgresql")
+
+settings = Table(
+    "settings",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", Text, nullable=False),  # JSON
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("token", _BYTE_ORDERED, primary_key=True),
+    Column("ham", Integer, nullable=False),
+    Column("spam", Integer, nullable=False),
+    Column("weight", Double, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# Times are seconds since 1970.
+messages = Table(
+    "messages",
+    metadata,
+    Column("digest", _BYTE_ORDERED, primary_key=True),
+    Column("label", Text, nullable=False),
+    Column("is_correction", Boolean, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("sent_at", BigInteger),
+    Column("learned_at", Double, nullable=False),
+    Column("run", Integer, nullable=False),
+    Column("first_score", Double),  # the score before its first step, which no replay changes
+    Column("score", Double),  # the score before its latest step; null if a class was untrained
+    Column("step", Double, nullable=False),
+    Column("tokenizer_version", Integer, nullable=False),
+    Column("tokens", LargeBinary, nullable=False),  # see packing.py
+    Index("messages_by_recency", "label", "learned_at", "digest", "score"),
+    Index("messages_by_run", "run"),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("started_at", Double, nullable=False),
+    Column("description", Text, nullable=False),
+    Column("ham", Integer, nullable=False),
+    Column("spam", Integer, nullable=False),
+    Column("moved", Integer, nullable=False),
+    Column("is_undone", Boolean, nullable=False),
+)
+
+# What a message was before a run changed it, so that the run can be undone.
+moves = Table(
+    "moves",
+    metadata,
+    Column("digest", _BYTE_ORDERED, primary_key=True),
+    Column("run", Integer, primary_key=True, autoincrement=False),
+    Column("earlier_run", Integer, nullable=False),
+    Column("earlier_label", Text, nullable=False),
+    Column("was_correction", Boolean, nullable=False),
+)
+
+categorical_models = Table(
+    "categorical_models",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("trained_at", Double, nullable=False),
+    Column("counts", Text, nullable=False),  # JSON; a model is always read whole
+)
+
+imap_messages = Table(
+    "imap_messages",
+    metadata,
+    Column("account", Text, primary_key=True),
+    Column("folder", Text, primary_key=True),
+    Column("uid", BigInteger, primary_key=True, autoincrement=False),
+    Column("uidvalidity", BigInteger, nullable=False),
+    Column("digest", Text),  # null until it is fetched
+    Column("is_learned", Boolean, nullable=False),
+    Column("stage", Text, nullable=False),
+)
+
+imap_verdicts = Table(
+    "imap_verdicts",
+    metadata,
+    Column("account", Text, primary_key=True),
+    Column("digest", Text, primary_key=True),
+    Column("state", Text, nullable=False),
+    Column("sweep", Integer),
+    Column("origin", Text),
+    Column("destination", Text, nullable=False),
+)

@@ -1,0 +1,116 @@
+"""A whole store as JSON Lines, and back. docs/store.md describes the format."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import IO, Any
+
+from sqlalchemy import Column, Connection, Table, delete, select
+from sqlalchemy.exc import DataError, IntegrityError
+
+from spamnb.errors import InputError
+from spamnb.store import bulk, ledger, packing, schema
+from spamnb.store.database import Database
+
+FORMAT, VERSION = "spamnb-export", 1
+_LONGEST_LINE = 512 << 20
+_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+
+
+def export(database: Database, stream: IO[bytes]) -> Counter[str]:
+    """Returns the number of rows of each table."""
+    counts: Counter[str] = Counter()
+    stream.write(_line({"format": FORMAT, "version": VERSION}))
+    with database.reading() as connection:
+        for name, table in schema.metadata.tables.items():
+            stream.write(_line({"table": name, "columns": table.c.keys()}))
+            for row in bulk.pages(connection, table, size=500 if table is schema.messages else 10_000):
+                is_packed = table is schema.messages
+                stream.write(_line([*row[:-1], packing.unpack(row[-1])] if is_packed else list(row)))
+                counts[name] += 1
+    stream.write(_line({"end": counts.total()}))
+    return counts
+
+
+def _line(value: object) -> bytes:
+    return _encode(value).encode() + b"\n"
+
+
+def import_(database: Database, stream: IO[bytes], name: str, replace: bool) -> Counter[str]:
+    """Read an export in one transaction, so that a bad one changes nothing."""
+    counts: Counter[str] = Counter()
+    with ledger.writing(database) as store:
+        if not replace and _has_data(store.connection):
+            raise InputError(f"the store {database.location} already has data; --replace discards it for the import")
+        for table in schema.metadata.tables.values():
+            store.connection.execute(delete(table))
+        try:
+            for table, rows in groupby(_rows(stream, name, counts), key=lambda pair: pair[0]):
+                bulk.insert(store.connection, table, (row for _, row in rows))
+        except (IntegrityError, DataError, OverflowError) as error:
+            raise InputError(f"{name} has a repeated row or a number out of range; nothing was imported") from error
+        store.save_state(store.state())
+    return counts
+
+
+def _has_data(connection: Connection) -> bool:
+    tables = (schema.messages, schema.categorical_models, schema.imap_verdicts)
+    return any(connection.execute(select(*table.primary_key).limit(1)).first() for table in tables)
+
+
+def _rows(stream: IO[bytes], name: str, counts: Counter[str]) -> Iterator[tuple[Table, list[Any]]]:
+    lines = (line for line in enumerate(iter(lambda: stream.readline(_LONGEST_LINE), b""), 1) if line[1].strip())
+    _check_header(next(lines, (0, b""))[1], name)
+    table = None
+    for number, line in lines:
+        try:
+            record = json.loads(line)
+            if isinstance(record, list) and table is not None:
+                counts[table.name] += 1
+                yield table, [_value(column, value) for column, value in zip(table.c, record, strict=True)]
+            elif "end" not in record:
+                table = schema.metadata.tables[record["table"]]
+                _expect(record["columns"] == table.c.keys())
+            else:
+                _expect(record["end"] == counts.total() and next(lines, None) is None)
+                return
+        except (ValueError, TypeError, KeyError, RecursionError) as error:
+            raise InputError(f"{name}, line {number}: cut short or damaged; nothing was imported") from error
+    raise InputError(f"{name} is cut short; nothing was imported")
+
+
+def _check_header(line: bytes, name: str) -> None:
+    try:
+        header = json.loads(line)
+        _expect(header["format"] == FORMAT)
+        is_newer = header["version"] > VERSION
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
+        raise InputError(f"{name} is not a spamnb export") from error
+    if is_newer:
+        raise InputError(f"{name} was exported by a newer release; upgrade spamnb to import it")
+
+
+def _value(column: Column[Any], value: Any) -> Any:
+    kind = column.type.python_type
+    if value is None:
+        _expect(bool(column.nullable))
+    elif kind is bytes:
+        _expect(isinstance(value, list) and _are_tokens(value))
+        return packing.pack(value)
+    elif kind is float:
+        _expect(type(value) in (int, float) and math.isfinite(value))
+    else:
+        _expect(type(value) is kind and (kind is not str or value == bulk.storable(value)))
+    return value
+
+
+def _are_tokens(tokens: Iterable[str]) -> bool:
+    text = "".join(tokens)
+    return bool(text) and "\n" not in text
+
+
+def _expect(condition: bool) -> None:
+    if not condition:
+        raise ValueError
