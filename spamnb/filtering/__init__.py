@@ -1,0 +1,1 @@
+"""Learning and classifying mail, as a library."""

@@ -1,0 +1,137 @@
+"""Looking after a store: refitting, cutoffs, undoing a run, checking and pruning."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from spamnb.errors import InputError, StoreError
+from spamnb.filtering import fitting
+from spamnb.filtering.fitting import Change
+from spamnb.store import ledger
+from spamnb.store.database import Database
+from spamnb.store.history import History, Run
+from spamnb.store.ledger import Age, Ledger, StoredMessage
+from spamnb.store.packing import unpack
+from spamnb.store.state import State
+
+
+def refit(database: Database) -> State:
+    with ledger.writing(database) as store:
+        fitting.replay(store)
+        return store.state()
+
+
+def set_cutoffs(database: Database, ham: float | None, spam: float | None, reset: bool = False) -> None:
+    """Store probabilities to use in place of the fitted cutoffs. None leaves one as it is, unless ``reset``."""
+    with ledger.writing(database) as store:
+        state = store.state()
+        if not reset:
+            ham, spam = state.ham_cutoff if ham is None else ham, state.spam_cutoff if spam is None else spam
+        for cutoff in (ham, spam):
+            if cutoff is not None and not 0 < cutoff < 1:
+                raise InputError(f"a cutoff is a probability above 0 and below 1, such as 0.99, not {cutoff:g}")
+        if ham is not None and spam is not None and ham > spam:
+            raise InputError(f"the ham cutoff ({ham:g}) cannot be above the spam cutoff ({spam:g})")
+        store.save_state(state._replace(ham_cutoff=ham, spam_cutoff=spam))
+
+
+def history(database: Database, most: int | None = None) -> list[Run]:
+    with database.reading() as connection:
+        return History(connection).runs(most)
+
+
+def undo(database: Database, number: int | None = None) -> tuple[Run, int, int]:
+    """Take back a run, by default the latest. Returns it, and how many messages were forgotten and moved back."""
+    with ledger.writing(database) as store:
+        runs = History(store.connection)
+        wanted = (run for run in runs.runs() if run.id == number or (number is None and not run.is_undone))
+        run = next(wanted, None)
+        if run is None:
+            raise InputError(f"there is no run {number or 'to undo'}; 'spamnb history' lists them")
+        if run.is_undone:
+            raise InputError(f"run {run.id} is already undone")
+        change = Change(*runs.take_back(run.id))
+        if change.size > 1:
+            fitting.replay(store, change)
+        else:
+            fitting.apply(store, change, is_bulk=False)
+    return run, change.size - len(change.added), len(change.added)
+
+
+def check(database: Database) -> list[str]:
+    """What is wrong with the store. A damaged file is an error, since it is past mending here."""
+    from spamnb.filtering.rebuilding import Tally
+
+    if damage := database.damage():
+        raise StoreError(f"the store {database.location} is damaged ({damage[0]}); restore it from a backup or export")
+    with ledger.reading(database) as store:
+        unreadable: list[str] = []
+        tally = Tally(_readable_messages(store, unreadable))
+        problems = [f"{len(unreadable)} learned message(s) cannot be read"] if unreadable else []
+        for stored, expected in zip_longest(store.all_tokens(), tally.rows()):
+            if stored is None or expected is None or stored[:3] != expected[:3]:
+                problems.append("the token counts are not the sum of the learned messages")
+                break
+        try:
+            if store.state().totals != tally.totals:
+                problems.append("the totals are not those of the learned messages")
+        except StoreError:
+            problems.append("the settings cannot be read")
+    return problems
+
+
+def repair(database: Database) -> int:
+    """Rebuild everything from the learned messages. Returns how many could not be read, and so were dropped."""
+    with ledger.writing(database) as store:
+        unreadable: list[str] = []
+        for _ in _readable_messages(store, unreadable):
+            pass
+        store.delete_messages(unreadable)
+        try:
+            state = store.state()
+        except StoreError:
+            state = State()
+        fitting.replay(store, state=state)
+    return len(unreadable)
+
+
+def _readable_messages(store: Ledger, unreadable: list[str]) -> Iterator[StoredMessage]:
+    for message in store.all_messages():
+        try:
+            unpack(message.tokens)
+        except StoreError:
+            unreadable.append(message.digest)
+        else:
+            yield message
+
+
+def prune(
+    database: Database, older_than_days: float | None, keep: int | None, least_per_class: int, dry_run: bool
+) -> Counter[str]:
+    """Forget the oldest mail. Returns how many messages of each label went, or would go."""
+    with (ledger.reading if dry_run else ledger.writing)(database) as store:
+        doomed = _oldest(store.ages(), older_than_days, keep, least_per_class)
+        if doomed and not dry_run:
+            store.delete_messages(message.digest for message in doomed)
+            History(store.connection).drop_empty_runs()
+            fitting.replay(store)
+    if not dry_run:
+        database.compact()
+    return Counter(message.label for message in doomed)
+
+
+def _oldest(messages: list[Age], older_than_days: float | None, keep: int | None, least_per_class: int) -> list[Age]:
+    def time_of(message: Age) -> float:
+        # Spam is dated in the future to stay at the top of a mailbox. No message is newer than its learning.
+        return message.learned_at if message.sent_at is None else min(message.sent_at, message.learned_at)
+
+    too_old = 0.0 if older_than_days is None else time.time() - older_than_days * 86400
+    left = Counter(message.label for message in messages)
+    doomed: list[Age] = []
+    for message in sorted(messages, key=lambda message: (time_of(message), message.digest)):
+        is_surplus = time_of(message) < too_old or (keep is not None and len(messages) - len(doomed) > keep)
+        if is_surplus and not message.is_correction and left[message.label] > least_per_class:
+            left[message.label] -= 1
+            doomed.append(message)
+    return doomed

@@ -1,0 +1,95 @@
+"""Spreading work on messages over the cores, with results in the order given."""
+
+import gc
+import os
+import signal
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain, islice
+from typing import TypeVar
+
+from spamnb.errors import SpamnbError
+from spamnb.mail.sources import Item
+
+_Result = TypeVar("_Result")
+_CHUNK_MESSAGES = 64
+_CHUNK_BYTES = 4 << 20
+_CHUNKS_WORTH_A_POOL = 5  # starting the workers costs about as much as 200 messages
+_MOST_DEFAULT_JOBS = 8  # beyond this the one process that reads the mail cannot keep up
+
+
+def default_jobs() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _MOST_DEFAULT_JOBS)
+
+
+def spread(
+    work: Callable[[list[Item]], list[_Result]], items: Iterable[Item], jobs: int
+) -> Generator[_Result, None, None]:
+    """``work`` takes some items and gives a result for each. It must be picklable."""
+    chunks = _chunks(items)
+    ahead = list(islice(chunks, _CHUNKS_WORTH_A_POOL))
+    if jobs > 1 and len(ahead) == _CHUNKS_WORTH_A_POOL:
+        yield from _in_pool(work, chain(ahead, chunks), jobs)
+    else:
+        yield from chain.from_iterable(map(work, chain(ahead, chunks)))
+
+
+def _chunks(items: Iterable[Item]) -> Iterator[list[Item]]:
+    chunk, size = [], 0
+    for item in items:
+        chunk.append(item)
+        size += len(item.data)
+        if len(chunk) == _CHUNK_MESSAGES or size >= _CHUNK_BYTES:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def _in_pool(work: Callable[[list[Item]], list[_Result]], chunks: Iterator[list[Item]], jobs: int) -> Iterator[_Result]:
+    import multiprocessing
+    from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+
+    # A forked worker would inherit open database connections, which SQLite forbids.
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker)
+    try:
+        pending: deque[Future[list[_Result]]] = deque()
+        for chunk in chunks:
+            with _interrupts_held():
+                pending.append(pool.submit(work, chunk))
+            if len(pending) > 4 * jobs:
+                yield from pending.popleft().result()
+        while pending:
+            yield from pending.popleft().result()
+    except BrokenExecutor as error:
+        raise SpamnbError("a worker process died, perhaps for want of memory; try --jobs 1") from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Workers started meanwhile inherit the mask, so a Ctrl-C cannot catch one before it is ready."""
+    mask = getattr(signal, "pthread_sigmask", None)
+    before = mask(signal.SIG_BLOCK, {signal.SIGINT}) if mask else None
+    try:
+        yield
+    finally:
+        if mask:
+            mask(signal.SIG_SETMASK, before)
+
+
+def _start_worker() -> None:
+    import multiprocessing
+    import threading
+
+    def follow_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=follow_parent, daemon=True).start()
+    gc.set_threshold(200_000)  # the work makes millions of tuples and hardly a cycle
