@@ -1,0 +1,1 @@
+"""The spamnb command."""

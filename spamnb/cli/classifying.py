@@ -1,0 +1,176 @@
+"""classify, explain and tokens."""
+
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import closing
+from functools import partial
+from itertools import islice
+
+import click
+
+from spamnb.cli.inputs import Skips, jobs_option, json_option, table_options
+from spamnb.cli.output import say, say_json, say_table, warn
+from spamnb.errors import InputError
+from spamnb.filtering import explaining
+from spamnb.filtering.parallel import spread
+from spamnb.filtering.scoring import UNSURE, Classification, Scorer
+from spamnb.mail import charsets, limits, sources
+from spamnb.mail.labels import SPAM
+from spamnb.mail.message import Message, text_as_message
+from spamnb.mail.rows import Columns
+from spamnb.mail.sources import STANDARD_INPUT, Found, Item
+from spamnb.store.location import Location
+from spamnb.text.tokenizer import tokenize
+
+# Clear of 1 and 2, which are an error and a wrong command line.
+_EXIT_SPAM, _EXIT_UNSURE = 10, 11
+
+_text_option = click.option(
+    "--text",
+    is_flag=False,
+    flag_value=STANDARD_INPUT,
+    help="Take this plain text, or standard input's, in place of mail.",
+)
+_scorers: dict[str, Scorer] = {}  # one in each process, so that its cache outlives a chunk of messages
+
+
+def _classified(address: str, plain: bool, items: list[Item]) -> list[tuple[str, Classification]]:
+    if address not in _scorers:
+        _scorers[address] = Scorer(Location(address))
+    results = _scorers[address].classify((item.data for item in items), plain)
+    return [(item.source, result) for item, result in zip(items, results, strict=True)]
+
+
+def _found(paths: list[str], text: str | None, columns: Columns | None = None) -> Iterable[Found]:
+    if text is None:
+        return sources.read(paths or [STANDARD_INPUT], columns)
+    if paths:
+        raise click.UsageError("give --text or PATH, not both; put text of several words in quotation marks")
+    if text == STANDARD_INPUT:
+        text = charsets.decode(sys.stdin.buffer.read(limits.MESSAGE_BYTES))
+    elif os.path.isfile(text):
+        warn(f"taking {text!r} as the text itself; for the file's text, use: --text < FILE")
+    return [Item("text", text_as_message(text))]
+
+
+def _as_json(source: str, result: Classification) -> dict[str, object]:
+    return {"source": source, "verdict": result.verdict, "probability": result.probability, "score": result.score}
+
+
+@click.command()
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@_text_option
+@json_option
+@click.option("--plain", is_flag=True, help="Use the textbook posterior from the counts alone.")
+@click.option("--exit-code", is_flag=True, help="Exit 10 if any message is spam, else 11 if any is unsure, else 0.")
+@table_options
+@jobs_option
+@click.pass_obj
+def classify(
+    db: str | None,
+    paths: list[str],
+    text: str | None,
+    as_json: bool,
+    plain: bool,
+    exit_code: bool,
+    columns: Columns,
+    jobs: int,
+) -> None:
+    """Say whether mail is spam.
+
+    Prints a line for each message: the verdict, the probability of spam, the score and the source. With no PATH it
+    reads one message from standard input.
+
+    \b
+    Examples:
+      spamnb classify message.eml
+      spamnb classify --json ~/Mail/Inbox
+      spamnb classify --text "You have won a prize"
+    """
+    location, skips = Location(db), Skips()
+    verdicts, reasons = set(), set()
+    items = skips.messages(_found(paths, text, columns))
+    with Scorer(location) as _scorers[location.address]:
+        _scorers[location.address].state()  # a bad store is one error, before any mail is read
+        with closing(spread(partial(_classified, location.address, plain), items, jobs)) as results:
+            for source, result in results:
+                verdicts.add(result.verdict)
+                if result.reason and result.reason not in reasons:
+                    reasons.add(result.reason)
+                    warn(result.reason)
+                if as_json:
+                    say_json(_as_json(source, result))
+                else:
+                    say(f"{result.verdict:<6} {result.probability:.4f} {result.score:7.2f} {source}")
+    skips.finish()
+    if not verdicts:
+        raise InputError(f"found no mail in {', '.join(paths[:3])}")
+    if exit_code:
+        sys.exit(_EXIT_SPAM if SPAM in verdicts else _EXIT_UNSURE if UNSURE in verdicts else 0)
+
+
+def _one_message(path: str | None, text: str | None) -> Item:
+    """``FILE:3``, as classify prints it, picks one message of a mailbox."""
+    file, _, number = (path or "").rpartition(":")
+    is_part = path is not None and number.isdecimal() and not os.path.exists(path) and os.path.exists(file)
+    skips = Skips()
+    items = skips.messages(_found([file] if is_part else [path] if path else [], text))
+    chosen = list(islice((item for item in items if item.source == path), 1) if is_part else islice(items, 2))
+    if len(chosen) > 1:
+        raise InputError(f"{path} holds more than one message; name one as classify prints it: {chosen[0].source}")
+    if not chosen:
+        skips.finish()
+        raise InputError(f"found no message at {path}")
+    return chosen[0]
+
+
+@click.command()
+@click.argument("path", required=False)
+@_text_option
+@click.option("--top", type=click.IntRange(0), default=15, show_default=True, help="How many tokens to list.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with every known token.")
+@click.pass_obj
+def explain(db: str | None, path: str | None, text: str | None, top: int, as_json: bool) -> None:
+    """Show the tokens that decided a verdict.
+
+    Each has the numbers of ham and spam that hold it, and its pull towards spam. The pulls add up to the score.
+
+    \b
+    Examples:
+      spamnb explain message.eml
+      spamnb explain inbox.mbox:12
+    """
+    item = _one_message(path, text)
+    result, pulls, unseen = explaining.explain(Location(db), item.data)
+    if result.reason:
+        warn(result.reason)
+    if as_json:
+        parts = [{**part._asdict(), "pull": part.pull} for part in pulls]
+        say_json({**_as_json(item.source, result), "tokens": parts, "unseen": unseen})
+        return
+    say(f"{result.verdict}: probability {result.probability:.4f}, score {result.score:.2f}")
+    rest = pulls[top:]
+    say_table(
+        [
+            ("pull", "ham", "spam", "token"),
+            *((f"{part.pull:+.3f}", part.ham, part.spam, part.token) for part in pulls[:top]),
+            (f"{sum(part.pull for part in rest):+.3f}", "", "", f"({len(rest):,} other known tokens)"),
+            (f"{0:+.3f}", "", "", f"({unseen:,} tokens never seen)"),
+        ],
+        ">>><",
+    )
+
+
+@click.command()
+@click.argument("path", required=False)
+@_text_option
+def tokens(path: str | None, text: str | None) -> None:
+    """Print a message's tokens. Needs no store.
+
+    \b
+    Example:
+      spamnb tokens message.eml
+    """
+    for token in tokenize(Message(_one_message(path, text).data)):
+        say(token)

@@ -1,0 +1,160 @@
+"""train, forget and drain."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from itertools import chain, islice
+from typing import TYPE_CHECKING
+
+import click
+
+from spamnb.cli.inputs import LabelledCommand, LabelledPaths, Skips, jobs_option, labelled_paths, table_options
+from spamnb.cli.output import counted, progress, say, warn
+from spamnb.errors import InputError
+from spamnb.filtering.lessons import Lesson, lessons
+from spamnb.filtering.parallel import spread
+from spamnb.filtering.spam_filter import SpamFilter
+from spamnb.mail import sources
+from spamnb.mail.rows import Columns
+from spamnb.store.location import Location
+
+if TYPE_CHECKING:
+    from spamnb.filtering.training import Report
+    from spamnb.store.database import Database
+
+_MOST_NAMED = 10
+
+
+@click.command(cls=LabelledCommand)
+@labelled_paths
+@click.option("--force", is_flag=True, help="Let this run reverse your earlier corrections.")
+@table_options
+@jobs_option
+@click.pass_obj
+def train(db: str | None, paths: LabelledPaths, force: bool, columns: Columns, jobs: int) -> None:
+    """Learn from mail.
+
+    A bare PATH takes its labels from folder names, a TREC index, a table or Gmail's labels. --ham and --spam state
+    them. One message given alone with its label is a correction, which later bulk runs leave alone.
+
+    \b
+    Examples:
+      spamnb train corpus/
+      spamnb train --ham ~/Mail/Inbox ~/Mail/Archive --spam ~/Mail/Junk
+      spamnb train --ham wrongly-junked.eml
+      spamnb train sms.csv --label-column target --map 1=spam --map 0=ham
+    """
+    location, skips = Location(db), Skips()
+    with closing(spread(lessons, skips.messages(sources.read_labelled(paths, columns)), jobs)) as found:
+        first = list(islice(found, 2))
+        if not first:
+            _say_skips(skips)
+            skips.finish()
+            raise InputError("found no mail to learn")
+        (path, stated), *others = paths
+        if len(first) == 1 and stated and not others and not os.path.isdir(path):
+            first = [first[0]._replace(is_correction=True)]
+
+        # These load while the workers read the mail.
+        from spamnb.filtering import training
+        from spamnb.store.database import Database
+
+        with Database(location) as database:
+            with progress("Learning") as advance:
+                report = training.train(database, _counting(chain(first, found), advance), _describe(paths), force)
+            say_report(database, report, skips)
+    skips.finish()
+
+
+def _counting(found: Iterable[Lesson], advance: Callable[[int], None]) -> Iterator[Lesson]:
+    for lesson in found:
+        advance(1)
+        yield lesson
+
+
+def _describe(paths: LabelledPaths) -> str:
+    words, current = ["train"], None
+    for path, label in paths[:_MOST_NAMED]:
+        words += [path] if label == current else [f"--{label}", path]
+        current = label
+    return " ".join(words) + (f" and {len(paths) - _MOST_NAMED:,} more" if len(paths) > _MOST_NAMED else "")
+
+
+def say_report(database: "Database", report: "Report", skips: Skips) -> None:
+    from spamnb.filtering import advice
+
+    skipped = skips.total + len(report.conflicts)
+    say(
+        f"Learned {report.ham:,} ham and {report.spam:,} spam; moved {report.moved:,} from the other label; "
+        f"already knew {report.known:,}; skipped {skipped:,}."
+    )
+    if report.relearned:
+        say(f"Learned {report.relearned:,} afresh, which an older tokenizer had read.")
+    _say_skips(skips)
+    _warn_of(report.conflicts, "conflict: you corrected it to the other label, which stands; --force reverses that")
+    _warn_of(report.contradictions, "conflict: the same message is given as both ham and spam, so it is ham")
+    overview = advice.overview(database)
+    say(
+        f"The store {database.location} holds {overview.state.totals.ham:,} ham and {overview.state.totals.spam:,} spam."
+    )
+    for warning in overview.warnings:
+        warn(warning)
+
+
+def _say_skips(skips: Skips) -> None:
+    for line in skips.reasons_by_design():
+        say(f"  {line}")
+
+
+def _warn_of(places: list[str], what: str) -> None:
+    for source in places[:_MOST_NAMED]:
+        warn(f"{source}: {what}")
+    if len(places) > _MOST_NAMED:
+        warn(f"{len(places) - _MOST_NAMED:,} more like that")
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@table_options
+@click.pass_obj
+def forget(db: str | None, paths: list[str], columns: Columns) -> None:
+    """Take learned mail out of the store.
+
+    \b
+    Example:
+      spamnb forget private.eml
+    """
+    skips, given = Skips(), 0
+
+    def messages() -> Iterator[bytes]:
+        nonlocal given
+        for item in skips.messages(sources.read(paths, columns)):
+            given += 1
+            yield item.data
+
+    SpamFilter.open(db, read_only=True).close()  # forgetting never creates a store
+    with SpamFilter.open(db) as spam_filter:
+        forgotten = spam_filter.forget_many(messages())
+    if given:
+        say(f"Forgot {counted(forgotten, 'message')}; {given - forgotten:,} had not been learned.")
+    skips.finish()
+
+
+@click.command()
+@click.argument("folder")
+@click.pass_obj
+def drain(db: str | None, folder: str) -> None:
+    """Learn, and then delete, the mail in a queue.
+
+    Files named NUMBER-ANYTHING.spam and NUMBER-ANYTHING.ham are learned as corrections, lowest number first. The
+    script from 'spamnb setup dovecot' fills the queue and runs this.
+
+    \b
+    Example:
+      spamnb drain /var/lib/spamnb/queue-spamnb.db
+    """
+    from spamnb.delivery import queue
+    from spamnb.store.database import Database
+
+    with Database(Location(db)) as database:
+        say_report(database, queue.drain(database, folder), Skips())

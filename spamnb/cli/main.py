@@ -1,0 +1,71 @@
+"""The ``spamnb`` command. Each subcommand is imported only when it is run, since mail waits for every import."""
+
+import io
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from spamnb import __version__
+from spamnb.cli.output import warn
+from spamnb.errors import SpamnbError, describe
+
+_MODULES = {
+    "learning": ("train", "forget", "drain"),
+    "classifying": ("classify", "explain", "tokens"),
+    "filtering": ("filter",),
+    "status": ("status",),
+    "upkeep": ("cutoffs", "refit", "history", "undo", "check", "prune", "migrate", "export", "import"),
+}
+_HOMES = {command: module for module, commands in _MODULES.items() for command in commands}
+_INTERRUPTED = 130
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_HOMES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _HOMES:
+            return None
+        members = vars(import_module(f"spamnb.cli.{_HOMES[cmd_name]}")).values()
+        return next(member for member in members if isinstance(member, click.Command) and member.name == cmd_name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            result = super().invoke(ctx)
+            sys.stdout.flush()
+            return result
+        except BrokenPipeError:
+            raise  # Click ends quietly
+        except (SpamnbError, OSError, MemoryError) as error:
+            warn(describe(error))
+            ctx.exit(1)
+        except KeyboardInterrupt:
+            warn("interrupted")
+            ctx.exit(_INTERRUPTED)
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.option(
+    "--db", metavar="PATH", help="The store: a file or a postgresql:// URL. [default: SPAMNB_DB, or your data folder]"
+)
+@click.version_option(__version__, prog_name="spamnb")
+@click.pass_context
+def main(ctx: click.Context, db: str | None) -> None:
+    """A spam filter that learns from your own mail.
+
+    \b
+    Example:
+      spamnb train --ham ~/Mail/Inbox --spam ~/Mail/Junk
+      spamnb classify message.eml
+    """
+    if db == "":  # an unset shell variable must not mean the user's own store
+        raise click.BadParameter("it is empty", param_hint="--db")
+    ctx.obj = db
+    # No matrix is multiplied here, and a thread pool for each core can breach a mail server's memory limit.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,0 +1,52 @@
+"""Writing to the terminal. Everything passes through here, so that no control character from mail gets out."""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from spamnb.errors import printable
+
+
+def say(line: str = "") -> None:
+    print(printable(line))
+
+
+def say_json(value: object) -> None:
+    print(json.dumps(value))
+
+
+def warn(line: str) -> None:
+    print(f"spamnb: {printable(line)}", file=sys.stderr)
+
+
+def say_table(rows: Iterable[Sequence[object]], align: str) -> None:
+    """``align`` has ``<`` or ``>`` for each column."""
+    cells = [[printable(str(cell)) for cell in row] for row in rows]
+    widths = [min(max(map(len, column)), 60) for column in zip(*cells, strict=True)]
+    for row in cells:
+        say("  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, align, widths, strict=True)).rstrip())
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def local_time(seconds: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(seconds))
+
+
+@contextmanager
+def progress(activity: str) -> Iterator[Callable[[int], None]]:
+    """Gives a function that counts messages as done. The count is shown only on a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
+
+    columns = (SpinnerColumn(), activity + ": {task.completed:,.0f} messages", TimeElapsedColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as display:
+        task = display.add_task(activity, total=None)
+        yield lambda count: display.advance(task, count)

@@ -1,0 +1,252 @@
+"""The commands that look after a store."""
+
+import gzip
+import os
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import IO, cast
+
+import click
+
+from spamnb.cli.inputs import json_option
+from spamnb.cli.output import counted, local_time, say, say_json, say_table, warn
+from spamnb.cli.status import cutoff_probabilities, describe_cutoffs
+from spamnb.errors import InputError, StoreError, describe
+from spamnb.filtering import maintenance
+from spamnb.filtering.scoring import Scorer
+from spamnb.mail import trees
+from spamnb.mail.labels import HAM, SPAM
+from spamnb.store import drivers, transfer
+from spamnb.store.database import Database
+from spamnb.store.location import Location
+
+
+def _existing(db: str | None, read_only: bool = False) -> Database:
+    return Database(Location(db), read_only, create=False)
+
+
+@click.command()
+@click.option("--ham", type=float, metavar="PROBABILITY", help="Call mail ham below this.")
+@click.option("--spam", type=float, metavar="PROBABILITY", help="Call mail spam from this up.")
+@click.option("--auto", is_flag=True, help="Go back to the fitted cutoffs.")
+@json_option
+@click.pass_obj
+def cutoffs(db: str | None, ham: float | None, spam: float | None, auto: bool, as_json: bool) -> None:
+    """Show or set where ham ends and spam begins.
+
+    \b
+    Example:
+      spamnb cutoffs --spam 0.999
+    """
+    if auto or ham is not None or spam is not None:
+        with _existing(db) as database:
+            maintenance.set_cutoffs(database, ham, spam, reset=auto)
+    with Scorer(Location(db)) as scorer:
+        state = scorer.state()
+    if as_json:
+        say_json(cutoff_probabilities(state))
+    else:
+        say(describe_cutoffs(state))
+
+
+@click.command()
+@click.pass_obj
+def refit(db: str | None) -> None:
+    """Fit the weights and cutoffs afresh from all learned mail.
+
+    \b
+    Example:
+      spamnb refit
+    """
+    with _existing(db) as database:
+        totals = maintenance.refit(database).totals
+    say(f"Refitted to {totals.ham:,} ham and {totals.spam:,} spam.")
+
+
+@click.command()
+@click.option("--last", type=click.IntRange(1), default=50, show_default=True, help="How many runs to list.")
+@json_option
+@click.pass_obj
+def history(db: str | None, last: int, as_json: bool) -> None:
+    """List the training runs, newest first.
+
+    \b
+    Example:
+      spamnb history
+    """
+    with _existing(db, read_only=True) as database:
+        runs = maintenance.history(database, last)
+    if as_json:
+        for run in runs:
+            say_json(run._asdict())
+        return
+    rows = (
+        (
+            run.id,
+            local_time(run.started_at),
+            run.ham,
+            run.spam,
+            run.moved,
+            "(undone) " * run.is_undone + run.description,
+        )
+        for run in runs
+    )
+    say_table([("run", "time", "ham", "spam", "moved", "what"), *rows], "><>>><")
+
+
+@click.command()
+@click.argument("run", type=click.IntRange(1), required=False)
+@click.pass_obj
+def undo(db: str | None, run: int | None) -> None:
+    """Take back a training run, by default the latest.
+
+    \b
+    Examples:
+      spamnb undo
+      spamnb undo 12
+    """
+    with _existing(db) as database:
+        undone, forgotten, restored = maintenance.undo(database, run)
+    say(f"Undid run {undone.id} ({undone.description}): forgot {counted(forgotten, 'message')}, put back {restored:,}.")
+
+
+@click.command()
+@click.option("--repair", is_flag=True, help="Rebuild the counts and the fit from the learned messages.")
+@click.pass_obj
+def check(db: str | None, repair: bool) -> None:
+    """Verify the file, and that its counts add up.
+
+    \b
+    Example:
+      spamnb check --repair
+    """
+    with _existing(db, read_only=not repair) as database:
+        problems = maintenance.check(database)
+        if problems and not repair:
+            raise StoreError(f"{'; '.join(problems)}; run 'spamnb check --repair'")
+        if problems:
+            dropped = maintenance.repair(database)
+            say(f"Repaired: {'; '.join(problems)}." + f" Dropped {dropped:,}; train them again." * bool(dropped))
+        say(f"The store {database.location} is sound.")
+
+
+@click.command()
+@click.option("--older-than", type=click.FloatRange(0), metavar="DAYS", help="Forget mail sent longer ago than this.")
+@click.option("--keep", type=click.IntRange(0), metavar="N", help="Forget the oldest mail until N messages are left.")
+@click.option(
+    "--min-per-class", type=click.IntRange(0), default=100, show_default=True, help="Never leave a class with fewer."
+)
+@click.option("--dry-run", is_flag=True, help="Only say what would go.")
+@click.pass_obj
+def prune(db: str | None, older_than: float | None, keep: int | None, min_per_class: int, dry_run: bool) -> None:
+    """Forget old mail, and give its space back. Corrections always stay.
+
+    \b
+    Examples:
+      spamnb prune --older-than 730 --dry-run
+      spamnb prune --keep 20000
+    """
+    if older_than is None and keep is None:
+        raise click.UsageError("give --older-than DAYS or --keep N")
+    with _existing(db, read_only=dry_run) as database:
+        before = database.size()
+        gone = maintenance.prune(database, older_than, keep, min_per_class, dry_run)
+        say(f"{'Would forget' if dry_run else 'Forgot'} {gone[HAM]:,} ham and {gone[SPAM]:,} spam.")
+        say(f"Corrections stay, as do {min_per_class:,} messages of each class.")
+        if not dry_run:
+            say(f"The store went from {before / 1e6:.1f} MB to {database.size() / 1e6:.1f} MB.")
+
+
+@click.command()
+@click.pass_obj
+def migrate(db: str | None) -> None:
+    """Bring the store to this release's format, creating it if need be.
+
+    Any command that writes does this too, and classifying works without it.
+
+    \b
+    Example:
+      spamnb migrate
+    """
+    with Database(Location(db)) as database:
+        latest = drivers.FORMATS[-1]
+        say(
+            f"The store {database.location} is {'already' if database.format_found == latest else 'now'} in format {latest}."
+        )
+
+
+@click.command()
+@click.argument("file")
+@click.pass_obj
+def export(db: str | None, file: str) -> None:
+    """Write the whole store to FILE.
+
+    It is gzipped if its name ends in .gz, and '-' is standard output. It holds words from your mail.
+
+    \b
+    Example:
+      spamnb export backup.jsonl.gz
+    """
+    with _existing(db, read_only=True) as database:
+        if database.location.path and os.path.exists(file) and os.path.samefile(file, database.location.path):
+            raise InputError(f"{file} is the store itself; name another file")
+        with _replacing(file) as stream:
+            counts = transfer.export(database, stream)
+    (warn if file == "-" else say)(f"Exported {_contents(counts)}.")
+
+
+@contextmanager
+def _replacing(file: str) -> Iterator[IO[bytes]]:
+    """A private file that takes its name only once it is whole, so that a failure spares the last backup."""
+    if file == "-":
+        yield sys.stdout.buffer
+        return
+    if os.path.exists(file) and not os.path.isfile(file):
+        with open(file, "wb") as device:
+            yield device
+        return
+    target = os.path.realpath(file)
+    try:
+        descriptor, unfinished = tempfile.mkstemp(dir=os.path.dirname(target), prefix=".spamnb-export-")
+    except OSError as error:
+        raise InputError(f"cannot write {file}: {error.strerror}") from error
+    try:
+        with open(descriptor, "wb") as stream:
+            with ExitStack() as stack:
+                zipped = file.endswith(".gz") and stack.enter_context(gzip.GzipFile("", "wb", 3, stream))
+                yield cast(IO[bytes], zipped or stream)
+            stream.flush()
+            os.fsync(descriptor)
+        os.replace(unfinished, target)
+    finally:
+        with suppress(FileNotFoundError):
+            os.remove(unfinished)
+
+
+@click.command(name="import")
+@click.argument("file", type=click.File("rb"))
+@click.option("--replace", is_flag=True, help="Discard what the store holds.")
+@click.pass_obj
+def import_file(db: str | None, file: IO[bytes], replace: bool) -> None:
+    """Fill a store from an export. A damaged FILE imports nothing.
+
+    \b
+    Example:
+      spamnb --db postgresql://db.example/spamnb import backup.jsonl.gz
+    """
+    name = getattr(file, "name", "standard input")
+    with Database(Location(db)) as database:
+        try:
+            counts = transfer.import_(database, trees.decompressed(file), name, replace)
+        except InputError:
+            raise
+        except trees.READ_ERRORS as error:
+            raise InputError(f"{name} is cut short or damaged ({describe(error)}); nothing was imported") from error
+    say(f"Imported {_contents(counts)}.")
+
+
+def _contents(counts: Counter[str]) -> str:
+    return f"{counted(counts['messages'], 'message')} and {counted(counts['categorical_models'], 'categorical model')}"
