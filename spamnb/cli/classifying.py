@@ -10,7 +10,7 @@ from itertools import islice
 import click
 
 from spamnb.cli.inputs import Skips, jobs_option, json_option, table_options
-from spamnb.cli.output import say, say_json, say_table, warn
+from spamnb.cli.output import result_as_json, say, say_json, say_table, warn
 from spamnb.errors import InputError
 from spamnb.filtering import explaining
 from spamnb.filtering.parallel import spread
@@ -52,10 +52,6 @@ def _found(paths: list[str], text: str | None, columns: Columns | None = None) -
     elif os.path.isfile(text):
         warn(f"taking {text!r} as the text itself; for the file's text, use: --text < FILE")
     return [Item("text", text_as_message(text))]
-
-
-def _as_json(source: str, result: Classification) -> dict[str, object]:
-    return {"source": source, "verdict": result.verdict, "probability": result.probability, "score": result.score}
 
 
 @click.command()
@@ -100,7 +96,7 @@ def classify(
                     reasons.add(result.reason)
                     warn(result.reason)
                 if as_json:
-                    say_json(_as_json(source, result))
+                    say_json(result_as_json(source, result))
                 else:
                     say(f"{result.verdict:<6} {result.probability:.4f} {result.score:7.2f} {source}")
     skips.finish()
@@ -147,7 +143,7 @@ def explain(db: str | None, path: str | None, text: str | None, top: int, as_jso
         warn(result.reason)
     if as_json:
         parts = [{**part._asdict(), "pull": part.pull} for part in pulls]
-        say_json({**_as_json(item.source, result), "tokens": parts, "unseen": unseen})
+        say_json({**result_as_json(item.source, result), "tokens": parts, "unseen": unseen})
         return
     say(f"{result.verdict}: probability {result.probability:.4f}, score {result.score:.2f}")
     rest = pulls[top:]

@@ -1,7 +1,7 @@
 """train, forget and drain."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from itertools import chain, islice
 from typing import TYPE_CHECKING
@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import click
 
 from spamnb.cli.inputs import LabelledCommand, LabelledPaths, Skips, jobs_option, labelled_paths, table_options
-from spamnb.cli.output import counted, progress, say, warn
+from spamnb.cli.output import counted, counting, progress, say, warn
 from spamnb.errors import InputError
-from spamnb.filtering.lessons import Lesson, lessons
+from spamnb.filtering.lessons import lessons
 from spamnb.filtering.parallel import spread
 from spamnb.filtering.spam_filter import SpamFilter
 from spamnb.mail import sources
@@ -61,15 +61,9 @@ def train(db: str | None, paths: LabelledPaths, force: bool, columns: Columns, j
 
         with Database(location) as database:
             with progress("Learning") as advance:
-                report = training.train(database, _counting(chain(first, found), advance), _describe(paths), force)
+                report = training.train(database, counting(chain(first, found), advance), _describe(paths), force)
             say_report(database, report, skips)
     skips.finish()
-
-
-def _counting(found: Iterable[Lesson], advance: Callable[[int], None]) -> Iterator[Lesson]:
-    for lesson in found:
-        advance(1)
-        yield lesson
 
 
 def _describe(paths: LabelledPaths) -> str:
@@ -94,9 +88,8 @@ def say_report(database: "Database", report: "Report", skips: Skips) -> None:
     _warn_of(report.conflicts, "conflict: you corrected it to the other label, which stands; --force reverses that")
     _warn_of(report.contradictions, "conflict: the same message is given as both ham and spam, so it is ham")
     overview = advice.overview(database)
-    say(
-        f"The store {database.location} holds {overview.state.totals.ham:,} ham and {overview.state.totals.spam:,} spam."
-    )
+    totals = overview.state.totals
+    say(f"The store {database.location} holds {totals.ham:,} ham and {totals.spam:,} spam.")
     for warning in overview.warnings:
         warn(warning)
 

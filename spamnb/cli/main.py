@@ -18,6 +18,7 @@ _MODULES = {
     "filtering": ("filter",),
     "status": ("status",),
     "upkeep": ("cutoffs", "refit", "history", "undo", "check", "prune", "migrate", "export", "import"),
+    "evaluating": ("evaluate",),
 }
 _HOMES = {command: module for module, commands in _MODULES.items() for command in commands}
 _INTERRUPTED = 130

@@ -5,8 +5,14 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
 
 from spamnb.errors import printable
+
+if TYPE_CHECKING:
+    from spamnb.filtering.scoring import Classification
+
+_Each = TypeVar("_Each")
 
 
 def say(line: str = "") -> None:
@@ -19,6 +25,10 @@ def say_json(value: object) -> None:
 
 def warn(line: str) -> None:
     print(f"spamnb: {printable(line)}", file=sys.stderr)
+
+
+def result_as_json(source: str, result: "Classification") -> dict[str, object]:
+    return {"source": source, "verdict": result.verdict, "probability": result.probability, "score": result.score}
 
 
 def say_table(rows: Iterable[Sequence[object]], align: str) -> None:
@@ -50,3 +60,9 @@ def progress(activity: str) -> Iterator[Callable[[int], None]]:
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as display:
         task = display.add_task(activity, total=None)
         yield lambda count: display.advance(task, count)
+
+
+def counting(values: Iterable[_Each], advance: Callable[[int], None]) -> Iterator[_Each]:
+    for value in values:
+        advance(1)
+        yield value

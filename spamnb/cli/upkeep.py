@@ -173,9 +173,8 @@ def migrate(db: str | None) -> None:
     """
     with Database(Location(db)) as database:
         latest = drivers.FORMATS[-1]
-        say(
-            f"The store {database.location} is {'already' if database.format_found == latest else 'now'} in format {latest}."
-        )
+        when = "already" if database.format_found == latest else "now"
+        say(f"The store {database.location} is {when} in format {latest}.")
 
 
 @click.command()

@@ -92,4 +92,4 @@ def _fields_from_child(raw: bytes) -> dict[str, str]:
     answer = marshal.loads(written) if written else "the classifier crashed"
     if isinstance(answer, str):
         raise SpamnbError(answer)
-    return answer
+    return dict(answer)

@@ -66,8 +66,9 @@ def _delivery_bias(store: Ledger, totals: Totals) -> str | None:
     for token, ham, spam, _ in store.tokens_from(DELIVERED):
         (low, other), (high, label) = sorted([(ham / totals.ham, HAM), (spam / totals.spam, SPAM)])
         if high >= _MOST_OF_A_CLASS and low <= _LITTLE_OF_A_CLASS:
+            where = token.removeprefix(DELIVERED)
             return (
-                f"{high:.0%} of the {label} but {low:.0%} of the {other} was delivered {token.removeprefix(DELIVERED)}, "
+                f"{high:.0%} of the {label} but {low:.0%} of the {other} was delivered {where}, "
                 "so the filter may learn the provider and not the mail; train both classes from the same mailbox"
             )
     return None

@@ -15,7 +15,8 @@ _BOOKKEEPING = re.compile(
 )
 _STRUCTURE = re.compile(r"cur|new|messages|data|\d|[0-9a-f]{8}-[0-9a-f-]{27}", re.I)
 _INDEX_START = re.compile(
-    rb"(?:\xef\xbb\xbf)?(?:#.*\n|\s)*+(?:ham|spam)[ \t]+(?:[\w.:-]*[/\\]\S+|\S+\.[a-z0-9]+|[\w ./-]+\.eml)[ \t]*(?:[\r\n]|\Z)",
+    rb"(?:\xef\xbb\xbf)?(?:#.*\n|\s)*+(?:ham|spam)[ \t]+"
+    rb"(?:[\w.:-]*[/\\]\S+|\S+\.[a-z0-9]+|[\w ./-]+\.eml)[ \t]*(?:[\r\n]|\Z)",
     re.I,
 )
 _TABLE_START = re.compile(rb"(?:\xef\xbb\xbf)?(?:(?:ham|spam)\t.*(?:\n|\Z)){2}", re.I)

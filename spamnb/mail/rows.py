@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from spamnb.errors import InputError
 from spamnb.mail.labels import HAM, SPAM
-from spamnb.tables.table import Row, Table
+from spamnb.tables.formats import Row
+from spamnb.tables.table import Table
 
 _LABEL_NAMES = ("label", "class", "category", "type", "target", "spam", "is_spam", "spam/ham", "v1")
 _TEXT_NAMES = ("text", "message", "body", "content", "sms", "email", "v2")

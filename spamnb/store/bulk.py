@@ -1,15 +1,16 @@
 """Reading and writing many rows fast, and the same way on both databases."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, islice
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Dialect, Row, Table, bindparam, select, tuple_
+from sqlalchemy import Connection, Dialect, Table, bindparam, select, tuple_
 from sqlalchemy.dialects import postgresql, sqlite
 
 _Value = TypeVar("_Value")
 _ROWS_PER_STATEMENT = 100
+_POSTGRESQL: Callable[..., Dialect] = postgresql.psycopg.dialect
 
 
 def batches(values: Iterable[_Value], size: int = 500) -> Iterator[list[_Value]]:
@@ -43,14 +44,13 @@ def insert(
 @cache
 def _statement(database: str, table: Table, height: int, adding: tuple[str, ...], replacing: tuple[str, ...]) -> str:
     statement: Any = (sqlite.insert if database == "sqlite" else postgresql.insert)(table)
-    statement = statement.values(
-        [{name: bindparam(f"{name}_{row}") for name in table.c.keys()} for row in range(height)]
-    )
+    names = table.c.keys()
+    statement = statement.values([{name: bindparam(f"{name}_{row}") for name in names} for row in range(height)])
     updates = {name: table.c[name] + statement.excluded[name] for name in adding}
     updates |= {name: statement.excluded[name] for name in replacing}
     if updates:
         statement = statement.on_conflict_do_update(index_elements=table.primary_key, set_=updates)
-    dialect: Dialect = sqlite.dialect() if database == "sqlite" else postgresql.psycopg.dialect(paramstyle="format")
+    dialect = sqlite.dialect() if database == "sqlite" else _POSTGRESQL(paramstyle="format")
     return str(statement.compile(dialect=dialect))
 
 
@@ -59,7 +59,7 @@ def storable(text: str) -> str:
     return text.encode("utf-8", "backslashreplace").decode().replace("\0", "\\x00")
 
 
-def pages(connection: Connection, table: Table, size: int = 10_000) -> Iterator[Row[Any]]:
+def pages(connection: Connection, table: Table, size: int = 10_000) -> Iterator[Sequence[Any]]:
     """Every row in order of the key, fetched a page at a time so that no driver holds the whole table."""
     key = list(table.primary_key)
     query = select(table).order_by(*key).limit(size)

@@ -8,9 +8,12 @@ from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from itertools import chain, islice
-from typing import IO, Any, NamedTuple
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 from spamnb.errors import InputError, require_extra
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 SAMPLE_ROWS = 200
 LINE_CHARACTERS = 8 << 20
@@ -84,9 +87,7 @@ def _delimited(text: IO[str], name: str) -> Iterator[Row]:
         lines = (" ".join(line.split()) for line in lines)
     # The csv module takes the end of the file for a closing quotation mark. An open one swallows this last line.
     lines = chain(lines, [_END])
-    reader = csv.reader(
-        lines, delimiter=separator, skipinitialspace=True, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    )
+    reader = _reader(lines, separator, quoted)
     line = 1
     try:
         for cells in reader:
@@ -102,13 +103,17 @@ def _delimited(text: IO[str], name: str) -> Iterator[Row]:
         raise InputError(f"{name}, line {line}: {error}; is a quotation mark left open?") from error
 
 
+def _reader(lines: Iterable[str], separator: str, quoted: bool) -> "Reader":
+    return csv.reader(
+        lines, delimiter=separator, skipinitialspace=True, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    )
+
+
 def _separator(sample: list[str], name: str) -> str:
     """The separator that cuts the most lines into one same number of cells. Failing all, runs of white space."""
 
     def regularity(separator: str) -> float:
-        quoting = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
-        reader = csv.reader(filled, delimiter=separator, skipinitialspace=True, quoting=quoting)
-        widths = [len(cells) for cells in reader]
+        widths = [len(cells) for cells in _reader(filled, separator, quoted=separator != "\t")]
         commonest = Counter(width for width in widths if width > 1).most_common(1)
         if not commonest:
             return 0

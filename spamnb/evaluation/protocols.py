@@ -1,0 +1,97 @@
+"""Ways to divide labelled mail into what is learned and what is tested."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple, TypeVar
+
+from spamnb.errors import InputError
+from spamnb.filtering.lessons import Lesson, lesson
+from spamnb.mail.labels import LABELS
+from spamnb.mail.message import Message
+from spamnb.mail.sources import Item
+
+PROTOCOLS = ("k-fold", "online", "split", "future", "cold")
+LEAST_PER_CLASS = 10
+_COLD_MESSAGES = 200
+_SUBJECT_CHARACTERS = 120
+_Each = TypeVar("_Each")
+
+
+class Sample(NamedTuple):
+    lesson: Lesson
+    subject: str
+
+
+class Round(NamedTuple):
+    training: Sequence[Sample]
+    test: Sequence[Sample]
+
+
+def samples(items: Iterable[Item]) -> list[Sample]:
+    return [Sample(lesson(item), Message(item.data).header("subject")[:_SUBJECT_CHARACTERS]) for item in items]
+
+
+def require_enough(mail: Sequence[Sample], least: int = LEAST_PER_CLASS) -> None:
+    found = Counter({sample.lesson.digest: sample.lesson.label for sample in mail}.values())
+    if min(found[label] for label in LABELS) < least:
+        counts = " and ".join(f"{found[label]:,} {label}" for label in LABELS)
+        raise InputError(f"too few messages: evaluating needs at least {least} of each class, and found {counts}")
+
+
+def in_arrival_order(mail: Sequence[Sample]) -> tuple[Sequence[Sample], str]:
+    """The mail, and a word for how it was ordered. Folders give all of one class first, which no mailbox sees."""
+    sizes = Counter(sample.lesson.label for sample in mail)
+    changes = sum(one.lesson.label != two.lesson.label for one, two in pairwise(mail))
+    if changes > max(1, min(sizes.values()) // 20):
+        return mail, "given"
+    if sum(sample.lesson.sent_at is None for sample in mail) * 10 <= len(mail):
+        times, latest = [], 0
+        for sample in mail:
+            times.append(latest := sample.lesson.sent_at or latest)
+        return _sorted_by(times, mail), "date"
+    seen: Counter[str] = Counter()
+    places = []
+    for sample in mail:
+        places.append(seen[sample.lesson.label] / sizes[sample.lesson.label])
+        seen[sample.lesson.label] += 1
+    return _sorted_by(places, mail), "interleaved"
+
+
+def _sorted_by(keys: Sequence[float], mail: Sequence[Sample]) -> list[Sample]:
+    return [mail[at] for at in sorted(range(len(mail)), key=keys.__getitem__)]
+
+
+def evenly_spaced(values: Sequence[_Each], most: int) -> list[_Each]:
+    count = min(most, len(values))
+    return [values[at * len(values) // count] for at in range(count)]
+
+
+def rounds(protocol: str, mail: Sequence[Sample], folds: int = 5) -> list[Round]:
+    """Of any protocol but ``online``, which has a round for each message."""
+    if protocol == "k-fold":
+        return _folds(mail, folds)
+    half = len(mail) // 2
+    only = {
+        "split": Round(mail[::2], mail[1::2]),
+        "future": Round(mail[:half], mail[half:]),
+        "cold": Round(evenly_spaced(mail[::2], _COLD_MESSAGES), mail[1::2]),
+    }[protocol]
+    for part, use in zip(only, ("train", "test"), strict=True):
+        for label in set(LABELS).difference(sample.lesson.label for sample in part):
+            raise InputError(f"the {protocol} protocol leaves no {label} to {use} on; try --protocol k-fold")
+    return [only]
+
+
+def _folds(mail: Sequence[Sample], folds: int) -> list[Round]:
+    """Each fold has its share of each class. Copies of a message stay together, or one would give the other away."""
+    require_enough(mail, folds)
+    labels = {sample.lesson.digest: sample.lesson.label for sample in mail}
+    fold_of = {digest: at % folds for at, digest in enumerate(sorted(labels, key=lambda key: (labels[key], key)))}
+    return [
+        Round(
+            [sample for sample in mail if fold_of[sample.lesson.digest] != fold],
+            [sample for sample in mail if fold_of[sample.lesson.digest] == fold],
+        )
+        for fold in range(folds)
+    ]

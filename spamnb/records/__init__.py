@@ -1,0 +1,1 @@
+"""Learning and classifying records whose columns are attributes, as a library."""
