@@ -27,7 +27,7 @@ def roc(outcomes: Sequence[Outcome], summary: Summary) -> bytes:
 
     # A logit axis has no zero, so none at all is drawn as half a message.
     def shares(counts: ArrayLike, total: int) -> ArrayLike:
-        return np.clip(np.asarray(counts), 0.5, total - 0.5) / total
+        return np.asarray(np.clip(counts, 0.5, total - 0.5) / total)
 
     axes.plot(shares(junked, len(ham)), shares(missed, len(spam)), color=_COLOURS[HAM], label="at every cutoff")
     in_use = shares(summary.ham_junked.some, len(ham)), shares(len(spam) - summary.spam_caught.some, len(spam))

@@ -1,0 +1,51 @@
+"""What the benchmarks share: reading a corpus, and running a program."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+NAMES = ("spamassassin", "enron1", "enron5", "chinese", "sms")
+SPAMNB = str(Path(sys.executable).with_name("spamnb"))
+
+
+def index(corpus):
+    """Each message's label and path, in the order of the corpus's index."""
+    lines = (line.split(maxsplit=1) for line in Path(corpus, "index").read_text().splitlines())
+    return [(label, Path(corpus, path)) for label, path in lines]
+
+
+def unpacked(folder, scratch, names=NAMES):
+    """A folder that holds each corpus as NAME/index. ``folder`` may hold them so already, or as NAME.tar.xz."""
+    if all(Path(folder, name, "index").exists() for name in names):
+        return Path(folder).resolve()
+    for name in names:
+        subprocess.run(["tar", "-xf", Path(folder, f"{name}.tar.xz"), "-C", scratch], check=True)
+    return Path(scratch)
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+    """The peak of the largest process."""
+
+
+def cost(command, stdin=os.devnull, statuses=(0,), **options):
+    with open(stdin, "rb") as source:
+        start = time.perf_counter()
+        process = subprocess.Popen(list(map(str, command)), stdin=source, stdout=subprocess.DEVNULL, **options)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode not in statuses:
+        sys.exit(f"{command[:4]} exited with {process.returncode}")
+    return Cost(seconds, usage.ru_maxrss * 1024 / 1e6)
+
+
+def print_table(*rows):
+    """As Markdown, with the first row as the header."""
+    for row in (rows[0], ["---"] * len(rows[0]), *rows[1:]):
+        print("| " + " | ".join(map(str, row)) + " |")
+    print(flush=True)

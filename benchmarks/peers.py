@@ -1,0 +1,81 @@
+"""Other filters at their defaults, with results in the form that spamnb's metrics take."""
+
+import email
+import subprocess
+import tempfile
+
+import webencodings
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.naive_bayes import MultinomialNB
+
+from spamnb import Classification
+from spamnb.evaluation.metrics import Outcome
+from spamnb.mail.message import Message
+
+# The lowest (1-ROCA)% on record, under online, split, future and cold, of Debian 12's bogofilter, SpamAssassin's and
+# rspamd's Bayes alone, CRM114 and scikit-learn.
+BEST_ON_RECORD = {
+    "spamassassin": (0.1396, 0.0529, 0.7393, 0.5175),
+    "enron1": (0.4931, 0.1390, 0.5715, 1.1962),
+    "enron5": (0.1362, 0.0445, 0.2909, 0.2946),
+    "chinese": (1.2114, 0.7144, 0.6924, 1.1128),
+    "sms": (2.2094, 1.5535, 1.8874, 5.6232),
+}
+_REGISTER = {"ham": "-n", "spam": "-s"}
+_SPAM_CUTOFF, _HAM_CUTOFF = 0.99, 0.45  # bogofilter's defaults; -TT gives all the digits, but no verdict
+
+
+def _bogofilter(folder, flag, lessons):
+    paths = "".join(f"{lesson.source}\n" for lesson in lessons)
+    command = ["bogofilter", "-C", "-d", folder, flag, "-b"]
+    return subprocess.run(command, input=paths, capture_output=True, text=True).stdout
+
+
+def _bogofilter_outcomes(folder, lessons):
+    scores = {}
+    for line in _bogofilter(folder, "-TT", lessons).splitlines():
+        path, _, score = line.rpartition(" ")
+        scores.setdefault(path.strip(), float(score))
+    for lesson in lessons:
+        score = scores[lesson.source] if scores else 0.52  # it has no answer until it has a word list
+        verdict = "spam" if score >= _SPAM_CUTOFF else "ham" if score <= _HAM_CUTOFF else "unsure"
+        yield Outcome(lesson.label, Classification(verdict, score, score))
+
+
+def bogofilter(training, test):
+    with tempfile.TemporaryDirectory() as folder:
+        for label, flag in _REGISTER.items():
+            _bogofilter(folder, flag, [lesson for lesson in training if lesson.label == label])
+        return list(_bogofilter_outcomes(folder, test))
+
+
+def bogofilter_online(lessons):
+    outcomes = []
+    with tempfile.TemporaryDirectory() as folder:
+        for lesson in lessons:
+            outcomes += _bogofilter_outcomes(folder, [lesson])
+            _bogofilter(folder, _REGISTER[lesson.label], [lesson])
+    return outcomes
+
+
+def scikit_learn(training, test):
+    vectorizer = CountVectorizer()
+    model = MultinomialNB().fit(vectorizer.fit_transform(map(_text, training)), [each.label for each in training])
+    rows = vectorizer.transform(map(_text, test))
+    scores = model.predict_joint_log_proba(rows) @ [-1, 1]
+    return [
+        Outcome(lesson.label, Classification("spam" if score > 0 else "ham", probability, score))
+        for lesson, score, probability in zip(test, scores, model.predict_proba(rows)[:, 1], strict=True)
+    ]
+
+
+def part_text(part):
+    encoding = webencodings.lookup(part.get_content_charset() or "") or "latin1"
+    return webencodings.decode(part.get_payload(decode=True) or b"", encoding)[0]
+
+
+def _text(lesson):
+    with open(lesson.source, "rb") as file:
+        raw = file.read()
+    parts = [part for part in email.message_from_bytes(raw).walk() if part.get_content_maintype() == "text"]
+    return "\n".join([Message(raw).header("subject"), *map(part_text, parts)])
