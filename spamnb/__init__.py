@@ -12,12 +12,21 @@ if TYPE_CHECKING:
     from spamnb.errors import SpamnbError
     from spamnb.filtering.scoring import Classification
     from spamnb.filtering.spam_filter import SpamFilter
+    from spamnb.records.estimator import CategoricalNaiveBayes
     from spamnb.text.vectorizer import CountVectorizer
 
 __version__ = "0.1.0"
-__all__ = ["Classification", "CountVectorizer", "MultinomialNaiveBayes", "SpamFilter", "SpamnbError"]
+__all__ = [
+    "CategoricalNaiveBayes",
+    "Classification",
+    "CountVectorizer",
+    "MultinomialNaiveBayes",
+    "SpamFilter",
+    "SpamnbError",
+]
 
 _HOMES = {
+    "CategoricalNaiveBayes": "records.estimator",
     "Classification": "filtering.scoring",
     "CountVectorizer": "text.vectorizer",
     "MultinomialNaiveBayes": "bayes.multinomial",
