@@ -19,6 +19,7 @@ _MODULES = {
     "status": ("status",),
     "upkeep": ("cutoffs", "refit", "history", "undo", "check", "prune", "migrate", "export", "import"),
     "evaluating": ("evaluate",),
+    "delivering": ("setup", "serve"),
     "categorical": ("categorical",),
 }
 _HOMES = {command: module for module, commands in _MODULES.items() for command in commands}

@@ -27,6 +27,15 @@ def warn(line: str) -> None:
     print(f"spamnb: {printable(line)}", file=sys.stderr)
 
 
+def log_to_standard_error() -> None:
+    import logging
+
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("spamnb: %(message)s"))
+    logging.getLogger("spamnb").addHandler(handler)
+    logging.getLogger("spamnb").setLevel(logging.INFO)
+
+
 def result_as_json(source: str, result: "Classification") -> dict[str, object]:
     return {"source": source, "verdict": result.verdict, "probability": result.probability, "score": result.score}
 

@@ -125,10 +125,18 @@ def train(database: Database, lessons: Iterable[Lesson], description: str, force
     return training.report
 
 
-def forget(database: Database, digests: Iterable[str]) -> int:
-    """Returns how many of the messages had been learned."""
+def learn_if_new(database: Database, lesson: Lesson, description: str) -> None:
+    """For the filter's own verdict, which must never move what a person has labelled."""
+    with ledger.reading(database) as store:
+        is_known = bool(store.find([lesson.digest]))
+    if not is_known:
+        train(database, [lesson], description)
+
+
+def forget(database: Database, digests: Iterable[str], label: str | None = None) -> int:
+    """Returns how many of the messages had been learned, under ``label`` if that is given."""
     wanted = set(digests)
     with ledger.writing(database) as store:
-        known = list(store.find(sorted(wanted)).values())
+        known = [message for message in store.find(sorted(wanted)).values() if label in (None, message.label)]
         fitting.apply(store, Change(removed=known), is_bulk=len(known) > 1)
     return len(known)

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 
 _ENVELOPE = re.compile(rb"From (?![ \t]*:)[^\n]*\n")
 # A lone CR LF among LF lines is no end of the header to procmail, so a forged field could hide below one.
-_EMPTY_LINE = re.compile(rb"\n\n|\r\n\r\n")
+EMPTY_LINE = re.compile(rb"\n\n|\r\n\r\n")
 _LEADING_CONTINUATIONS = re.compile(rb"(?:[ \t][^\n]*\n)*+")
 
 
@@ -19,7 +19,7 @@ def header_span(raw: bytes) -> tuple[int, int]:
     start = envelope.end() if envelope else 0
     if raw.startswith((b"\n", b"\r\n"), start):
         return start, start
-    empty = _EMPTY_LINE.search(raw, start)
+    empty = EMPTY_LINE.search(raw, start)
     return start, (empty.start() + empty.end()) // 2 if empty else len(raw)
 
 
