@@ -20,6 +20,7 @@ _MODULES = {
     "upkeep": ("cutoffs", "refit", "history", "undo", "check", "prune", "migrate", "export", "import"),
     "evaluating": ("evaluate",),
     "delivering": ("setup", "serve"),
+    "imap": ("imap",),
     "categorical": ("categorical",),
 }
 _HOMES = {command: module for module, commands in _MODULES.items() for command in commands}

@@ -53,6 +53,12 @@ class Training:
             is_bulk = self._given != 1 or not is_last
             self.report.replayed = fitting.apply(store, change, is_bulk, is_last)
 
+    def finish(self) -> Report:
+        """End a run whose last batch could not be known in advance."""
+        with ledger.writing(self._database) as store:
+            self.report.replayed = fitting.apply(store, Change(), is_bulk=True)
+        return self.report
+
     def _distinct(self, lessons: Sequence[Lesson]) -> dict[str, Lesson]:
         chosen = {}
         for lesson in lessons:

@@ -1,0 +1,1 @@
+"""Filtering a mailbox on someone else's server."""

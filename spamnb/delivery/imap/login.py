@@ -1,0 +1,114 @@
+"""Connecting to an IMAP server, and its failures in plain words."""
+
+import imaplib
+import ssl
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
+
+from spamnb.errors import InputError, SpamnbError, describe
+
+_TIMEOUT_SECONDS = 60
+
+
+class ImapError(SpamnbError):
+    """Trying again will not help."""
+
+
+class Interrupted(ImapError):
+    """Trying again later may help."""
+
+
+class Login(NamedTuple):
+    host: str
+    port: int
+    user: str
+    security: str
+    """``tls``, ``starttls`` or ``none``."""
+    ca_file: str | None
+    secret: Callable[[], str]
+    """Called for each connection, since tokens expire."""
+    is_token: bool = False
+
+    @property
+    def account(self) -> str:
+        """Without the port, so that a change from STARTTLS to TLS keeps the account's state."""
+        return f"{self.user}@{self.host.lower()}"
+
+
+@contextmanager
+def connected(login: Login) -> Iterator[Any]:
+    """An IMAPClient that is logged in. It never sends CLOSE, which would expunge."""
+    from imapclient import IMAPClient
+
+    context, secret = _tls_context(login.ca_file), login.secret()
+    with plain_errors(login, "connect"):
+        client = IMAPClient(
+            login.host, login.port, ssl=login.security == "tls", ssl_context=context, timeout=_TIMEOUT_SECONDS
+        )
+    try:
+        if login.security == "starttls":
+            with plain_errors(login, "start TLS"):
+                if not client.has_capability("STARTTLS"):
+                    raise ImapError(
+                        f"{login.host} does not offer STARTTLS; leave out --starttls to use TLS on port 993"
+                    )
+                client.starttls(context)
+        _log_in(client, login, secret)
+        yield client
+        with suppress(OSError, imaplib.IMAP4.error):
+            client.logout()
+    finally:
+        with suppress(OSError):
+            client.shutdown()
+
+
+def _tls_context(ca_file: str | None) -> ssl.SSLContext:
+    try:
+        return ssl.create_default_context(cafile=ca_file)
+    except OSError as error:
+        raise InputError(f"--ca-file {ca_file} is not a readable file of PEM certificates") from error
+
+
+def _log_in(client: Any, login: Login, secret: str) -> None:
+    with plain_errors(login, "log in"):
+        if client.has_capability("LOGINDISABLED") and login.security == "none":
+            raise ImapError(f"{login.host} takes no password without TLS; use --starttls in place of --no-tls")
+        try:
+            if login.is_token:
+                client.oauth2_login(login.user, secret)
+            elif (login.user + secret).isascii() and (login.user + secret).isprintable() and " " not in login.user:
+                client.login(login.user, secret)
+            else:  # LOGIN cannot carry these
+                client.plain_login(login.user, secret)
+        except imaplib.IMAP4.error as error:
+            # A server may quote what it was sent, so its words are not repeated.
+            if isinstance(error.__context__ or error, imaplib.IMAP4.abort) or "[UNAVAILABLE]" in str(error):
+                raise Interrupted(f"{login.host} cannot log anyone in just now; try again later") from None
+            advice = (
+                "the token, which may have expired" if login.is_token else "the password; it may need an app password"
+            )
+            raise ImapError(f"{login.host} refused the login of {login.user}; check the name and {advice}") from None
+
+
+@contextmanager
+def plain_errors(login: Login, action: str) -> Iterator[None]:
+    server = f"{login.host} port {login.port}"
+    try:
+        yield
+    except ssl.SSLCertVerificationError as error:
+        raise ImapError(
+            f"the certificate of {server} is not trusted ({error.verify_message}); "
+            "check --host, or name a private authority with --ca-file"
+        ) from error
+    except (OSError, imaplib.IMAP4.abort, UnicodeError) as error:
+        if getattr(error, "reason", None) in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE") and action == "connect":
+            raise ImapError(f"{server} does not start with TLS; try --starttls, or --port 993") from error
+        advice = "check --host and --port" if action == "connect" else "nothing is lost, so run it again"
+        raise Interrupted(f"cannot {action} on {server} ({describe(error)}); {advice}") from error
+    except imaplib.IMAP4.error as error:
+        if "quota" in str(error).lower():
+            raise Interrupted(
+                f"cannot {action}: the mailbox is over its quota; free some space and run again"
+            ) from error
+        raise Interrupted(f"{server} would not {action}: {str(error)[:300]}") from error

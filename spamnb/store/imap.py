@@ -1,0 +1,113 @@
+"""What a store remembers of an IMAP account: its messages by UID, and where they were sent by digest."""
+
+from collections.abc import Collection, Iterable
+from enum import StrEnum
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, delete, func, select
+
+from spamnb.store import bulk
+from spamnb.store.database import Database
+from spamnb.store.schema import imap_messages, imap_verdicts, messages
+
+
+class Stage(StrEnum):
+    """How far sweeping has got with a message."""
+
+    ARRIVED = "arrived"  # its owner may have moved it here
+    WAITING = "waiting"
+    MOVING = "moving"  # written before the move, so that a crash can be tidied up
+    DONE = "done"
+
+
+class Fate(StrEnum):
+    JUNKED = "junked"  # by a sweep
+    SET_ASIDE = "set aside"  # by a sweep, as unsure
+    FILED = "filed"  # in Junk, by anyone else
+    RESCUED = "rescued"
+    UNDOING = "undoing"
+    UNDONE = "undone"
+
+
+class Seen(NamedTuple):
+    folder: str
+    uid: int
+    uidvalidity: int
+    digest: str | None
+    is_learned: bool
+    stage: str
+
+
+class Verdict(NamedTuple):
+    digest: str
+    state: str
+    sweep: int | None
+    origin: str | None
+    destination: str
+
+
+class ImapState:
+    """Each method is a transaction of its own, so that none stays open while a server is slow."""
+
+    def __init__(self, database: Database, account: str) -> None:
+        self._database, self._account = database, bulk.storable(account)
+        self._our_messages = imap_messages.c.account == self._account
+        self._our_verdicts = imap_verdicts.c.account == self._account
+
+    def seen(self, folder: str) -> dict[int, Seen]:
+        query = select(imap_messages).where(self._our_messages, imap_messages.c.folder == folder)
+        with self._database.reading() as connection:
+            return {row.uid: Seen(*row[1:]) for row in connection.execute(query)}
+
+    def digests_outside(self, folder: str) -> set[str]:
+        query = select(imap_messages.c.digest).where(self._our_messages, imap_messages.c.folder != folder)
+        with self._database.reading() as connection:
+            return set(connection.execute(query).scalars()) - {None}
+
+    def verdicts(self, digests: Iterable[str | None]) -> dict[str | None, Verdict]:
+        batches = bulk.batches(filter(None, digests))
+        return {each.digest: each for batch in batches for each in self._verdicts(imap_verdicts.c.digest.in_(batch))}
+
+    def verdicts_of(self, sweep: int) -> list[Verdict]:
+        return self._verdicts(imap_verdicts.c.sweep == sweep)
+
+    def has_verdicts(self) -> bool:
+        return bool(self._verdicts(most=1))
+
+    def _verdicts(self, *conditions: ColumnElement[bool], most: int | None = None) -> list[Verdict]:
+        query = select(imap_verdicts).where(self._our_verdicts, *conditions).limit(most)
+        with self._database.reading() as connection:
+            return [Verdict(*row[1:]) for row in connection.execute(query)]
+
+    def last_sweep(self, fates: Collection[Fate] = tuple(Fate)) -> int:
+        """The number of the latest sweep with a message that has met one of these fates, or 0."""
+        query = select(func.max(imap_verdicts.c.sweep)).where(self._our_verdicts, imap_verdicts.c.state.in_(fates))
+        with self._database.reading() as connection:
+            return connection.execute(query).scalar() or 0
+
+    def learned_as(self, label: str, digests: Iterable[str]) -> set[str]:
+        query = select(messages.c.digest).where(messages.c.label == label)
+        with self._database.reading() as connection:
+            found = (connection.execute(query.where(messages.c.digest.in_(batch))) for batch in bulk.batches(digests))
+            return {digest for rows in found for digest in rows.scalars()}
+
+    def record(
+        self,
+        seen: Collection[Seen] = (),
+        verdicts: Collection[Verdict] = (),
+        gone: Collection[Seen] = (),
+        withdrawn: Collection[Verdict] = (),
+    ) -> None:
+        if not (seen or verdicts or gone or withdrawn):
+            return
+        with self._database.writing() as connection:
+            for folder in {row.folder for row in gone}:
+                in_folder = delete(imap_messages).where(self._our_messages, imap_messages.c.folder == folder)
+                for uids in bulk.batches(row.uid for row in gone if row.folder == folder):
+                    connection.execute(in_folder.where(imap_messages.c.uid.in_(uids)))
+            for digests in bulk.batches(verdict.digest for verdict in withdrawn):
+                connection.execute(delete(imap_verdicts).where(self._our_verdicts, imap_verdicts.c.digest.in_(digests)))
+            rows = ((self._account, *row[:-1], str(row.stage)) for row in seen)
+            bulk.insert(connection, imap_messages, rows, replacing=Seen._fields[2:])
+            distinct = {each.digest: (self._account, each.digest, str(each.state), *each[2:]) for each in verdicts}
+            bulk.insert(connection, imap_verdicts, distinct.values(), replacing=Verdict._fields[1:])
