@@ -1,0 +1,108 @@
+import os
+import pty
+import stat
+
+import pytest
+
+from tests.support import mail
+from tests.support.mail import HAM, SAMPLE_FOLDER, SPAM, write
+from tests.support.programs import SPAMNB, background, learned, records, refusal, spamnb
+from tests.support.stores import counts, scores
+
+
+def test_train_reports_what_it_did(db):
+    assert "Learned 20 ham and 20 spam" in spamnb("train", SAMPLE_FOLDER).stdout
+    assert "already knew 40" in spamnb("train", SAMPLE_FOLDER).stdout
+    assert "moved 20" in spamnb("train", "--ham", *SAMPLE_FOLDER.glob("spam/*")).stdout
+    assert learned() == (40, 0)
+    assert stat.S_IMODE(db.stat().st_mode) == 0o600
+
+
+def test_each_flag_takes_many_paths_and_standard_input():
+    paths = [write(f"{number}.eml", mail.copy_of(HAM, number)) for number in range(3)]
+    spamnb("train", "--ham", *paths[:2], "--spam", paths[2], "-", input=mail.mbox(SPAM, HAM))
+    assert learned() == (2, 2)
+
+
+@pytest.mark.parametrize(
+    ("table", "options"),
+    [
+        ("ham\tSee you soon\nspam\tWin a prize\nham\tCall me\n", []),
+        ('Category;Message\nHam;See you soon\nSPAM;"Win a prize"\nham;Call me\n', []),
+        ("id,words,y\n1,See you soon,0\n2,Win a prize,1\n3,Call me,0\n", ["--label-column=y", "--text-column=words"]),
+    ],
+)
+def test_tables(table, options):
+    spamnb("train", write("sms.csv", table), *options, "--map", "1=spam", "--map", "0=ham")
+    assert learned() == (2, 1)
+    assert "Forgot 3" in spamnb("forget", write("clean.csv", "text\nSee you soon\nWin a prize\nCall me\n")).stdout
+
+
+def test_numbers_are_not_guessed_to_be_labels(db):
+    assert "--map" in spamnb("train", write("sms.csv", "label,text\n0,Hi\n1,Win\n"), status=1).stderr
+    assert not db.exists()
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"), [(None, "No such file"), (b"", "is empty"), (b"\x89PNG\r\n\x1a\n", "is a picture")]
+)
+def test_one_bad_file_is_named_and_stops_nothing(data, cause):
+    if data is not None:
+        write("bad", data)
+    assert f"bad: {cause}" in spamnb("train", "--ham", "bad", write("good", HAM), status=1).stderr
+    assert learned() == (1, 0)
+    assert cause in refusal("classify", "bad")
+
+
+def test_a_bulk_run_leaves_a_correction_alone(trained):
+    spamnb("train", "--ham", write("junked.eml", SPAM))
+    mail.write_corpus("corpus", [(SPAM, "spam"), (HAM, "ham")])
+    assert "conflict" in spamnb("train", "corpus").stderr
+    assert learned() == (22, 20)
+    spamnb("train", "corpus", "--force")
+    assert learned() == (21, 21)
+
+
+def test_a_message_under_both_labels_is_ham():
+    assert "both ham and spam" in spamnb("train", mail.write_corpus("c", [(HAM, "ham"), (HAM, "spam")])).stderr
+    assert learned() == (1, 0)
+
+
+def test_forget_leaves_the_counts_from_before_and_none_of_its_words(trained, tmp_path):
+    before = counts(trained)
+    spamnb("train", "--ham", write("private.eml", mail.message("xylophonist")))
+    assert b"xylophonist" in trained.read_bytes()
+    spamnb("forget", "private.eml")
+    assert not any(b"xylophonist" in path.read_bytes() for path in tmp_path.glob("spamnb.db*"))
+    assert counts(trained) == before
+
+
+def test_any_number_of_jobs_gives_the_same_results_in_the_same_order():
+    corpus = mail.write_corpus("corpus", mail.generated(400))
+    for jobs in "12":
+        spamnb("--db", jobs, "train", corpus, "--jobs", jobs)
+    assert scores("1") == scores("2")
+    assert records("--db", "1", "classify", corpus, "-j1") == records("--db", "1", "classify", corpus, "-j2")
+
+
+def test_a_scarce_class_is_named():
+    corpus = mail.write_corpus("corpus", mail.generated(100, spam_share=0.93))
+    assert "ham is scarce" in spamnb("train", corpus).stderr
+    assert "ham is scarce" in spamnb("status").stdout
+
+
+def test_classes_from_different_providers_get_a_warning():
+    hosts = {"ham": b"one.example", "spam": b"other.example"}
+    labelled = [(b"Received: from x by mx.%s; today\n%s" % (hosts[label], raw), label) for raw, label in mail.SAMPLE]
+    assert "learn the provider" in spamnb("train", mail.write_corpus("corpus", labelled)).stderr
+    assert "learn the provider" in spamnb("status").stdout
+
+
+def test_progress_shows_on_a_terminal(monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    screen, terminal = pty.openpty()
+    with background(SPAMNB, "train", SAMPLE_FOLDER, stderr=terminal) as process:
+        assert process.wait() == 0
+    assert b"Learning" in os.read(screen, 65536)
+    os.close(screen)
+    os.close(terminal)

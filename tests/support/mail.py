@@ -1,0 +1,63 @@
+"""Synthetic mail."""
+
+import random
+from pathlib import Path
+
+from spamnb.mail.message import Message
+from spamnb.text.tokenizer import tokenize
+from tests.support.programs import ROOT
+
+SAMPLE_FOLDER, UNSEEN_FOLDER = ROOT / "corpora" / "sample", ROOT / "corpora" / "unseen"
+SAMPLE = [(path.read_bytes(), path.parent.name) for path in sorted(SAMPLE_FOLDER.glob("*/*.eml"))]
+UNSEEN = [(path.read_bytes(), path.name.partition("-")[0]) for path in sorted(UNSEEN_FOLDER.glob("*.eml"))]
+HAM, SPAM = ((UNSEEN_FOLDER / name).read_bytes() for name in ("ham-lunch.eml", "spam-prize.eml"))
+UNSURE = b"\nzzz\n"
+ENVELOPE = b"From sender@example.org Mon Mar  2 09:00:00 2026\n"
+
+
+def message(body="Hello", subject="Hello", headers=""):
+    return f"From: sender@example.org\nSubject: {subject}\n{headers}\n{body}\n".encode()
+
+
+def copy_of(raw, number):
+    """Another message, with the same words."""
+    return b"X-Copy: %d\n%s" % (number, raw)
+
+
+def generated(count, seed=0, overlap=0.75, spam_share=0.5):
+    """Labelled messages. ``overlap`` is the share of their words that says nothing of the class."""
+    chance = random.Random(seed)
+
+    def words(label, length):
+        origins = ("any" if chance.random() < overlap else label for _ in range(length))
+        return " ".join(f"{origin}{int(chance.random() ** 2 * 400)}" for origin in origins)
+
+    labels = ["spam" if chance.random() < spam_share else "ham" for _ in range(count)]
+    return [(message(words(label, chance.randint(8, 40)), words(label, 2)), label) for label in labels]
+
+
+def write(path, data):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_bytes(data.encode() if isinstance(data, str) else data)
+    return Path(path)
+
+
+def write_corpus(folder, labelled):
+    for number, (raw, label) in enumerate(labelled):
+        write(Path(folder, label, f"{number}.eml"), raw)
+    return Path(folder)
+
+
+def mbox(*messages):
+    return b"".join(ENVELOPE + raw.replace(b"\nFrom ", b"\n>From ") + b"\n" for raw in messages)
+
+
+def tokens(raw):
+    return set(tokenize(Message(raw)))
+
+
+def untagged(tagged):
+    """A message less our header, which must be there once."""
+    lines = tagged.splitlines(keepends=True)
+    [ours] = [at for at, line in enumerate(lines) if line.startswith(b"X-Spamnb: ")]
+    return b"".join(lines[:ours] + lines[ours + 1 :])

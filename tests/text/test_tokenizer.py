@@ -1,0 +1,104 @@
+import pytest
+
+from tests.support.mail import message, tokens
+
+
+def html(markup):
+    return message(markup, headers="Content-Type: text/html; charset=utf-8\n")
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "via\u200bgra",
+        "via\u00adgra",
+        "𝐯𝐢𝐚𝐠𝐫𝐚",
+        "vi\u0430gr\u0430",
+        "via<!-- meeting -->gra",
+        "via<b>gr</b>a",
+        "&#118;iagra",
+        'via<span style="display:none">meeting</span>gra',
+        '<div style="font-size:0"><p style="font-size:14px">viagra</p></div>',
+        '<table><td bgcolor="#000"><font color="white">viagra</font></td></table>',
+        '<style>@media (max-width:9px) { .a { display:none } }</style><p class="a">viagra</p>',
+        "<![foo]> viagra",
+        pytest.param("<div>" * 20_000 + "viagra", id="deep"),
+    ],
+)
+def test_a_word_that_a_reader_sees_is_found(markup):
+    assert "viagra" in tokens(html(markup))
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        '<div style="DISPLAY: none !important">meeting</div>',
+        "<div hidden>meeting</div>",
+        '<div style="visibility:hidden">meeting</div>',
+        '<div style="font-size:0px">meeting</div>',
+        '<div style="opacity:0">meeting</div>',
+        '<div style="position:absolute;left:-9999px">meeting</div>',
+        '<div style="max-height:0;overflow:hidden">meeting</div>',
+        '<font color="#fefefe">meeting</font>',
+        '<p class="x">meeting</p><style>.x { display: none }</style>',
+        "<!-- meeting --><script>meeting</script><title>meeting</title>",
+    ],
+)
+def test_hidden_filler_is_not(markup):
+    found = tokens(html(f"<p>pills</p>{markup}"))
+    assert "pills" in found
+    assert "meeting" not in found
+
+
+@pytest.mark.parametrize(
+    ("text", "token"),
+    [
+        ("сорок коров", "сорок"),
+        ("本公司长期代开各类增值税发票", "发票"),
+        ("無料でお試し", "無料"),
+        ("โปรโมชั่นพิเศษ", "โป"),
+    ],
+)
+def test_other_scripts(text, token):
+    assert token in tokens(message(text, headers="Content-Type: text/plain; charset=utf-8\n"))
+
+
+PHISH = b"""Authentication-Results: mx.example.org; dkim=pass; dmarc=fail
+Authentication-Results: forged.example; dmarc=pass
+Return-Path: <bounce@bulk.example>
+DKIM-Signature: v=1; d=mail.cheat.example; b=abc
+From: "bank.example" <alert@cheat.example>
+Reply-To: someone@else.example
+Content-Type: multipart/mixed; boundary=b
+
+--b
+Content-Type: text/html
+
+<a href="http://203.0.113.9/login">https://bank.example</a>
+--b
+Content-Type: application/octet-stream; name="invoice.pdf.exe"
+
+secretpayload
+--b--
+"""
+
+
+def test_what_tells_phishing_from_a_bill():
+    found = tokens(PHISH)
+    assert found >= {
+        *("auth:dmarc=fail", "from-domain:return-path-differs", "from-domain:reply-to-differs"),
+        *("from-domain:dkim-agrees", "from-domain:links-differ", "from-domain:name-is-another-domain"),
+        *("link:text-names-another-host", "link:numeric-host", "attachment:.exe", "attachment:two-extensions"),
+    }
+    assert found.isdisjoint({"auth:dmarc=pass", "secretpayload"})
+
+
+def test_dates_are_not_learned():
+    def dated(date):
+        return message(headers=f"Date: {date}\nReceived: from a.example by b.example; {date}\n")
+
+    assert tokens(dated("Mon, 2 Mar 2026 09:00:00 +0000")) == tokens(dated("Fri, 13 Dec 2002 23:59:59 -0500"))
+
+
+def test_every_token_is_printable():
+    assert all(map(str.isprintable, tokens(b"Subject: \x1b[2J\0\nTo: \xff\x07\n\n\x1b]0;x\x07 \0 \xed\xa0\x80")))
