@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,6 +43,19 @@ def cost(command, stdin=os.devnull, statuses=(0,), **options):
     if process.returncode not in statuses:
         sys.exit(f"{command[:4]} exited with {process.returncode}")
     return Cost(seconds, usage.ru_maxrss * 1024 / 1e6)
+
+
+@contextmanager
+def serving(spamnb, socket):
+    with subprocess.Popen([*spamnb, "serve", "--socket", socket], stderr=subprocess.DEVNULL) as server:
+        try:
+            while not os.path.exists(socket):
+                if server.poll() is not None:
+                    sys.exit("serve did not start")
+                time.sleep(0.1)
+            yield server
+        finally:
+            server.terminate()
 
 
 def print_table(*rows):

@@ -19,11 +19,14 @@ _SHORTNESS = 20  # keeps the few tokens of a short message from taking a whole s
 _RATE = 12.0
 _MARGIN = 3.0
 _LEAST_AFTER_STEP = 3.0
+# Adding this and taking it away rounds a number to 28 binary places. Such numbers add up exactly, so a score does
+# not depend on the order of its terms.
+_GRID = 1.5 * 2**24
 
 Term = tuple[float, float, float, float]
 """What one token adds to each field of ``Sums`` after the first. Plain tuples, because there are millions."""
 
-UNSEEN: Term = (0.0, _UNSEEN_SILENCE, 1.0, 0.0)
+UNSEEN: Term = (0.0, _UNSEEN_SILENCE + _GRID - _GRID, 1.0, 0.0)
 
 
 def alphas(ham_tokens: int, spam_tokens: int) -> tuple[float, float]:
@@ -32,11 +35,15 @@ def alphas(ham_tokens: int, spam_tokens: int) -> tuple[float, float]:
 
 
 def term(log_likelihood_ratio: float, weight: float) -> Term:
+    """It has no branch, so that it takes whole arrays too."""
     strength = abs(log_likelihood_ratio)
-    emphasis = 1 + EMPHASIS_SLOPE * strength
-    if strength > TELLING:
-        return log_likelihood_ratio, 1.0, emphasis * emphasis, weight * emphasis
-    return 0.0, 0.0, emphasis * emphasis, weight * emphasis
+    voice, emphasis = 1.0 * (strength > TELLING), 1 + EMPHASIS_SLOPE * strength
+    return (
+        voice * log_likelihood_ratio + _GRID - _GRID,
+        voice,
+        emphasis * emphasis + _GRID - _GRID,
+        weight * emphasis + _GRID - _GRID,
+    )
 
 
 class Sums(NamedTuple):

@@ -37,7 +37,7 @@ _scorers: dict[str, Scorer] = {}  # one in each process, so that its cache outli
 
 def _classified(address: str, plain: bool, items: list[Item]) -> list[tuple[str, Classification]]:
     if address not in _scorers:
-        _scorers[address] = Scorer(Location(address))
+        _scorers[address] = Scorer(Location(address), is_bulk=True)
     results = _scorers[address].classify((item.data for item in items), plain)
     return [(item.source, result) for item, result in zip(items, results, strict=True)]
 
@@ -87,7 +87,7 @@ def classify(
     location, skips = Location(db), Skips()
     verdicts, reasons = set(), set()
     items = skips.messages(_found(paths, text, columns))
-    with Scorer(location) as _scorers[location.address]:
+    with Scorer(location, is_bulk=True) as _scorers[location.address]:
         _scorers[location.address].state()  # a bad store is one error, before any mail is read
         with closing(spread(partial(_classified, location.address, plain), items, jobs)) as results:
             for source, result in results:

@@ -1,6 +1,5 @@
 """setup and serve."""
 
-import gc
 import signal
 from contextlib import closing
 from typing import Any
@@ -84,7 +83,6 @@ def serve(
         running = server.Server(spamd.answer, timeout, max_connections)
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, running.stop)
-        gc.set_threshold(100_000)  # or every few messages would pay for a walk through the whole cache
         with server.unix_listener(path, socket_mode) if path else server.tcp_listener(host, port or 0) as listener:
             log.info("listening on %s", path or f"{host} port {listener.getsockname()[1]}")
             running.run(listener)

@@ -1,5 +1,6 @@
 """The ``spamnb`` command. Each subcommand is imported only when it is run, since mail waits for every import."""
 
+import gc
 import io
 import os
 import sys
@@ -38,6 +39,7 @@ class _LazyGroup(click.Group):
         return next(member for member in members if isinstance(member, click.Command) and member.name == cmd_name)
 
     def invoke(self, ctx: click.Context) -> Any:
+        gc.set_threshold(200_000)  # imports and tokens make millions of objects, and hardly a cycle
         try:
             result = super().invoke(ctx)
             sys.stdout.flush()

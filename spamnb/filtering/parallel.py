@@ -15,6 +15,7 @@ from spamnb.mail.sources import Item
 _Result = TypeVar("_Result")
 _CHUNK_MESSAGES = 64
 _CHUNK_BYTES = 4 << 20
+_CHUNKS_AHEAD, _BYTES_AHEAD = 16, 16 << 20  # for each worker: enough to stay busy while the caller opens a store
 _CHUNKS_WORTH_A_POOL = 5  # starting the workers costs about as much as 200 messages
 _MOST_DEFAULT_JOBS = 8  # beyond this the one process that reads the mail cannot keep up
 
@@ -56,10 +57,13 @@ def _in_pool(work: Callable[[list[Item]], list[_Result]], chunks: Iterator[list[
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker)
     try:
         pending: deque[Future[list[_Result]]] = deque()
+        sizes: deque[int] = deque()
         for chunk in chunks:
             with _interrupts_held():
                 pending.append(pool.submit(work, chunk))
-            if len(pending) > 4 * jobs:
+            sizes.append(sum(len(item.data) for item in chunk))
+            while len(pending) > jobs and (len(pending) > _CHUNKS_AHEAD * jobs or sum(sizes) > _BYTES_AHEAD * jobs):
+                sizes.popleft()
                 yield from pending.popleft().result()
         while pending:
             yield from pending.popleft().result()
@@ -92,4 +96,4 @@ def _start_worker() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=follow_parent, daemon=True).start()
-    gc.set_threshold(200_000)  # the work makes millions of tuples and hardly a cycle
+    gc.set_threshold(200_000)  # as in the parent, whose setting a new process does not inherit

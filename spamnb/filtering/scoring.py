@@ -1,8 +1,10 @@
 """Classifying messages from a store's counts. This is on every delivery's path, so it imports little."""
 
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from functools import cache
+from typing import TYPE_CHECKING, Self
 
 from spamnb.bayes import correction
 from spamnb.bayes.correction import UNSEEN, Sums, Term
@@ -13,11 +15,15 @@ from spamnb.mail.message import Message
 from spamnb.store.location import Location
 from spamnb.store.reader import Counts, Reader, TokenRow
 from spamnb.store.state import State, Totals
-from spamnb.text.tokenizer import tokenize
+from spamnb.text.tokenizer import token_set
 from spamnb.text.vectorizer import CountVectorizer
+
+if TYPE_CHECKING:
+    from spamnb.filtering.term_table import TermTable
 
 UNSURE = "unsure"
 _MOST_CACHED_TERMS = 500_000
+_SHARE_WORTH_A_TABLE = 0.1  # of the vocabulary: a run that has scored this many tokens will probably score many more
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,7 @@ class Model:
     def __init__(self, totals: Totals) -> None:
         self._totals = totals
         self._likelihoods = self._naive_bayes([])
-        self._ratios: dict[tuple[int, int], float] = {}
+        self.ratio = cache(self._ratio)
 
     def _naive_bayes(self, rows: Sequence[TokenRow]) -> MultinomialNaiveBayes:
         totals = self._totals
@@ -51,15 +57,11 @@ class Model:
         )
 
     def terms(self, rows: Iterable[TokenRow]) -> dict[str, Term]:
-        ratios, term = self._ratios, correction.term
-        return {
-            token: term(ratios.get((ham, spam)) or self._ratio(ham, spam), weight) for token, ham, spam, weight in rows
-        }
+        return {token: correction.term(self.ratio(ham, spam), weight) for token, ham, spam, weight in rows}
 
     def _ratio(self, ham: int, spam: int) -> float:
         given_ham, given_spam = self._likelihoods.log_likelihoods((ham, spam))
-        ratio = self._ratios[ham, spam] = given_spam - given_ham
-        return ratio
+        return given_spam - given_ham
 
     def plain_score(self, tokens: list[str], rows: list[TokenRow]) -> float:
         """The log odds of the textbook posterior."""
@@ -98,38 +100,53 @@ def no_opinion(totals: Totals) -> Classification:
 class Scorer:
     """Classifies from a store that others may be training. It keeps what it has looked up until the store changes."""
 
-    def __init__(self, location: Location) -> None:
+    def __init__(self, location: Location, is_bulk: bool = False) -> None:
+        """``is_bulk`` allows a pause to read the whole store, once a run has proved long."""
         self._reader = Reader(location)
+        self._may_read_all = is_bulk and sys.hash_info.width >= 64
         self._generation: str | None = None
         self._state = State()
         self._terms: dict[str, Term] = {}
+        self._table: TermTable | None = None
+        self._tokens_scored = 0
 
     def state(self) -> State:
         with self._reader.snapshot() as counts:
             return counts.state()
 
     def classify(self, messages: Iterable[bytes], plain: bool = False) -> list[Classification]:
-        return self.classify_tokens([tokenize(Message(raw)) for raw in messages], plain)
+        return self.classify_tokens([token_set(Message(raw)) for raw in messages], plain)
 
-    def classify_tokens(self, documents: Sequence[list[str]], plain: bool = False) -> list[Classification]:
+    def classify_tokens(self, documents: Sequence[Collection[str]], plain: bool = False) -> list[Classification]:
         with self._reader.snapshot() as counts:
             state = self._current_state(counts)
             if not state.totals.has_both_classes:
                 return [no_opinion(state.totals)] * len(documents)
             if plain:
-                scores = [self._model.plain_score(tokens, counts.tokens(tokens)) for tokens in documents]
+                scores = [self._model.plain_score(tokens, counts.tokens(tokens)) for tokens in map(sorted, documents)]
                 return [_judge_plainly(state, score) for score in scores]
-            missing = sorted(set().union(*documents).difference(self._terms))
-            found = self._model.terms(counts.tokens(missing))
+            return [judge(state, sums.score) for sums in self._sums(counts, documents)]
+
+    def _sums(self, counts: Counts, documents: Sequence[Collection[str]]) -> list[Sums]:
+        is_long_run = self._tokens_scored > _SHARE_WORTH_A_TABLE * self._state.totals.vocabulary
+        if self._may_read_all and is_long_run and not self._table:
+            from spamnb.filtering.term_table import TermTable
+
+            self._table, self._terms = TermTable(counts.token_blocks(), self._model.ratio), {}
+        if self._table:
+            return self._table.sums(documents)
+        self._tokens_scored += sum(map(len, documents))
+        missing = sorted(set[str]().union(*documents).difference(self._terms))
+        found = self._model.terms(counts.tokens(missing))
         self._terms.update(dict.fromkeys(missing, UNSEEN))
         self._terms.update(found)
         term_of = self._terms.__getitem__
-        return [judge(state, Sums.of(list(map(term_of, tokens))).score) for tokens in documents]
+        return [Sums.of(list(map(term_of, tokens))) for tokens in documents]
 
     def _current_state(self, counts: Counts) -> State:
         generation = counts.generation()
         if generation != self._generation or len(self._terms) > _MOST_CACHED_TERMS:
-            self._state, self._terms = counts.state(), {}
+            self._state, self._terms, self._table, self._tokens_scored = counts.state(), {}, None, 0
             if self._state.totals.has_both_classes:
                 self._model = Model(self._state.totals)
             self._generation = generation

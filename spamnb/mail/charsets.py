@@ -23,5 +23,6 @@ def decode(data: bytes, label: str = "") -> str:
 
     import chardet
 
-    detected = chardet.detect(data, max_bytes=_DETECTED_BYTES, prefer_superset=True)
+    era = chardet.EncodingEra.MODERN_WEB  # with DOS among the candidates, £80 can come out as ú80
+    detected = chardet.detect(data, encoding_era=era, max_bytes=_DETECTED_BYTES, prefer_superset=True)
     return data.decode(detected["encoding"] or "utf-8", "replace")

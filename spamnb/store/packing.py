@@ -7,7 +7,7 @@ from spamnb.errors import StoreError
 
 
 def pack(tokens: Sequence[str]) -> bytes:
-    return zlib.compress("\n".join(tokens).encode(), 2)  # higher levels take twice as long to save a twentieth
+    return zlib.compress("\n".join(tokens).encode(), 1)  # higher levels take twice as long to save a tenth
 
 
 def unpack(packed: bytes) -> list[str]:

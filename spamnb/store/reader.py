@@ -48,6 +48,12 @@ class Counts:
                 start += size
         return rows
 
+    def token_blocks(self) -> Iterator[list[TokenRow]]:
+        """Every row, in any order."""
+        cursor = self._connection.execute(_SELECT_TOKENS)
+        while block := cursor.fetchmany(2000):
+            yield block
+
 
 class Reader:
     """A read-only connection that never waits for a writer, and opens itself again when it must."""

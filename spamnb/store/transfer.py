@@ -3,7 +3,7 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 from typing import IO, Any
 
@@ -106,9 +106,9 @@ def _value(column: Column[Any], value: Any) -> Any:
     return value
 
 
-def _are_tokens(tokens: Iterable[str]) -> bool:
+def _are_tokens(tokens: list[str]) -> bool:
     text = "".join(tokens)
-    return bool(text) and "\n" not in text
+    return bool(text) and text.isprintable() and all(map(str.__lt__, tokens, tokens[1:]))
 
 
 def _expect(condition: bool) -> None:

@@ -1,13 +1,14 @@
 """A message to its tokens. Each is counted once, and all but the text's own words are tagged with their origin."""
 
-from itertools import islice
+from collections.abc import Collection, Iterable
+from itertools import chain, islice
 
 from spamnb.errors import printable
 from spamnb.mail import charsets, limits, mime
 from spamnb.mail.message import Message
 from spamnb.text import fields, links, sender, words
 
-VERSION = 1
+VERSION = 2
 """Raise this with any change to the tokens, so that a message learned before it is learned afresh."""
 
 _PAIRED_WORDS = 500
@@ -22,17 +23,28 @@ def tokenize(message: Message) -> list[str]:
     >>> tokenize(Message(b"Subject: Hi\\n\\nLunch?"))[:5]
     ['?', 'charset:', 'encoding:', 'header:subject', 'hi']
     """
+    return sorted(token_set(message))
+
+
+def token_set(message: Message) -> set[str]:
     body = _Body(message)
     subject = words.undisguised(message.header("subject"))
     text = words.undisguised(body.text).lower()
     urls = links.distinct([*body.urls, *links.URL.findall(text)])
 
+    tagged = [*body.tokens, *fields.subject_tokens(subject), *fields.field_tokens(message)]
+    tagged += chain(sender.sender_tokens(message, links.domains(urls)), *map(links.url_tokens, urls))
     tokens = _text_tokens(f"{subject.lower()}\n{text}")
-    tokens.update(body.tokens, fields.subject_tokens(subject), fields.field_tokens(message))
-    tokens.update(sender.sender_tokens(message, links.domains(urls)), *map(links.url_tokens, urls))
-    if not "".join(tokens).isprintable() or max(map(len, tokens)) > _LONGEST_TOKEN:
-        tokens = {printable(token)[:_LONGEST_TOKEN] for token in tokens}
-    return sorted(tokens)
+    if not (subject.isascii() and text.isascii()):  # words of ASCII are short and printable as they come
+        tokens = set(_tamed(tokens))
+    tokens.update(_tamed(tagged))
+    return tokens
+
+
+def _tamed(tokens: Collection[str]) -> Iterable[str]:
+    if "".join(tokens).isprintable() and max(map(len, tokens), default=0) <= _LONGEST_TOKEN:
+        return tokens
+    return (printable(token)[:_LONGEST_TOKEN] for token in tokens)
 
 
 def _text_tokens(text: str) -> set[str]:

@@ -1,79 +1,81 @@
-"""Numbering the tokens of a whole store, in little memory."""
+"""Numbering the tokens of a whole store, fast and in little memory.
 
-import heapq
-import io
+One dictionary of every token would outgrow first the processor's cache and then the memory. So the tokens are dealt
+into piles, each a stretch of the alphabet, and the piles are numbered one after another.
+"""
+
 from array import array
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import count, repeat
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from itertools import chain, count, islice, pairwise
+from tempfile import SpooledTemporaryFile
+from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
 
-_TOKENS_PER_DICTIONARY = 1_000_000  # each costs some 150 bytes in a dictionary, and 20 once it is packed
-
-
-class _Part(NamedTuple):
-    lines: bytes
-    """Its own vocabulary, sorted, one token to a line."""
-    rows: list[NDArray[np.int32]]
+_PILES = 24
+_SAMPLED_DOCUMENTS = 100
+_PILE_BYTES_IN_MEMORY = 8 << 20
+_BLOCK_BYTES = 1 << 16
 
 
 class Vocabulary:
-    """``rows`` holds each document's tokens as their positions in the sorted vocabulary.
+    """``rows`` holds each document's tokens, which must be sorted, as their positions in the sorted vocabulary.
 
     >>> vocabulary = Vocabulary([["b", "c"], ["a", "c"]])
     >>> list(vocabulary), [row.tolist() for row in vocabulary.rows]
     (['a', 'b', 'c'], [[1, 2], [0, 2]])
     """
 
-    def __init__(self, documents: Iterable[list[str]], tokens_per_dictionary: int = _TOKENS_PER_DICTIONARY) -> None:
+    def __init__(self, documents: Iterable[list[str]]) -> None:
         remaining = iter(documents)
-        parts = []
-        while (part := _number(remaining, tokens_per_dictionary)).rows:
-            parts.append(part)
-        self._lines = parts[0].lines if len(parts) == 1 else _merge(parts)
-        self.rows = [row for part in parts for row in part.rows]
+        sample = list(islice(remaining, _SAMPLED_DOCUMENTS))
+        sampled = sorted(set().union(*sample))
+        borders = sampled[:: len(sampled) // _PILES + 1][1:]
+        self._names: list[bytes] = []  # of each pile, one to a line
+        self._size = 0
+        with ExitStack() as stack:
+            piles = [stack.enter_context(SpooledTemporaryFile(_PILE_BYTES_IN_MEMORY)) for _ in range(len(borders) + 1)]
+            sizes = _deal(chain(sample, remaining), borders, piles)
+            ends = sizes.cumsum().reshape(sizes.shape)  # where each share of a document ends, all laid end to end
+            numbers = np.empty(sizes.sum(), np.int32)
+            for pile, share_sizes, share_ends in zip(piles, sizes.T, ends.T, strict=True):
+                places = np.repeat(share_ends - share_sizes.cumsum(), share_sizes) + np.arange(share_sizes.sum())
+                numbers[places] = self._number(pile)
+                pile.close()
+        self.rows = [numbers[start:end] for start, end in pairwise([0, *ends[:, -1].tolist()])]
+
+    def _number(self, pile: IO[bytes]) -> NDArray[np.int32]:
+        """Add a pile's tokens to the vocabulary. Returns the position of each of its lines."""
+        arrival: dict[bytes, int] = defaultdict(count().__next__)
+        arrivals = array("i")
+        pile.seek(0)
+        while block := pile.read(_BLOCK_BYTES) + pile.readline():
+            arrivals.fromlist(list(map(arrival.__getitem__, block[:-1].split(b"\n"))))
+        names = sorted(arrival)  # UTF-8 sorts as its text does
+        positions = np.empty(len(names), np.int32)
+        positions[list(map(arrival.__getitem__, names))] = np.arange(self._size, self._size + len(names))
+        self._names.append(b"\n".join([*names, b""]))
+        self._size += len(names)
+        return positions.take(arrivals)
 
     def __len__(self) -> int:
-        return self._lines.count(b"\n")
+        return self._size
 
     def __iter__(self) -> Iterator[str]:
-        stream = io.BytesIO(self._lines)
-        while block := stream.read(1 << 20) + stream.readline():
-            yield from block.decode().split("\n")[:-1]
+        return chain.from_iterable(lines.decode().split("\n")[:-1] for lines in self._names)
 
 
-def _number(documents: Iterator[list[str]], most_tokens: int) -> _Part:
-    """Take documents until the dictionary is full."""
-    numbers: dict[str, int] = defaultdict(count().__next__)
-    rows = []
+def _deal(documents: Iterable[list[str]], borders: list[str], piles: Sequence[IO[bytes]]) -> NDArray[np.int64]:
+    """Returns how many tokens each document gave to each pile."""
+    sizes = array("q")
     for tokens in documents:
-        rows.append(np.fromiter(map(numbers.__getitem__, tokens), np.int32, len(tokens)))
-        if len(numbers) >= most_tokens:
-            break
-    names = sorted(numbers)
-    ranks = np.empty(len(names), np.int32)
-    ranks[np.fromiter(map(numbers.__getitem__, names), np.int32, len(names))] = np.arange(len(names))
-    _renumber(rows, ranks)
-    return _Part("\n".join([*names, ""]).encode(), rows)
-
-
-def _merge(parts: list[_Part]) -> bytes:
-    """The parts' vocabularies as one. Their rows are renumbered to match."""
-    merged, positions = io.BytesIO(), [array("i") for _ in parts]
-    previous, position = None, -1
-    for line, at in heapq.merge(*(zip(io.BytesIO(part.lines), repeat(at)) for at, part in enumerate(parts))):
-        if line != previous:
-            merged.write(line)
-            previous, position = line, position + 1
-        positions[at].append(position)
-    for part, numbers in zip(parts, positions, strict=True):
-        _renumber(part.rows, np.array(numbers, np.int32))
-    return merged.getvalue()
-
-
-def _renumber(rows: list[NDArray[np.int32]], numbers: NDArray[np.int32]) -> None:
-    for row in rows:
-        row[:] = numbers.take(row)
+        cuts = [0, *(bisect_left(tokens, border) for border in borders), len(tokens)]
+        for pile, (start, end) in zip(piles, pairwise(cuts), strict=True):
+            sizes.append(end - start)
+            if end > start:
+                pile.write(("\n".join(tokens[start:end]) + "\n").encode())
+    return np.array(sizes, np.int64).reshape(-1, len(borders) + 1)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from spamnb import CountVectorizer
 from spamnb.text.vocabulary import Vocabulary
 
-documents = st.lists(st.lists(st.text("ab é", min_size=1, max_size=3), min_size=1, unique=True), max_size=8)
+documents = st.lists(st.lists(st.text("ab é", min_size=1, max_size=3), min_size=1, unique=True).map(sorted))
 
 
 def test_counts_tokens_and_leaves_out_the_unknown():
@@ -19,9 +19,10 @@ def test_a_string_is_not_a_document():
         CountVectorizer().fit(["buy now"])
 
 
-@given(documents, st.sampled_from([1, 3, 1000]))
-def test_a_vocabulary_built_in_parts_numbers_tokens_in_order(documents, tokens_per_dictionary):
-    vocabulary = Vocabulary(documents, tokens_per_dictionary)
+@given(documents, st.sampled_from([0, 100]))
+def test_a_vocabulary_numbers_tokens_in_order(documents, unlike_the_rest):
+    documents = [["a", "b"]] * unlike_the_rest + documents
+    vocabulary = Vocabulary(documents)
     names = list(vocabulary)
     assert names == sorted(set().union(*documents))
     assert [[names[at] for at in row] for row in vocabulary.rows] == documents
