@@ -87,18 +87,19 @@ def classify(
     location, skips = Location(db), Skips()
     verdicts, reasons = set(), set()
     items = skips.messages(_found(paths, text, columns))
-    with Scorer(location, is_bulk=True) as _scorers[location.address]:
-        _scorers[location.address].state()  # a bad store is one error, before any mail is read
-        with closing(spread(partial(_classified, location.address, plain), items, jobs)) as results:
-            for source, result in results:
-                verdicts.add(result.verdict)
-                if result.reason and result.reason not in reasons:
-                    reasons.add(result.reason)
-                    warn(result.reason)
-                if as_json:
-                    say_json(result_as_json(source, result))
-                else:
-                    say(f"{result.verdict:<6} {result.probability:.4f} {result.score:7.2f} {source}")
+    with Scorer(location) as scorer:
+        scorer.state()  # a bad store is one error, before any mail is read
+    results = spread(partial(_classified, location.address, plain), items, jobs, may_fork=True)
+    with Scorer(location, is_bulk=True) as _scorers[location.address], closing(results):  # it connects on first use
+        for source, result in results:
+            verdicts.add(result.verdict)
+            if result.reason and result.reason not in reasons:
+                reasons.add(result.reason)
+                warn(result.reason)
+            if as_json:
+                say_json(result_as_json(source, result))
+            else:
+                say(f"{result.verdict:<6} {result.probability:.4f} {result.score:7.2f} {source}")
     skips.finish()
     if not verdicts:
         raise InputError(f"found no mail in {', '.join(paths[:3])}")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing
+from importlib import import_module
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
@@ -45,7 +46,8 @@ def train(db: str | None, paths: LabelledPaths, force: bool, columns: Columns, j
       spamnb train sms.csv --label-column target --map 1=spam --map 0=ham
     """
     location, skips = Location(db), Skips()
-    with closing(spread(lessons, skips.messages(sources.read_labelled(paths, columns)), jobs)) as found:
+    items = skips.messages(sources.read_labelled(paths, columns))
+    with closing(spread(lessons, items, jobs, may_fork=True)) as found:
         first = list(islice(found, 2))
         if not first:
             _say_skips(skips)
@@ -58,6 +60,9 @@ def train(db: str | None, paths: LabelledPaths, force: bool, columns: Columns, j
         # These load while the workers read the mail.
         from spamnb.filtering import training
         from spamnb.store.database import Database
+
+        if len(first) > 1:
+            import_module("spamnb.filtering.rebuilding")
 
         with Database(location) as database:
             with progress("Learning") as advance:

@@ -1,5 +1,6 @@
 """The ``spamnb`` command. Each subcommand is imported only when it is run, since mail waits for every import."""
 
+import atexit
 import gc
 import io
 import os
@@ -39,7 +40,9 @@ class _LazyGroup(click.Group):
         return next(member for member in members if isinstance(member, click.Command) and member.name == cmd_name)
 
     def invoke(self, ctx: click.Context) -> Any:
-        gc.set_threshold(200_000)  # imports and tokens make millions of objects, and hardly a cycle
+        # Imports and tokens make millions of objects, and hardly a cycle. Nor is there any need to look at exit.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
         try:
             result = super().invoke(ctx)
             sys.stdout.flush()

@@ -3,6 +3,7 @@
 import gc
 import os
 import signal
+import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
@@ -26,13 +27,16 @@ def default_jobs() -> int:
 
 
 def spread(
-    work: Callable[[list[Item]], list[_Result]], items: Iterable[Item], jobs: int
+    work: Callable[[list[Item]], list[_Result]], items: Iterable[Item], jobs: int, may_fork: bool = False
 ) -> Generator[_Result, None, None]:
-    """``work`` takes some items and gives a result for each. It must be picklable."""
+    """``work`` takes some items and gives a result for each. It must be picklable.
+
+    Forked workers start sooner, but would inherit the caller's connections, so ``may_fork`` promises there are none.
+    """
     chunks = _chunks(items)
     ahead = list(islice(chunks, _CHUNKS_WORTH_A_POOL))
     if jobs > 1 and len(ahead) == _CHUNKS_WORTH_A_POOL:
-        yield from _in_pool(work, chain(ahead, chunks), jobs)
+        yield from _in_pool(work, chain(ahead, chunks), jobs, may_fork)
     else:
         yield from chain.from_iterable(map(work, chain(ahead, chunks)))
 
@@ -49,12 +53,15 @@ def _chunks(items: Iterable[Item]) -> Iterator[list[Item]]:
         yield chunk
 
 
-def _in_pool(work: Callable[[list[Item]], list[_Result]], chunks: Iterator[list[Item]], jobs: int) -> Iterator[_Result]:
+def _in_pool(
+    work: Callable[[list[Item]], list[_Result]], chunks: Iterator[list[Item]], jobs: int, may_fork: bool
+) -> Iterator[_Result]:
     import multiprocessing
+    import threading
     from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 
-    # A forked worker would inherit open database connections, which SQLite forbids.
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker)
+    forks = may_fork and sys.platform == "linux" and threading.active_count() == 1
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork" if forks else "spawn"), _start_worker)
     try:
         pending: deque[Future[list[_Result]]] = deque()
         sizes: deque[int] = deque()
@@ -70,7 +77,7 @@ def _in_pool(work: Callable[[list[Item]], list[_Result]], chunks: Iterator[list[
     except BrokenExecutor as error:
         raise SpamnbError("a worker process died, perhaps for want of memory; try --jobs 1") from error
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 @contextmanager

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from spamnb.bayes import replay
 from spamnb.bayes.calibration import calibrate
 from spamnb.mail.labels import SPAM
+from spamnb.store import packing
 from spamnb.store.ledger import Ledger, StoredMessage
-from spamnb.store.packing import unpack
 from spamnb.store.reader import TokenRow
 from spamnb.store.state import State, Totals
 from spamnb.text.vocabulary import Vocabulary
@@ -23,10 +23,10 @@ class Tally:
     def __init__(self, messages: Iterable[StoredMessage]) -> None:
         identities = []
 
-        def documents() -> Iterator[list[str]]:
+        def documents() -> Iterator[bytes]:
             for message in messages:
                 identities.append((message.digest, 1 if message.label == SPAM else -1))
-                yield unpack(message.tokens)
+                yield packing.lines(message.tokens)
 
         self._vocabulary = Vocabulary(documents())
         self.examples = [replay.Example(*who, row) for who, row in zip(identities, self._vocabulary.rows, strict=True)]

@@ -115,19 +115,19 @@ class Scorer:
             return counts.state()
 
     def classify(self, messages: Iterable[bytes], plain: bool = False) -> list[Classification]:
-        return self.classify_tokens([token_set(Message(raw)) for raw in messages], plain)
+        return self.classify_tokens((token_set(Message(raw)) for raw in messages), plain)
 
-    def classify_tokens(self, documents: Sequence[Collection[str]], plain: bool = False) -> list[Classification]:
+    def classify_tokens(self, documents: Iterable[Collection[str]], plain: bool = False) -> list[Classification]:
         with self._reader.snapshot() as counts:
             state = self._current_state(counts)
             if not state.totals.has_both_classes:
-                return [no_opinion(state.totals)] * len(documents)
+                return [no_opinion(state.totals) for _ in documents]
             if plain:
                 scores = [self._model.plain_score(tokens, counts.tokens(tokens)) for tokens in map(sorted, documents)]
                 return [_judge_plainly(state, score) for score in scores]
             return [judge(state, sums.score) for sums in self._sums(counts, documents)]
 
-    def _sums(self, counts: Counts, documents: Sequence[Collection[str]]) -> list[Sums]:
+    def _sums(self, counts: Counts, documents: Iterable[Collection[str]]) -> list[Sums]:
         is_long_run = self._tokens_scored > _SHARE_WORTH_A_TABLE * self._state.totals.vocabulary
         if self._may_read_all and is_long_run and not self._table:
             from spamnb.filtering.term_table import TermTable
@@ -135,6 +135,7 @@ class Scorer:
             self._table, self._terms = TermTable(counts.token_blocks(), self._model.ratio), {}
         if self._table:
             return self._table.sums(documents)
+        documents = list(documents)
         self._tokens_scored += sum(map(len, documents))
         missing = sorted(set[str]().union(*documents).difference(self._terms))
         found = self._model.terms(counts.tokens(missing))

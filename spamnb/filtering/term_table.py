@@ -1,10 +1,10 @@
 """Every token's term at once. For thousands of messages, reading the store through beats looking each token up."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from itertools import chain
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spamnb.bayes import correction
 from spamnb.bayes.correction import UNSEEN, Sums
@@ -20,9 +20,9 @@ class TermTable:
         self._hashes = hashes.take(order)
         self._terms = np.vstack([terms.take(order, axis=0), UNSEEN])
 
-    def sums(self, documents: Sequence[Collection[str]]) -> list[Sums]:
-        sizes = list(map(len, documents))
-        wanted = np.fromiter(map(hash, chain.from_iterable(documents)), np.int64, sum(sizes))
+    def sums(self, documents: Iterable[Collection[str]]) -> list[Sums]:
+        hashed = list(map(_hashes, documents))
+        sizes, wanted = list(map(len, hashed)), np.concatenate(hashed)
         order, found = wanted.argsort(), np.empty(len(wanted), np.intp)
         found[order] = self._hashes.searchsorted(wanted.take(order))  # in order, the searches stay in the cache
         found[self._hashes.take(found, mode="clip") != wanted] = len(self._hashes)
@@ -34,4 +34,8 @@ def _columns(rows: Sequence[TokenRow], ratio: Callable[[int, int], float]) -> tu
     tokens, ham, spam, weights = zip(*rows, strict=True)
     ratios: Any = np.fromiter(map(ratio, ham, spam), np.float64, len(rows))
     terms = correction.term(ratios, np.array(weights))  # type: ignore[arg-type]
-    return np.fromiter(map(hash, tokens), np.int64, len(rows)), np.column_stack(terms)
+    return _hashes(tokens), np.column_stack(terms)
+
+
+def _hashes(tokens: Collection[str]) -> NDArray[np.int64]:
+    return np.fromiter(map(hash, tokens), np.int64, len(tokens))

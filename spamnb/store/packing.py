@@ -11,8 +11,12 @@ def pack(tokens: Sequence[str]) -> bytes:
 
 
 def unpack(packed: bytes) -> list[str]:
+    return lines(packed).decode().split("\n")[:-1]
+
+
+def lines(packed: bytes) -> bytes:
+    """The tokens, each ending a line."""
     try:
-        text = zlib.decompress(packed).decode()
-    except (zlib.error, UnicodeDecodeError, TypeError) as error:
+        return zlib.decompress(packed) + b"\n"
+    except (zlib.error, TypeError) as error:
         raise StoreError("a stored message is damaged; run 'spamnb check --repair'") from error
-    return text.split("\n") if text else []

@@ -28,9 +28,7 @@ _WORDS_PER_FIELD = 40
 
 
 def field_tokens(message: Message) -> list[str]:
-    names = [name for name, _ in message.fields]
-    # Which fields there are, and in what order, is the fingerprint of the program that sent the message.
-    tokens = words.tagged("header", [*names, *words.pairs(names)])
+    tokens = list(_name_tokens(tuple([name for name, _ in message.fields])))
     for name, value in message.fields:
         if _has_telling_value(name):
             tokens += _value_tokens(name, value[: _WORDS_PER_FIELD * 20], message.root.charset)
@@ -43,6 +41,12 @@ def subject_tokens(subject: str) -> list[str]:
     cased = words.split(subject)
     lower = [word.lower() for word in cased]
     return words.tagged("subject", [*cased, *lower, *words.pairs(lower)])
+
+
+@lru_cache(maxsize=256)
+def _name_tokens(names: tuple[str, ...]) -> tuple[str, ...]:
+    """Which fields there are, and in what order, is the fingerprint of the program that sent the message."""
+    return tuple(words.tagged("header", [*names, *words.pairs(names)]))
 
 
 @lru_cache(maxsize=2048)

@@ -5,7 +5,6 @@ into piles, each a stretch of the alphabet, and the piles are numbered one after
 """
 
 from array import array
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -16,24 +15,24 @@ from typing import IO
 import numpy as np
 from numpy.typing import NDArray
 
-_PILES = 24
-_SAMPLED_DOCUMENTS = 100
-_PILE_BYTES_IN_MEMORY = 8 << 20
-_BLOCK_BYTES = 1 << 16
+_PILES = 8
+_SAMPLED_DOCUMENTS = 50
+_PILE_BYTES_IN_MEMORY = 16 << 20
+_BLOCK_BYTES = 1 << 14
 
 
 class Vocabulary:
-    """``rows`` holds each document's tokens, which must be sorted, as their positions in the sorted vocabulary.
+    """A document is its sorted tokens in UTF-8, each ending a line. ``rows`` holds them as positions in the vocabulary.
 
-    >>> vocabulary = Vocabulary([["b", "c"], ["a", "c"]])
+    >>> vocabulary = Vocabulary([b"b\\nc\\n", b"a\\nc\\n"])
     >>> list(vocabulary), [row.tolist() for row in vocabulary.rows]
     (['a', 'b', 'c'], [[1, 2], [0, 2]])
     """
 
-    def __init__(self, documents: Iterable[list[str]]) -> None:
+    def __init__(self, documents: Iterable[bytes]) -> None:
         remaining = iter(documents)
         sample = list(islice(remaining, _SAMPLED_DOCUMENTS))
-        sampled = sorted(set().union(*sample))
+        sampled = sorted(set(b"".join(sample).splitlines()))
         borders = sampled[:: len(sampled) // _PILES + 1][1:]
         self._names: list[bytes] = []  # of each pile, one to a line
         self._size = 0
@@ -51,10 +50,10 @@ class Vocabulary:
     def _number(self, pile: IO[bytes]) -> NDArray[np.int32]:
         """Add a pile's tokens to the vocabulary. Returns the position of each of its lines."""
         arrival: dict[bytes, int] = defaultdict(count().__next__)
-        arrivals = array("i")
         pile.seek(0)
-        while block := pile.read(_BLOCK_BYTES) + pile.readline():
-            arrivals.fromlist(list(map(arrival.__getitem__, block[:-1].split(b"\n"))))
+        blocks = iter(lambda: pile.read(_BLOCK_BYTES) + pile.readline(), b"")
+        lines = chain.from_iterable(block[:-1].split(b"\n") for block in blocks)
+        arrivals = np.fromiter(map(arrival.__getitem__, lines), np.int32)
         names = sorted(arrival)  # UTF-8 sorts as its text does
         positions = np.empty(len(names), np.int32)
         positions[list(map(arrival.__getitem__, names))] = np.arange(self._size, self._size + len(names))
@@ -69,13 +68,25 @@ class Vocabulary:
         return chain.from_iterable(lines.decode().split("\n")[:-1] for lines in self._names)
 
 
-def _deal(documents: Iterable[list[str]], borders: list[str], piles: Sequence[IO[bytes]]) -> NDArray[np.int64]:
+def _deal(documents: Iterable[bytes], borders: list[bytes], piles: Sequence[IO[bytes]]) -> NDArray[np.int64]:
     """Returns how many tokens each document gave to each pile."""
     sizes = array("q")
-    for tokens in documents:
-        cuts = [0, *(bisect_left(tokens, border) for border in borders), len(tokens)]
+    for lines in documents:
+        cuts = [0, *(_cut(lines, border) for border in borders), len(lines)]
         for pile, (start, end) in zip(piles, pairwise(cuts), strict=True):
-            sizes.append(end - start)
-            if end > start:
-                pile.write(("\n".join(tokens[start:end]) + "\n").encode())
-    return np.array(sizes, np.int64).reshape(-1, len(borders) + 1)
+            pile.write(share := lines[start:end])
+            sizes.append(share.count(b"\n"))
+    return np.array(sizes, np.int64).reshape(-1, len(piles))
+
+
+def _cut(lines: bytes, border: bytes) -> int:
+    """Where the first line from ``border`` on starts. A binary search is cheaper than splitting the lines."""
+    low, high = 0, len(lines)
+    while low < high:
+        start = lines.rfind(b"\n", 0, (low + high) // 2) + 1
+        end = lines.find(b"\n", start)
+        if lines[start:end] < border:
+            low = end + 1
+        else:
+            high = start
+    return low

@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import groupby, pairwise
+from itertools import filterfalse, groupby, pairwise
 
 # Punctuation is a word too. How a text is punctuated, and next to what, tells more than any other token tried.
 _ASCII_WORD = re.compile(r"[0-9A-Z_a-z]{1,30}|[!-/:-@\[-^`{-~]{1,3}")
@@ -69,13 +69,13 @@ def split(text: str) -> list[str]:
     return patterns.word.findall(patterns.unspaced.sub(lambda run: f" {' '.join(run[0])} ", text))
 
 
-def pairs(words: list[str]) -> Iterator[str]:
+def pairs(words: Sequence[str]) -> Iterator[str]:
     """Each word with the next.
 
     >>> list(pairs(["free", "发", "票"]))
     ['free 发', '发票']
     """
-    if all(map(str.isascii, words)):
+    if max("".join(filterfalse(str.isascii, words)), default="") < _UNSPACED[0]:
         return map(" ".join, pairwise(words))
     is_unspaced = _patterns().unspaced.fullmatch
     return (one + two if is_unspaced(one + two) else f"{one} {two}" for one, two in pairwise(words))

@@ -22,7 +22,7 @@ def test_a_string_is_not_a_document():
 @given(documents, st.sampled_from([0, 100]))
 def test_a_vocabulary_numbers_tokens_in_order(documents, unlike_the_rest):
     documents = [["a", "b"]] * unlike_the_rest + documents
-    vocabulary = Vocabulary(documents)
+    vocabulary = Vocabulary("\n".join([*tokens, ""]).encode() for tokens in documents)
     names = list(vocabulary)
     assert names == sorted(set().union(*documents))
     assert [[names[at] for at in row] for row in vocabulary.rows] == documents
