@@ -50,8 +50,8 @@ def configuration(system: str, location: Location, choices: Choices) -> str:
         "socket": shlex.quote(os.path.abspath(choices.socket)),
         "exim_socket": os.path.abspath(choices.socket),
         "procmail_junk": _quoted(choices.junk, "$`") if choices.junk else f'"{_MAILDIR_JUNK}"',
-        "maildrop_junk": _quoted(choices.junk, "$") if choices.junk else f'"{_MAILDIR_JUNK}"',
-        "maildrop_hook": _quoted(hook, "$"),
+        "maildrop_junk": _maildrop_literal(choices.junk) if choices.junk else f'"{_MAILDIR_JUNK}"',
+        "maildrop_hook": _maildrop_literal(hook),
         **_dovecot_values(folder, choices.junk or "Junk", choices.trash),
     }
     if not all(value.isprintable() for value in values.values()):
@@ -78,6 +78,11 @@ def _dovecot_values(folder: str, junk: str, trash: tuple[str, ...]) -> dict[str,
 
 def _quoted(text: str, also_escaped: str = "") -> str:
     return '"' + re.sub(rf'[\\"{also_escaped}]', r"\\\g<0>", text) + '"'
+
+
+def _maildrop_literal(text: str) -> str:
+    """In double quotes, maildrop would keep the backslash that protects a dollar sign."""
+    return "'" + re.sub(r"[\\']", r"\\\g<0>", text) + "'"
 
 
 def _program(name: str) -> str:
