@@ -1,0 +1,83 @@
+import re
+import subprocess
+
+import pytest
+
+from tests.support import mail
+from tests.support.programs import BOGOFILTER, background, learned, run
+
+
+def bogofilter(*flags, input=mail.SPAM, status=0):
+    return run(BOGOFILTER, *flags, input=input, status=status)
+
+
+@pytest.mark.parametrize(("raw", "status"), [(mail.SPAM, 0), (mail.HAM, 1), (mail.UNSURE, 2)])
+def test_the_exit_status_is_the_verdict(trained, raw, status):
+    assert bogofilter("--unicode=yes", input=raw, status=status).stdout == b""
+    bogofilter("-e", input=raw)
+
+
+def test_passes_mail_through_with_bogofilters_header(trained):
+    header, rest = bogofilter("-p", "-e", input=b"X-Bogosity: Ham\n" + mail.SPAM).stdout.split(b"\n", 1)
+    assert re.fullmatch(rb"X-Bogosity: Spam, tests=bogofilter, spamicity=[01]\.\d{6}, version=[\d.]+", header)
+    assert rest == mail.SPAM
+    assert bogofilter("-v").stdout == header + b"\n"
+
+
+@pytest.mark.parametrize("flags", [["-p", "-e"], ["-p", "-x"], ["-u", "-e", "-p"]])
+def test_a_failure_still_passes_the_message(flags):
+    assert bogofilter(*flags, status=3).stdout == mail.SPAM
+
+
+def test_learns_relearns_and_forgets(tmp_path):
+    file = mail.write(tmp_path / "spam.eml", mail.SPAM)
+    for flags, counts in [
+        (["--register-spam"], (0, 1)),
+        (["-Sn"], (1, 0)),
+        (["-Ns"], (0, 1)),
+        (["-N"], (0, 1)),
+        (["-S"], (0, 0)),
+        (["-s", "-I", file], (0, 1)),
+        (["--register-ham"], (1, 0)),
+    ]:
+        bogofilter(*flags)
+        assert learned() == counts, flags
+
+
+def test_learns_in_bulk_into_a_named_folder(tmp_path):
+    paths = b"".join(b"%s\n" % bytes(path) for path in mail.SAMPLE_FOLDER.glob("spam/*"))
+    bogofilter("-d", "other", "-s", "-b", input=paths)
+    bogofilter("-d", "other", "-n", "-M", input=mail.mbox(mail.HAM, mail.message()))
+    assert learned("--db", "other/spamnb.db") == (2, 20)
+
+
+def test_learns_its_verdict_but_never_over_a_persons(trained):
+    bogofilter("-u", "-e", "-p")
+    assert learned() == (20, 21)
+    bogofilter("-Sn")
+    bogofilter("-u", "-e", "-p")
+    assert learned() == (21, 20)
+
+
+def test_bulk_mode_answers_each_path_as_it_arrives(trained, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    files = {mail.write(tmp_path / "a spam", mail.SPAM): "S", tmp_path / "gone": "U", mail.write("1", mail.HAM): "H"}
+    with background(BOGOFILTER, "-T", "-b", stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        for path, letter in files.items():
+            print(path, file=process.stdin, flush=True)
+            assert process.stdout.readline().startswith(f"{path} {letter} ")
+
+
+def test_classifies_each_message_of_an_mbox(trained):
+    box = mail.mbox(mail.SPAM, mail.HAM)
+    assert bogofilter("-M", "-T", "-e", input=box).stdout.split()[::2] == [b"S", b"H"]
+    assert re.sub(rb"(?m)^X-Bogosity: .*\n", b"", bogofilter("-M", "-p", "-e", input=box).stdout) == box
+
+
+@pytest.mark.parametrize("flag", ["-Q", "--ham-cutoff", "-vvv", "--unicode=no"])
+def test_names_an_unsupported_flag(trained, flag):
+    assert f"{flag} is not supported" in bogofilter(flag, status=3).stderr.decode()
+
+
+def test_a_client_can_detect_it():
+    assert b"bogofilter version" in bogofilter("-V").stdout

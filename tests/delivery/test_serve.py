@@ -1,0 +1,185 @@
+import signal
+import socket
+import subprocess
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+
+import pytest
+
+from tests.support import mail, stores
+from tests.support.programs import HOOK, SPAMNB, background, eventually, learned, records, required, run, spamnb
+
+
+class Server:
+    def __init__(self, folder):
+        self.socket, self.log = folder / "socket", folder / "log"
+
+    def spamc(self, *flags, input=mail.SPAM, status=0):
+        return run(required("spamc"), "-x", "-U", self.socket, *flags, input=input, status=status).stdout
+
+    def connect(self):
+        client = socket.socket(socket.AF_UNIX)
+        client.settimeout(60)
+        client.connect(str(self.socket))
+        return client
+
+    def ask(self, request):
+        with self.connect() as client:
+            client.sendall(request)
+            client.shutdown(socket.SHUT_WR)
+            return reply_on(client)
+
+
+def reply_on(client):
+    return b"".join(iter(lambda: client.recv(65536), b""))
+
+
+def request(verb, raw=mail.SPAM, headers=b"", version=b"1.5"):
+    return b"%s SPAMC/%s\r\nUser: ../x\r\n%sContent-length: %d\r\n\r\n%s" % (verb, version, headers, len(raw), raw)
+
+
+@contextmanager
+def serving(folder, *options):
+    server = Server(folder)
+    with server.log.open("wb") as log, background(SPAMNB, "serve", *options, stderr=log) as server.process:
+        eventually(lambda: "listening" in server.log.read_text() or server.process.poll() is not None)
+        yield server
+
+
+@pytest.fixture
+def start(open_folder):
+    with ExitStack() as stack:
+        yield lambda *options: stack.enter_context(serving(open_folder, "--socket", open_folder / "socket", *options))
+
+
+def test_answers_every_verb_of_spamc(trained, start):
+    server = start()
+    assert server.spamc("-c", status=1) == b"7.5/5.0\n"
+    assert server.spamc("-c", input=mail.HAM) == b"0.0/5.0\n"
+    assert server.spamc("-y") == b"SPAMNB_SPAM"
+    assert b"spam; probability=" in server.spamc("-R")
+    assert b"probability" in server.spamc("-r") and server.spamc("-r", input=mail.HAM) == b""
+    assert server.spamc("-K") == b"SPAMD/1.5 0\n"
+    for raw in (mail.SPAM, mail.SPAM.replace(b"\n", b"\r\n"), mail.ENVELOPE + mail.HAM):
+        tagged = run(HOOK, "--spam-headers", input=raw).stdout
+        assert server.spamc(input=raw) == server.spamc("--headers", input=raw) == tagged
+    assert "prize" not in server.log.read_text().lower()
+    assert server.log.read_text().count("CHECK") == 2
+
+
+def test_answers_exim_and_compressed_mail(trained, start):
+    server = start()
+    assert server.ask(request(b"REPORT", version=b"1.2")).startswith(
+        b"SPAMD/1.1 0 EX_OK\r\nSpam: True ; 7.5 / 5.0\r\n\r\nspam;"
+    )
+    assert server.ask(request(b"CHECK", zlib.compress(mail.SPAM), b"Compress: zlib\r\n")) == server.ask(
+        request(b"CHECK")
+    )
+
+
+def test_listens_on_loopback_by_default(trained, open_folder):
+    with serving(open_folder, "--port", "0") as server:
+        *_, host, _, port = server.log.read_text().split()
+        assert host == "127.0.0.1"
+        run(required("spamc"), "-x", "-d", host, "-p", port, "-c", input=mail.SPAM, status=1)
+
+
+def test_tell_needs_leave(trained, start):
+    assert start().ask(request(b"TELL", headers=b"Message-class: spam\r\nSet: local\r\n")).startswith(b"SPAMD/1.1 77 ")
+    assert learned() == (20, 20)
+
+
+def test_tell_learns_and_forgets(trained, start):
+    server = start("--allow-tell")
+    for label, answer, counts in [
+        ("spam", b"successfully", (20, 21)),
+        ("spam", b"already", (20, 21)),
+        ("ham", b"successfully", (21, 20)),
+        ("forget", b"successfully", (20, 20)),
+    ]:
+        assert answer in server.spamc("-L", label)
+        assert learned() == counts
+
+
+def test_sees_new_training(trained, start):
+    server = start()
+    server.spamc("-c", status=1)
+    spamnb("train", "--ham", "-", input=mail.SPAM)
+    assert server.spamc("-y") == b"SPAMNB_HAM"
+
+
+def test_bad_requests_get_the_protocols_errors(trained, start):
+    server = start("--max-size", "5000")
+    for sent, code in [
+        (b"GET / HTTP/1.1\r\n\r\n", 76),
+        (b"CHECK SPAMC/1.5\r\nno colon\r\n\r\n", 76),
+        (b"CHECK SPAMC/1.5\r\nContent-length: -1\r\n\r\n", 76),
+        (request(b"CHECK")[:-5], 76),
+        (request(b"CHECK", b"not zlib", b"Compress: zlib\r\n"), 76),
+        (request(b"CHECK", b"x" * 5001), 65),
+        (request(b"CHECK", zlib.compress(b"x" * 10**6), b"Compress: zlib\r\n"), 65),
+    ]:
+        assert server.ask(sent).startswith(b"SPAMD/1.1 %d " % code), sent
+    server.spamc("-c", status=1)
+
+
+def test_a_slow_client_holds_up_nobody_and_is_timed_out(trained, start):
+    server = start("--timeout", "1")
+    with server.connect() as slow:
+        slow.sendall(request(b"CHECK")[:50])
+        server.spamc("-c", status=1)
+        assert reply_on(slow).startswith(b"SPAMD/1.1 79 ")
+
+
+def test_refuses_connections_past_its_limit(trained, start):
+    server = start("--max-connections", "1")
+    with server.connect():
+        assert server.ask(request(b"CHECK")).startswith(b"SPAMD/1.1 75 ")
+
+
+def test_sigterm_finishes_the_request_in_hand(trained, start):
+    server = start()
+    with server.connect() as client:
+        client.sendall(request(b"CHECK")[:50])
+        server.spamc("-K")  # by now the first is accepted
+        server.process.send_signal(signal.SIGTERM)
+        client.sendall(request(b"CHECK")[50:])
+        assert b"Spam: True" in reply_on(client)
+    assert server.process.wait(30) == 0
+    assert not server.socket.exists()
+
+
+def test_leaves_another_servers_socket_alone(trained, start):
+    server = start()
+    assert b"another server" in run(SPAMNB, "serve", "--socket", server.socket, status=1).stderr
+    server.spamc("-K")
+
+
+def test_twenty_clients_get_the_command_lines_verdicts_during_training(trained, start, tmp_path):
+    server, unseen = start(), [raw for raw, _ in mail.UNSEEN]
+    expected = [f"SPAMNB_{records('classify', input=raw)[0]['verdict'].upper()}".encode() for raw in unseen]
+    corpus = mail.write_corpus(tmp_path / "more", [(mail.copy_of(raw, 1), label) for raw, label in mail.SAMPLE])
+    loop = 'for f in "$1"/*/*.eml; do "$0" train "$f" || exit; [ ! -e stop ] || break; done'
+    with background("/bin/sh", "-c", loop, SPAMNB, corpus, stdout=subprocess.DEVNULL) as trainer:
+        eventually(lambda: sum(learned()) > 40)
+        with ThreadPoolExecutor(20) as clients:
+            answers = list(clients.map(lambda at: server.spamc("-y", input=unseen[at % 6]), range(1000)))
+        (tmp_path / "stop").touch()
+        assert trainer.wait(60) == 0
+    assert answers == [expected[at % 6] for at in range(1000)]
+
+
+def test_outlives_a_restart_of_postgresql(postgresql_server, postgresql_url, start, monkeypatch):
+    stores.learn(postgresql_url, mail.SAMPLE)
+    monkeypatch.setenv("SPAMNB_DB", postgresql_url)
+    server = start("--allow-tell")
+    server.spamc("-c", status=1)
+    postgresql_server.stop()
+    try:
+        assert server.ask(request(b"CHECK")).startswith(b"SPAMD/1.1 75 ")
+        assert run(HOOK, input=mail.SPAM).stdout == mail.SPAM
+    finally:
+        postgresql_server.start()
+    server.spamc("-c", status=1)
+    assert b"successfully" in server.spamc("-L", "spam")

@@ -1,0 +1,154 @@
+"""Each test runs the very text that ``spamnb setup`` prints."""
+
+import json
+import shlex
+import shutil
+import smtplib
+
+import pytest
+
+from tests.support import dovecot, mail, users
+from tests.support.programs import SPAMNB, eventually, refusal, required, run, spamnb
+
+AWKWARD = 'it\'s $a `b` "c" é'
+
+
+@pytest.fixture
+def store(open_folder, sample_store):
+    """A trained store of the delivery user's, under a name that needs quoting."""
+    folder = open_folder / AWKWARD
+    folder.mkdir()
+    shutil.copy(sample_store, folder / "spamnb.db")
+    users.hand_over(open_folder, folder, folder / "spamnb.db")
+    return folder / "spamnb.db"
+
+
+@pytest.fixture
+def as_user(open_scripts, store):
+    return lambda *arguments: run(open_scripts / SPAMNB.name, "--db", store, *arguments, **users.UNPRIVILEGED).stdout
+
+
+def maildir(path):
+    folders = [path, *(path / name for name in ("cur", "new", "tmp"))]
+    for folder in folders:
+        folder.mkdir()
+    users.hand_over(*folders)
+    return path
+
+
+def delivered(folder):
+    return [path.read_bytes().rstrip(b"\n") + b"\n" for path in (folder / "new").iterdir()]
+
+
+@pytest.mark.parametrize("fault", [None, "damaged store", "no hook"])
+@pytest.mark.parametrize("system", ["procmail", "maildrop"])
+def test_a_delivery_agent_files_spam_and_loses_nothing(system, fault, open_folder, store, as_user):
+    inbox, junk = maildir(open_folder / "inbox"), maildir(store.parent / "junk")
+    recipe = as_user("setup", system, "--junk", f"{junk}/")
+    if fault == "damaged store":
+        store.write_bytes(b"damage" * 1000)
+    elif fault == "no hook":
+        recipe = recipe.replace(b"spamnb-hook", b"spamnb-gone")
+    rules = mail.write(open_folder / "rules", f'DEFAULT="{inbox}/"\n'.encode() + recipe)
+    if system == "procmail":
+        rules.write_bytes(rules.read_bytes() + b"\n:0\n$DEFAULT\n")
+    rules.chmod(0o600)
+    users.hand_over(rules)
+    for raw in (mail.HAM, mail.SPAM):
+        run(required(system), *["-m"] * (system == "procmail"), rules, input=raw, env={}, **users.UNPRIVILEGED)
+    if fault:
+        assert (sorted(delivered(inbox)), delivered(junk)) == (sorted([mail.HAM, mail.SPAM]), [])
+    else:
+        assert [list(map(mail.untagged, delivered(each))) for each in (inbox, junk)] == [[mail.HAM], [mail.SPAM]]
+
+
+@pytest.fixture
+def server(open_folder, as_user):
+    server = dovecot.Dovecot(open_folder)
+    script = as_user("setup", "dovecot", "--config-dir", open_folder)
+    assert run("/bin/sh", input=script, **users.UNPRIVILEGED).stderr == b""
+    with server.running():
+        yield server
+
+
+def deliver(server, raw):
+    with smtplib.LMTP(str(server.folder / "run" / "lmtp"), local_hostname="example.invalid") as lmtp:
+        lmtp.sendmail("", [dovecot.USER], raw.replace(b"\n", b"\r\n"))
+
+
+def counts(as_user):
+    status = json.loads(as_user("status", "--json"))
+    return status["ham"], status["spam"], status["queued"]
+
+
+def move_all(client, source, destination):
+    client.select_folder(source)
+    client.move(client.search(), destination)
+
+
+def test_dovecot_files_spam_and_learns_from_moves(server, as_user):
+    deliver(server, mail.HAM)
+    deliver(server, b"X-Spamnb: ham; probability=0\n" + mail.SPAM)
+    with server.client() as client:
+        [ham], [spam] = dovecot.messages(client, "INBOX"), dovecot.messages(client, "Junk")
+        assert mail.untagged(ham).endswith(mail.HAM) and mail.untagged(spam).endswith(mail.SPAM)
+        move_all(client, "Junk", "Trash")
+        move_all(client, "INBOX", "Junk")
+        eventually(lambda: counts(as_user) == (20, 21, 0))
+        move_all(client, "Junk", "INBOX")
+        eventually(lambda: counts(as_user) == (21, 20, 0))
+    assert "Error" not in server.log()
+
+
+def test_dovecot_delivers_when_the_store_is_damaged(server, store):
+    store.write_bytes(b"damage" * 1000)
+    deliver(server, mail.SPAM)
+    with server.client() as client:
+        [raw] = dovecot.messages(client, "INBOX")
+    assert raw.endswith(mail.SPAM)
+
+
+def test_a_mass_move_is_learned_by_a_few_learners(server, as_user):
+    with server.client() as client:
+        client.multiappend("INBOX", [raw for raw, _ in mail.generated(300)])
+        move_all(client, "INBOX", "Junk")
+    eventually(lambda: counts(as_user) == (20, 320, 0))
+    assert len(as_user("history", "--json").splitlines()) < 30
+
+
+@pytest.fixture
+def postfix_filter(tmp_path):
+    """Runs the printed script, with recorders in place of postconf and sendmail."""
+    for name in ("postconf", "sendmail"):
+        log = shlex.quote(str(tmp_path / name))
+        script = f'#!/bin/sh\nprintf "%s\\n" "$@" >> {log}.arguments\n' + f"cat > {log}.input\n" * (name == "sendmail")
+        mail.write(tmp_path / "bin" / name, script).chmod(0o755)
+    options = ("--config-dir", tmp_path, "--user", "root", "--sendmail", tmp_path / "bin" / "sendmail")
+    run(
+        "/bin/sh", input=run(SPAMNB, "setup", "postfix", *options).stdout, env={"PATH": f"{tmp_path}/bin:/usr/bin:/bin"}
+    )
+    return [tmp_path / "spamnb-filter", "-f", "", "--", "-o@example.invalid"]
+
+
+def test_postfixs_filter_hands_the_mail_back(trained, postfix_filter, tmp_path):
+    run(*postfix_filter, input=mail.SPAM, env={})
+    assert mail.untagged((tmp_path / "sendmail.input").read_bytes()) == mail.SPAM
+    assert (tmp_path / "sendmail.arguments").read_text().splitlines() == ["-G", "-i", *postfix_filter[1:]]
+    assert "smtp/inet/content_filter=spamnb:dummy" in (tmp_path / "postconf.arguments").read_text()
+
+
+@pytest.mark.parametrize("broken", ["sendmail", "spamnb-hook"])
+def test_postfixs_filter_defers_and_never_bounces(postfix_filter, tmp_path, broken):
+    postfix_filter[0].write_text(postfix_filter[0].read_text().replace(f"/{broken} ", "/gone "))
+    run(*postfix_filter, input=mail.SPAM, env={}, status=75)
+    assert not (tmp_path / "sendmail.input").exists()
+
+
+def test_edits_nothing(tmp_path):
+    assert f"spamd_address = {tmp_path}/socket" in spamnb("setup", "exim", "--socket", "socket").stdout
+    assert not list(tmp_path.iterdir())
+
+
+def test_refuses_what_it_cannot_print_safely():
+    assert "line break" in refusal("setup", "procmail", "--junk", "a\n|b")
+    assert "s3cret" not in refusal("--db", "postgresql://me:s3cret@/spam?host=/nowhere", "setup", "procmail")

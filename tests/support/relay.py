@@ -1,0 +1,51 @@
+"""A loopback relay to the tests' own IMAP server, which can cut the line at a chosen command."""
+
+import select
+import socket
+import socketserver
+import threading
+from contextlib import contextmanager, suppress
+
+
+class _Handler(socketserver.BaseRequestHandler):
+    def handle(self):
+        relay, client = self.server, self.request
+        with suppress(OSError), socket.create_connection(("127.0.0.1", relay.target)) as server:
+            is_last = False
+            while True:
+                source = select.select([client, server], [], [])[0][0]
+                if not (data := source.recv(65536)) or (is_last and source is server):
+                    return
+                if source is client:
+                    relay.sent += data
+                    if relay.cut_at and relay.cut_at in data:
+                        relay.spared -= 1
+                        if relay.spared < 0:
+                            relay.cut_at, is_last = None, True
+                            if not relay.lets_it_through:
+                                return
+                (server if source is client else client).sendall(data)
+
+
+class Relay(socketserver.ThreadingTCPServer):
+    daemon_threads = True
+
+    def __init__(self, target):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.target, self.port, self.sent, self.cut_at = target, self.server_address[1], b"", None
+
+    def cut(self, command, lets_it_through=False, spared=0):
+        """Once: either before the server hears the command, or before the client hears the answer."""
+        self.cut_at, self.lets_it_through, self.spared = command, lets_it_through, spared
+
+
+@contextmanager
+def relaying(target):
+    with Relay(target) as relay:
+        thread = threading.Thread(target=relay.serve_forever, args=(0.02,))
+        thread.start()
+        try:
+            yield relay
+        finally:
+            relay.shutdown()
+            thread.join()
