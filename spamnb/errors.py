@@ -15,6 +15,10 @@ class StoreError(SpamnbError):
     """The store is missing, damaged, locked, full or out of reach."""
 
 
+class EmptyStoreError(StoreError):
+    """The database is there, but nothing has made a store in it yet."""
+
+
 def require_extra(module: str, extra: str, purpose: str) -> None:
     """Say how to install an optional dependency if it is missing."""
     try:

@@ -172,9 +172,7 @@ def migrate(db: str | None) -> None:
       spamnb migrate
     """
     with Database(Location(db)) as database:
-        latest = drivers.FORMATS[-1]
-        when = "already" if database.format_found == latest else "now"
-        say(f"The store {database.location} is {when} in format {latest}.")
+        say(f"The store {database.location} is in the latest format, {drivers.FORMATS[-1]}.")
 
 
 @click.command()

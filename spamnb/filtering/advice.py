@@ -1,7 +1,9 @@
 """What a user should know about how their store is trained."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
+from spamnb.errors import EmptyStoreError
 from spamnb.filtering.scoring import no_opinion
 from spamnb.mail.labels import HAM, SPAM
 from spamnb.store import ledger, permissions
@@ -35,9 +37,10 @@ def overview(database: Database) -> Overview:
 
 def survey(location: Location) -> Overview:
     """The overview of a store that may not exist, with anything that is wrong with its permissions."""
+    found = Overview(State(), None, 0, None, [])
     if location.path and permissions.is_absent(location.path):
-        return Overview(State(), None, 0, None, [])
-    with Database(location, read_only=True) as database:
+        return found
+    with suppress(EmptyStoreError), Database(location, read_only=True) as database:
         found = overview(database)
     return found._replace(warnings=found.warnings + (permissions.diagnose(location.path) if location.path else []))
 

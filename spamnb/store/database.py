@@ -24,8 +24,10 @@ class Database:
         """A ``scratch`` store need not survive a power cut, and so never waits for the disk."""
         self.location, self._read_only, self._scratch = location, read_only, scratch
         if location.path and not read_only:
-            if create:
-                permissions.create(location.path)
+            if create and not os.path.exists(location.path):
+                from spamnb.store.migrate import new_sqlite_file
+
+                permissions.create(location.path, new_sqlite_file())
             permissions.require_writable(location.path)
         if location.url:
             drivers.require_postgresql()

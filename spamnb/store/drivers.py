@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from spamnb.errors import StoreError, describe, require_extra
+from spamnb.errors import EmptyStoreError, StoreError, describe, require_extra
 from spamnb.store import permissions
 from spamnb.store.location import Location
 
@@ -85,7 +85,7 @@ def stored_format(connection: Any, location: Location) -> str | None:
 def require_format(connection: Any, location: Location) -> str:
     found = stored_format(connection, location)
     if found is None:
-        raise StoreError(f"the store {location} is empty; run 'spamnb train' first")
+        raise EmptyStoreError(f"the store {location} is empty; run 'spamnb train' first")
     return found
 
 

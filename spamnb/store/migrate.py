@@ -1,10 +1,11 @@
 """Bringing a store's tables up to date with Alembic."""
 
 from pathlib import Path
+from typing import Any
 
 from alembic import command
 from alembic.config import Config
-from sqlalchemy import Connection
+from sqlalchemy import Connection, create_engine
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries the migrations inside the package. In a checkout they lie beside it.
@@ -16,3 +17,14 @@ def upgrade(connection: Connection, revision: str = "head") -> None:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
     command.upgrade(config, revision)
+
+
+def new_sqlite_file() -> bytes:
+    engine = create_engine("sqlite://")
+    with engine.connect() as connection:
+        upgrade(connection)
+        connection.commit()
+        driver: Any = connection.connection.driver_connection
+        image = bytes(driver.serialize())
+    engine.dispose()
+    return image

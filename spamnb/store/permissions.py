@@ -15,10 +15,22 @@ def side_files(path: str) -> list[str]:
     return [name for name in (real + "-wal", real + "-shm") if os.path.exists(name)]
 
 
-def create(path: str) -> None:
-    """Make the file, for its owner's eyes only: it will hold words from private mail."""
+def create(path: str, contents: bytes) -> None:
+    """Make the file, for its owner's eyes only: it will hold words from private mail.
+
+    It appears whole, so that a kill leaves a store or none. Failing that it is empty, for the caller to fill.
+    """
+    import tempfile
+
     try:
         os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+        # SQLite discards a deleted store's log beside an empty file, but would replay it into any other.
+        if not side_files(path):
+            with suppress(OSError), tempfile.NamedTemporaryFile(dir=os.path.dirname(path), prefix=".spamnb-") as file:
+                file.write(contents)
+                file.flush()
+                os.fsync(file.fileno())
+                os.link(file.name, path)
         if not os.path.exists(path):
             os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
     except OSError as error:
