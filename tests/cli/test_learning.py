@@ -7,7 +7,7 @@ import pytest
 from tests.support import mail
 from tests.support.mail import HAM, SAMPLE_FOLDER, SPAM, write
 from tests.support.programs import SPAMNB, background, learned, records, refusal, spamnb
-from tests.support.stores import counts, scores
+from tests.support.stores import counts, learn, scores
 
 
 def test_train_reports_what_it_did(db):
@@ -82,7 +82,14 @@ def test_any_number_of_jobs_gives_the_same_results_in_the_same_order():
     for jobs in "12":
         spamnb("--db", jobs, "train", corpus, "--jobs", jobs)
     assert scores("1") == scores("2")
-    assert records("--db", "1", "classify", corpus, "-j1") == records("--db", "1", "classify", corpus, "-j2")
+    results = records("--db", "1", "classify", corpus, "-j1")
+    assert results == records("--db", "1", "classify", corpus, "-j2")
+
+
+def test_a_long_run_scores_exactly_as_one_message_does(any_db):
+    learn(any_db, mail.generated(100, seed=1))
+    *_, last = records("classify", mail.write_corpus("corpus", mail.generated(200)))
+    assert records("classify", last["source"]) == [last]
 
 
 def test_a_scarce_class_is_named():

@@ -1,0 +1,109 @@
+import csv
+import io
+import math
+
+import pytest
+
+from tests.support import mail
+from tests.support.programs import ROOT, records, refusal, spamnb
+
+DETECTIVE = ROOT / "corpora" / "detective.txt"
+
+
+def categorical(*arguments, **options):
+    return spamnb("categorical", *arguments, **options)
+
+
+def rows_learned():
+    return {model["model"]: model["rows"] for model in records("categorical", "list")}
+
+
+@pytest.fixture
+def detective():
+    categorical("train", DETECTIVE)
+
+
+def test_the_worked_example(any_db, detective):
+    assert categorical("classify", "--alpha", 0, "--unnormalized", "Tall", "Slim").stdout == "Detective 0.47619047619\n"
+    assert records("categorical", "classify", "--alpha", 0, "Tall", "Slim") == [
+        {"label": "Detective", "probabilities": pytest.approx({"Detective": 6 / 11, "Brute": 5 / 11})}
+    ]
+
+
+def test_the_pulls_add_up_to_the_log_odds(detective):
+    [result] = records("categorical", "explain", "Tall", "Smart=no")
+    odds = result["probabilities"]["Brute"] / result["probabilities"]["Detective"]
+    assert sum(part["pull"] for part in result["pulls"]) == pytest.approx(math.log(odds))
+
+
+def test_a_file_is_never_counted_twice():
+    for text, options, rows in [
+        ("c,x\na,1\nb,0\n", [], 2),
+        ("c;x\r\na;1\r\nb;0\r\n", [], 2),
+        ("c,x\na,1\nb,0\nb,0\n", [], 3),
+        ("c,x\nb,1\n", ["--add"], 4),
+        ("c,x\na,0\n", ["--replace"], 1),
+    ]:
+        categorical("train", mail.write("t.csv", text), *options)
+        assert rows_learned() == {"default": rows}
+    assert "--replace" in refusal("categorical", "train", mail.write("t.csv", "c,x\nb,0\n"))
+
+
+def test_named_models_are_shown_and_deleted(detective):
+    categorical("train", DETECTIVE, "--model", "wits", "--label", "Smart")
+    assert records("categorical", "show", "--alpha", 0)[0]["likelihoods"]["Tall"]["true"]["Detective"] == pytest.approx(
+        0.5
+    )
+    categorical("delete", "default")
+    assert rows_learned() == {"wits": 50}
+    assert "wits" in refusal("categorical", "classify", "Tall")
+
+
+def test_later_rows_can_change_what_a_column_is():
+    categorical("train", mail.write("1.csv", "c,colour\na,y\nb,n\n"))
+    assert categorical("classify", "colour").stdout.startswith("a ")
+    categorical("train", mail.write("2.csv", "c,colour\nb,g\n"))
+    assert set(records("categorical", "show")[0]["likelihoods"]["colour"]) == {"y", "n", "g"}
+
+
+def test_classifies_a_file_in_order_and_writes_no_formula():
+    categorical("train", mail.write("t.csv", "c,x\n=a(),@y\nb,z\n"))
+    file = mail.write("new.csv", "x,c\nz,wrong\n@y,wrong\n")
+    assert [row["label"] for row in records("categorical", "classify", "--file", file)] == ["b", "=a()"]
+    written = list(csv.reader(io.StringIO(categorical("classify", "--file", file).stdout)))
+    assert [(row[0], row[2]) for row in written] == [("label", "x"), ("b", "z"), ("'=a()", "'@y")]
+
+
+def test_evaluate_is_seeded_and_needs_no_store(db):
+    [result] = records("categorical", "evaluate", DETECTIVE)
+    assert [result] == records("categorical", "evaluate", DETECTIVE)
+    assert {label: sum(row.values()) for label, row in result["confusion"].items()} == {"Brute": 30, "Detective": 20}
+    assert result["accuracy"] == sum(row[label] for label, row in result["confusion"].items()) / 50 > 0.6
+    assert not db.exists()
+
+
+def test_a_misspelt_attribute_is_an_error_and_a_new_value_a_warning(detective):
+    assert "did you mean 'Tall'?" in refusal("categorical", "classify", "Tal")
+    result = categorical("classify", "Tall=sometimes")
+    assert "sometimes" in result.stderr and result.stdout == categorical("classify").stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("c,x,y\na,1,1\nb,0\na,1,1\n", "line 3"), ("c,x,x\na,1,1\n", "'x' is repeated"), ("c,x\n", "no row")],
+)
+def test_a_failed_train_stores_nothing(detective, text, cause):
+    assert cause in refusal("categorical", "train", "--replace", mail.write("t.csv", text))
+    assert rows_learned() == {"default": 50}
+
+
+def test_an_identifier_gets_a_warning_and_can_be_left_out():
+    file = mail.write("t.csv", "c,id,x\n" + "".join(f"{'ab'[n % 2]},{n},{n % 2}\n" for n in range(30)))
+    assert "--ignore 'id'" in categorical("train", file).stderr
+    assert categorical("train", file, "--ignore", "id").stderr == ""
+    assert list(records("categorical", "show")[0]["likelihoods"]) == ["x"]
+
+
+def test_impossible_evidence_is_a_message():
+    categorical("train", mail.write("t.csv", "c,x,y\na,1,0\nb,0,1\n"))
+    assert "impossible" in refusal("categorical", "classify", "--alpha", 0, "x", "y")

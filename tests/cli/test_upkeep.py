@@ -1,0 +1,129 @@
+import gzip
+import time
+from email.utils import formatdate
+
+import pytest
+
+from tests.support import mail, stores
+from tests.support.programs import ROOT, learned, records, refusal, spamnb
+
+
+@pytest.fixture
+def store(any_db):
+    stores.learn(any_db, mail.SAMPLE)
+    return any_db
+
+
+def test_undo_takes_back_the_wrong_folder(store):
+    before = stores.counts(store), stores.scores(store)
+    spamnb("train", "--spam", mail.SAMPLE_FOLDER / "ham", mail.UNSEEN_FOLDER)
+    assert [(run["id"], run["spam"], run["moved"]) for run in records("history")] == [(2, 6, 20), (1, 20, 0)]
+    spamnb("undo")
+    assert (stores.counts(store), stores.scores(store)) == before
+    assert "(undone)" in spamnb("history").stdout
+    assert "already undone" in refusal("undo", 2)
+    assert "no run 9" in refusal("undo", 9)
+
+
+def test_undoing_an_earlier_run_leaves_a_later_one_standing(store):
+    spamnb("train", "--ham", "-", input=mail.SPAM)
+    spamnb("train", "--spam", "-", input=mail.SPAM)
+    spamnb("undo", 2)
+    assert learned() == (20, 21)
+    spamnb("undo", 3)
+    assert learned() == (20, 20)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE tokens SET spam = spam + 1 WHERE token = 'the'",
+        "DELETE FROM tokens WHERE token = 'the'",
+        "INSERT INTO tokens VALUES ('zzzz', 1, 0, 0)",
+        "UPDATE settings SET value = '{' WHERE name = 'totals'",
+    ],
+)
+def test_check_finds_and_repairs_wrong_counts(store, damage):
+    before = stores.counts(store), stores.scores(store)
+    stores.sql(store, damage)
+    assert "--repair" in refusal("check")
+    spamnb("check", "--repair")
+    assert (stores.counts(store), stores.scores(store)) == before
+
+
+def test_repair_drops_a_message_that_cannot_be_read(store):
+    stores.sql(store, "UPDATE messages SET tokens = 'x' WHERE digest = (SELECT min(digest) FROM messages)")
+    assert "Dropped 1" in spamnb("check", "--repair").stdout
+    assert sum(learned()) == 39
+
+
+def test_check_finds_a_damaged_file(trained):
+    data = trained.read_bytes()
+    trained.write_bytes(data[:-20000] + bytes(20000))
+    assert "damaged" in refusal("check")
+
+
+@pytest.mark.parametrize("file", ["backup.jsonl", "backup.jsonl.gz"])
+def test_an_export_carries_everything_to_either_database_and_back(sample_store, any_db, tmp_path, file):
+    source = mail.write(tmp_path / "source.db", sample_store.read_bytes())
+    spamnb("--db", source, "train", "--ham", "-", input=mail.SPAM)
+    spamnb("--db", source, "cutoffs", "--spam", 0.97)
+    spamnb("--db", source, "categorical", "train", ROOT / "corpora" / "detective.txt")
+    spamnb("--db", source, "export", file)
+    assert (tmp_path / file).stat().st_mode & 0o777 == 0o600
+    spamnb("import", file)
+    spamnb("--db", "back.db", "import", "-", input=spamnb("export", "-").stdout_bytes)
+    for copy in (any_db, "back.db"):
+        assert stores.scores(copy) == stores.scores(source)
+        for command in (["history"], ["cutoffs"], ["categorical", "show"]):
+            assert records("--db", copy, *command) == records("--db", source, *command)
+
+
+def test_import_needs_leave_to_replace_and_a_whole_file(store):
+    whole = spamnb("export", "-").stdout_bytes
+    spamnb("train", "--ham", "-", input=mail.HAM)
+    assert "--replace" in refusal("import", "-", input=whole)
+    for data, cause in [
+        (whole[: len(whole) // 2], "cut short"),
+        (whole[: whole.rindex(b'{"end"')], "cut short"),
+        (gzip.compress(whole)[:-10], "cut short"),
+        (whole.replace(b'"version":1', b'"version":99', 1), "newer release"),
+        (mail.HAM, "not a spamnb export"),
+    ]:
+        assert cause in refusal("import", "--replace", mail.write("bad", data))
+        assert learned() == (21, 20)
+    spamnb("import", "--replace", "-", input=whole)
+    assert learned() == (20, 20)
+
+
+def dated(labelled):
+    """The nth is n days old, and has a word of its own."""
+    return [
+        (f"Date: {formatdate(time.time() - (age + 0.5) * 86400)}\n".encode() + raw + b"secret%dword\n" % age, label)
+        for age, (raw, label) in enumerate(labelled)
+    ]
+
+
+def test_prune_forgets_the_oldest_but_not_corrections(any_db, tmp_path):
+    labelled = dated(mail.generated(60))
+    stores.learn(any_db, labelled)
+    spamnb("train", f"--{labelled[-1][1]}", "-", input=labelled[-1][0])
+    assert "Would forget" in spamnb("prune", "--keep", 10, "--min-per-class", 1, "--dry-run").stdout
+    spamnb("prune", "--keep", 10)
+    assert sum(learned()) == 60
+    spamnb("prune", "--older-than", 40, "--min-per-class", 1)
+    spamnb("prune", "--keep", 21, "--min-per-class", 1)
+    spamnb("forget", "-", input=labelled[0][0])
+    stores.learn(tmp_path / "expected.db", [*labelled[1:20], labelled[-1]])
+    assert stores.counts(any_db) == stores.counts(tmp_path / "expected.db")
+    spamnb("prune", "--keep", 0, "--min-per-class", 3)
+    assert learned() == (3, 3)
+
+
+def test_prune_gives_the_space_back_and_leaves_no_word(db, tmp_path):
+    stores.learn(db, dated(mail.generated(200)))
+    before = db.stat().st_size
+    spamnb("prune", "--keep", 50, "--min-per-class", 1)
+    assert db.stat().st_size < before / 2
+    stored = b"".join(path.read_bytes() for path in tmp_path.glob("spamnb.db*"))
+    assert [age for age in range(200) if b"secret%dword" % age in stored] == list(range(50))

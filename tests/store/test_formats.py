@@ -1,0 +1,97 @@
+import gzip
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from spamnb.store import drivers, migrate, schema
+from spamnb.store.database import Database
+from spamnb.store.location import Location
+from tests.support import mail, stores
+from tests.support.programs import learned, records, refusal, spamnb
+
+# Each holds 16 synthetic messages, one of them corrected, a cutoff and a categorical model. Never write one again.
+RELEASED = Path(__file__).with_name("released")
+
+
+def is_whole():
+    [result] = records("classify", "--text", "spam0 spam1 spam3 spam4 spam9")
+    assert result["verdict"] == "spam"
+    assert learned() == (10, 6)
+    assert records("cutoffs")[0]["spam_cutoff"] == 0.95
+    assert spamnb("categorical", "classify", "--alpha", 0, "Tall", "Slim").stdout == "Detective 0.545454545455\n"
+    spamnb("check")
+    return result["score"] == pytest.approx(7.5332084)
+
+
+@pytest.mark.parametrize("format", drivers.FORMATS)
+def test_every_released_format_reads_and_migrates(db, format):
+    db.write_bytes(gzip.decompress((RELEASED / f"{format}.db.gz").read_bytes()))
+    assert is_whole()
+    spamnb("migrate")
+    assert is_whole()
+    spamnb("undo")
+    assert learned() == (9, 7)
+
+
+@pytest.mark.parametrize("export", sorted(RELEASED.glob("export-*")))
+def test_every_released_export_imports(any_db, export):
+    spamnb("import", export)
+    assert is_whole()
+
+
+def test_the_migrations_build_the_schema(any_db):
+    assert sorted(path.name[:4] for path in migrate.FOLDER.glob("versions/*.py")) == list(drivers.FORMATS)
+    with Database(Location(any_db)) as database, database.reading() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+
+
+@pytest.mark.parametrize("command", [["migrate"], ["status"], ["train", "--ham", "-"], ["classify"], ["refit"]])
+def test_a_newer_format_is_refused_and_left_alone(trained, command):
+    stores.sql(trained, "UPDATE alembic_version SET version_num = '9999'")
+    before = trained.read_bytes()
+    assert "newer release" in refusal(*command, input=mail.HAM)
+    assert trained.read_bytes() == before
+
+
+def test_another_programs_database_is_left_alone(db):
+    db.touch()
+    stores.sql(db, "CREATE TABLE recipes (name)")
+    before = db.read_bytes()
+    assert "other program" in refusal("migrate")
+    assert db.read_bytes() == before
+
+
+def test_a_failed_migration_leaves_nothing_behind(any_db, db):
+    db.touch()
+    stores.sql(any_db, "CREATE VIEW runs AS SELECT 1 AS obstacle")
+    assert "already exists" in refusal("migrate")
+    with closing(drivers.connect(Location(any_db), read_only=True)) as connection:
+        assert drivers.stored_format(connection, Location(any_db)) is None
+    stores.sql(any_db, "DROP VIEW runs")
+    spamnb("migrate")
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "postgresql://me:s3cret@/spam?host={}",
+        "postgres:///spam?host={}&password=s3cret",
+        "postgresql://me:s3cret%zz@/spam?host={}",
+    ],
+)
+@pytest.mark.parametrize("command", ["status", "migrate", "filter"])
+def test_a_password_is_never_printed(tmp_path, url, command):
+    result = spamnb("--db", url.format(tmp_path), command, input=mail.HAM, status=int(command != "filter"))
+    assert "***" in result.stderr and "s3cret" not in result.output
+
+
+def test_nul_and_lone_surrogates_store_on_both_databases(any_db):
+    raw = b"Subject: a\0b\nContent-Type: text/html; charset=utf-16\n\n" + "<a x='\0'>\ud800".encode(
+        "utf-16", "surrogatepass"
+    )
+    spamnb("train", "--spam", mail.write("n\udcffame.eml", raw))
+    assert learned() == (0, 1)
+    spamnb("check")
