@@ -14,9 +14,10 @@ from spamnb.filtering.spam_filter import SpamFilter
 from spamnb.mail.labels import LABELS
 from spamnb.mail.message import Message
 from spamnb.store.location import Location
-from spamnb.text.tokenizer import tokenize
+from spamnb.text.tokenizer import token_set
 
 log = logging.getLogger("spamnb.serve")
+_LARGE_BYTES = 50_000
 
 
 class Spamd:
@@ -55,9 +56,11 @@ class Spamd:
         return reply
 
     def _classify(self, request: Request) -> tuple[bytes, str]:
-        tokens = tokenize(Message(request.message))  # outside the lock, so that a huge message holds up nobody
+        # Threads that take turns finish sooner than threads that fight for the interpreter, but nobody should
+        # wait while a huge message is read.
+        tokens = token_set(Message(request.message)) if len(request.message) > _LARGE_BYTES else None
         with self._scoring:
-            [result] = self._scorer.classify_tokens([tokens])
+            [result] = self._scorer.classify_tokens([tokens or token_set(Message(request.message))])
         return protocol.verdict_reply(request, result), tagging.fields(result)[tagging.HEADER]
 
     def _tell(self, request: Request) -> tuple[bytes, str]:

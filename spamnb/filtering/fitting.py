@@ -81,19 +81,15 @@ def _record(ledger: Ledger, change: Change) -> None:
 
 
 def _count(ledger: Ledger, state: State, change: Change) -> None:
-    totals = state.totals
-    counts: dict[str, Counter[str]] = {HAM: Counter(), SPAM: Counter()}
-    lessened: set[str] = set()
-    for message in change.added:
-        counts[message.label].update(tokens := unpack(message.tokens))
-        totals = totals.plus(message.label == SPAM, 1, len(tokens))
-    for message in change.removed:
-        counts[message.label].subtract(tokens := unpack(message.tokens))
-        totals = totals.plus(message.label == SPAM, -1, -len(tokens))
-        lessened.update(tokens)
-    ham, spam = counts[HAM], counts[SPAM]
-    ledger.add_to_tokens((token, ham.get(token, 0), spam.get(token, 0), 0.0) for token in sorted(ham.keys() | spam))
-    ledger.drop_unused_tokens(lessened)
+    from spamnb.filtering.rebuilding import Tally
+
+    added, removed = Tally(change.added), Tally(change.removed)
+    ledger.add_to_tokens(added.rows())
+    ledger.add_to_tokens((token, -ham, -spam, 0.0) for token, ham, spam, _ in removed.rows())
+    ledger.drop_unused_tokens(token for token, *_ in removed.rows())
+    totals = Totals(
+        *(old + more - less for old, more, less in zip(state.totals, added.totals, removed.totals, strict=True))
+    )
     _record(ledger, change)
     # If this run is killed, the next must know that the fit is owed.
     state = state._replace(changes_since_replay=totals.messages)
