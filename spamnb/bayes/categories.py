@@ -4,6 +4,7 @@ That depends on the whole column: ``y`` is true among ``yes`` and ``n``, and is 
 """
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -37,11 +38,20 @@ class Categories:
             spelling = _BOOLEANS.get(spelling.lower(), spelling)
         return spelling if spelling in self.names else self._by_likeness.get(_likeness(spelling))
 
+    def lookalikes(self) -> tuple[str, str] | None:
+        """Two categories that may be one, typed twice. Single letters are codes, in which case can matter."""
+        seen: dict[str, str] = {}
+        for name in sorted(name for name in self.names if len(name) > 1):
+            plain = " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".\0").split())
+            if seen.setdefault(plain, name) != name:
+                return seen[plain], name
+        return None
+
 
 def _spelling(value: str) -> str:
     if whole := _WHOLE_NUMBER.fullmatch(value):
         return whole[1]
-    return value.lower() if value.lower() in _WORDS else value
+    return value.lower() if value.lower() in _WORDS else unicodedata.normalize("NFC", value)
 
 
 def _likeness(spelling: str) -> object:

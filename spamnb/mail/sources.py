@@ -212,6 +212,8 @@ class _Reader:
     def _message(self, place: _Place, data: bytes) -> Iterator[Found]:
         if not data or data.isspace():
             raise InputError("is empty")
+        if data.startswith(b"From ") and b"\n" not in data and b"\r\rFrom " in data:
+            raise InputError("is an mbox whose lines end in CR alone; convert it with: tr '\\r' '\\n'")
         for magic, what in _NOT_MAIL.items():
             if re.match(magic, data, re.S):
                 raise InputError(f"is {what}")

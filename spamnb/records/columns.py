@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from spamnb.bayes.categorical import Counts
-from spamnb.bayes.categories import UNKNOWN
+from spamnb.bayes.categories import UNKNOWN, Categories
 from spamnb.errors import InputError
 from spamnb.records import names
 from spamnb.tables.table import Table
@@ -79,6 +79,9 @@ class Columns(NamedTuple):
             yield f"every row has the same class in {self.label!r}; if another column is the class, use --label"
         if _is_nearly_all(len(counts.classes), counts.classes.total()):
             yield f"the class column {self.label!r} looks like an identifier; name the class with --label"
+        for name in (self.label, *counts.values):
+            if pair := Categories(counts.classes if name == self.label else counts.distinct(name)).lookalikes():
+                yield f"the column {name!r} has both {pair[0]!r} and {pair[1]!r}, which count as different values"
         for name, by_class in counts.values.items():
             if _is_nearly_all(len(counts.distinct(name)), sum(values.total() for values in by_class.values())):
                 yield (

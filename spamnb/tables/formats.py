@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import zipfile
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
@@ -21,6 +22,7 @@ MOST_COLUMNS = 20_000
 WORKBOOK_BYTES = 2 << 30
 _BLOCK_BYTES = 1 << 16
 _END = "\ud800"  # a lone surrogate, which no decoded text holds
+_JSON_START = re.compile(r'\[?\s*\{\s*(?:["}]|$)')
 _SEPARATORS = "\t,;|"
 
 
@@ -48,7 +50,8 @@ def _text(file: IO[bytes], name: str, encoding: str | None) -> Generator[Row, No
     encoding = encoding or _encoding(file, name)
     try:
         with io.TextIOWrapper(file, encoding) as text:
-            is_json = next((line for line in _lines(text, name) if line.strip()), "").lstrip().startswith(("{", "[{"))
+            top = islice(filter(None, map(str.strip, _lines(text, name))), 3)
+            is_json = any(_JSON_START.match(line) for line in top)
             yield from _json_lines(text, name) if is_json else _delimited(text, name)
     except UnicodeError as error:
         raise InputError(f"{name} is not all {encoding} text; name its encoding with --encoding") from error

@@ -87,7 +87,7 @@ def _rectangular(name: str, first: Row, rows: Iterator[Row]) -> Iterator[Row]:
             # Spreadsheets add and drop empty cells at the end of a row.
             if len(row.cells) < named or any(row.cells[width:]):
                 raise InputError(
-                    f"{name}, line {row.line}: {len(row.cells)} cells, but the first row (line {first.line}) has "
+                    f"{name}, line {row.line}: {len(row.cells)} cell(s), but the first row (line {first.line}) has "
                     f"{named}; quote cells that hold the separator, and remove any title or footer"
                 )
             row = Row(row.line, (row.cells + [""] * width)[:width])

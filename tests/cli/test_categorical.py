@@ -90,7 +90,13 @@ def test_a_misspelt_attribute_is_an_error_and_a_new_value_a_warning(detective):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("c,x,y\na,1,1\nb,0\na,1,1\n", "line 3"), ("c,x,x\na,1,1\n", "'x' is repeated"), ("c,x\n", "no row")],
+    [
+        ("c,x,y\na,1,1\nb,0\na,1,1\n", "line 3"),
+        ("c,x,x\na,1,1\n", "'x' is repeated"),
+        ("c,x\n", "no row"),
+        ('# note\n{"c": "a", "x": 1}\n', "line 1: not a JSON object"),
+        ('[\n {\n  "c": "a"\n }\n]', "JSON Lines"),
+    ],
 )
 def test_a_failed_train_stores_nothing(detective, text, cause):
     assert cause in refusal("categorical", "train", "--replace", mail.write("t.csv", text))
@@ -102,6 +108,13 @@ def test_an_identifier_gets_a_warning_and_can_be_left_out():
     assert "--ignore 'id'" in categorical("train", file).stderr
     assert categorical("train", file, "--ignore", "id").stderr == ""
     assert list(records("categorical", "show")[0]["likelihoods"]) == ["x"]
+
+
+@pytest.mark.parametrize(("typed", "is_doubtful"), [("cafe\u0301", False), ("CAFÉ", True), ("café.", True)])
+def test_a_value_typed_another_way_is_folded_or_named(typed, is_doubtful):
+    warnings = categorical("train", mail.write("t.csv", f"c,x\na,café\nb,{typed}\n")).stderr
+    assert ("has both" in warnings) == is_doubtful
+    assert len(records("categorical", "show")[0]["likelihoods"]["x"]) == 1 + is_doubtful
 
 
 def test_impossible_evidence_is_a_message():

@@ -44,7 +44,13 @@ def test_numbers_are_not_guessed_to_be_labels(db):
 
 
 @pytest.mark.parametrize(
-    ("data", "cause"), [(None, "No such file"), (b"", "is empty"), (b"\x89PNG\r\n\x1a\n", "is a picture")]
+    ("data", "cause"),
+    [
+        (None, "No such file"),
+        (b"", "is empty"),
+        (b"\x89PNG\r\n\x1a\n", "is a picture"),
+        (mail.mbox(HAM, HAM).replace(b"\n", b"\r"), "is an mbox whose lines end in CR"),
+    ],
 )
 def test_one_bad_file_is_named_and_stops_nothing(data, cause):
     if data is not None:
