@@ -87,8 +87,9 @@ def _rectangular(name: str, first: Row, rows: Iterator[Row]) -> Iterator[Row]:
             # Spreadsheets add and drop empty cells at the end of a row.
             if len(row.cells) < named or any(row.cells[width:]):
                 raise InputError(
-                    f"{name}, line {row.line}: {len(row.cells)} cell(s), but the first row (line {first.line}) has "
-                    f"{named}; quote cells that hold the separator, and remove any title or footer"
+                    f"{name}, line {row.line}: {len(row.cells)} cell{'s' * (len(row.cells) > 1)}, "
+                    f"but the first row (line {first.line}) has {named}; "
+                    "quote cells that hold the separator, and remove any title or footer"
                 )
             row = Row(row.line, (row.cells + [""] * width)[:width])
         yield row
