@@ -92,7 +92,7 @@ def draw(cells, file):
     axes.plot(best, names, "s", color="#d55e00", label="best other filter")
     axes.xaxis.set_major_formatter("{x:g}")
     axes.invert_yaxis()
-    axes.legend(loc="upper right")
+    axes.legend(loc="upper left")
     figure.savefig(file, metadata={"Date": None, "Creator": None})
 
 

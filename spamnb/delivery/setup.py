@@ -58,6 +58,8 @@ def configuration(system: str, location: Location, choices: Choices) -> str:
         raise InputError("a path or name holds a line break or a control character, which no configuration can quote")
     if system == "exim" and re.search(r"[\s:$\\]", values["exim_socket"]):
         raise InputError("Exim cannot use a socket whose path holds a space, a colon, a dollar sign or a backslash")
+    if system == "postfix" and re.search(r"[\s${}]", folder):
+        raise InputError("Postfix cannot run a filter whose path holds a space, a brace or a dollar sign")
     recipe = files("spamnb.delivery").joinpath("recipes", f"{system}.txt").read_text("utf-8")
     return _Recipe(recipe).substitute(values)
 

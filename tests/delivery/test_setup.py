@@ -134,7 +134,8 @@ def test_postfixs_filter_hands_the_mail_back(trained, postfix_filter, tmp_path):
     run(*postfix_filter, input=mail.SPAM, env={})
     assert mail.untagged((tmp_path / "sendmail.input").read_bytes()) == mail.SPAM
     assert (tmp_path / "sendmail.arguments").read_text().splitlines() == ["-G", "-i", *postfix_filter[1:]]
-    assert "smtp/inet/content_filter=spamnb:dummy" in (tmp_path / "postconf.arguments").read_text()
+    settings = (tmp_path / "postconf.arguments").read_text().split()
+    assert {"smtp/inet/content_filter=spamnb:dummy", f"argv={postfix_filter[0]}"} <= set(settings)
 
 
 @pytest.mark.parametrize("broken", ["sendmail", "spamnb-hook"])
