@@ -1,0 +1,70 @@
+"""What holds the project together: the order of imports, the docs, and the package."""
+
+import ast
+import re
+import sys
+
+import click
+import pytest
+
+from spamnb.cli.main import main
+from tests.support import mail
+from tests.support.programs import ROOT, run
+
+LAYERS = [
+    {"errors"},
+    {"bayes", "tables"},
+    {"mail"},
+    {"text"},
+    {"store"},
+    {"filtering", "records"},
+    {"evaluation", "delivery"},
+    {"cli"},
+]
+PAGES = [ROOT / "README.md", ROOT / "corpora" / "README.md", *ROOT.glob("docs/*.md")]
+
+
+def commands(group=main, above=()):
+    for name in group.list_commands(None):
+        command = group.get_command(None, name)
+        yield " ".join([*above, name]), command
+        if isinstance(command, click.Group):
+            yield from commands(command, (*above, name))
+
+
+def test_imports_run_one_way():
+    rank = {package: at for at, layer in enumerate(LAYERS) for package in layer}
+    for path in ROOT.glob("spamnb/*/**/*.py"):
+        package = path.relative_to(ROOT).parts[1]
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom | ast.Import):
+                top, _, rest = getattr(node, "module", node.names[0].name).partition(".")
+                other = rest.partition(".")[0]
+                assert top != "spamnb" or other in ("", package) or rank[other] < rank[package], path
+                assert package == {"click": "cli", "sqlalchemy": "store"}.get(top, package), path
+
+
+@pytest.mark.parametrize(("name", "command"), list(commands()))
+def test_every_command_has_an_example_and_is_documented(name, command):
+    assert re.search(rf"Examples?:\n.*spamnb .*{name}", command.help)
+    assert any(f"spamnb {name}" in page.read_text("utf-8") for page in PAGES)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_in_the_docs_lead_somewhere(page):
+    for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
+        assert (page.parent / target).exists(), target
+
+
+def test_a_wheel_built_from_the_sdist_works_outside_the_checkout(tmp_path):
+    build = (sys.executable, "-m", "hatchling", "build", "-d", tmp_path, "-t")
+    run(*build, "sdist", cwd=ROOT)
+    run("tar", "-xf", *tmp_path.glob("*.tar.gz"), "--strip-components=1")
+    run(*build, "wheel")
+    run(sys.executable, "-m", "zipfile", "-e", *tmp_path.glob("*.whl"), tmp_path / "installed")
+    installed = {"cwd": tmp_path / "installed"}
+    assert b"installed" in run(sys.executable, "-c", "import spamnb; print(spamnb.__file__)", **installed).stdout
+    spamnb = (sys.executable, "-m", "spamnb")
+    run(*spamnb, "train", mail.SAMPLE_FOLDER, **installed)
+    assert run(*spamnb, "classify", input=mail.SPAM, **installed).stdout.startswith(b"spam")
+    assert b":0 fw" in run(*spamnb, "setup", "procmail", **installed).stdout
