@@ -23,6 +23,12 @@ _SUBJECT_TAGS = re.compile(
     rb"(?:\*{1,9} ?|[\[{])(?:possible |suspected )?(?:spam|junk)\b[\d .:?/()%+-]{0,20}(?:\*+|[\]}]):? ?", re.I
 )
 _ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?>?From (?![ \t]*:).*\n(?=(?:\xef\xbb\xbf)?[!-9;-~]+[ \t]*:|\n)")
+# The address by which a Received field names a client, unless that is on loopback or a private network.
+_PUBLIC_ADDRESS = re.compile(
+    rb"[\[(@](?:IPv6:)?(?:::ffff:)?"
+    rb"(?:(?!127\.|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.)\d+(?:\.\d+){3}|[23][\da-f]{3}:[\da-f:]+)[\])]",
+    re.I,
+)
 _QUOTED_FROM = re.compile(rb"\n>+From ")
 _TAIL_BYTES = 4096  # searched for trailing empty lines, so that the whole message need not be copied
 _SIGNS_OF_MAIL = {"from", "to", "subject", "received", "date", "message-id", "content-type"}
@@ -66,8 +72,12 @@ class Message:
         if self.root.media_type == "multipart/mixed":
             for part in self.root.children():
                 if part.media_type == "message/rfc822" and part.parameters.get("x-spam-type") == b"original":
-                    return part.content(limits.MESSAGE_BYTES)
+                    return None if self._came_from_outside() else part.content(limits.MESSAGE_BYTES)
         return None
+
+    def _came_from_outside(self) -> bool:
+        """A real report is written after delivery. Believing a sender's would let them hide their text from us."""
+        return any(name == "received" and _PUBLIC_ADDRESS.search(value) for name, value in self.fields)
 
     @property
     def digest(self) -> str:

@@ -72,6 +72,11 @@ ADDED = (
     *("X-Spamnb", "X-Spam-Status", "X-Bogosity", "X-Rspamd-Queue-Id", "X-MailScanner", "X-Virus-Scanned", "Status"),
     *("X-Status", "X-Keywords", "X-UID", "X-IMAPbase", "X-Mozilla-Status", "X-Gmail-Labels", "Content-Length", "Lines"),
 )
+REPORT = (
+    b"Received: from localhost by mx with SpamAssassin (version 4.0.1)\nSubject: Spam found\n"
+    + MULTIPART
+    + b"--b\n\nPoints\n--b\nContent-Type: message/rfc822; x-spam-type=original\n\n%s\n--b--\n" % ORIGINAL
+)
 COPIES = {
     "CRLF": ORIGINAL.replace(b"\n", b"\r\n"),
     "envelope": ENVELOPE + ORIGINAL,
@@ -79,9 +84,8 @@ COPIES = {
     "trailing line": ORIGINAL + b"\n",
     "UTF-16": ORIGINAL.decode().encode("utf-16"),
     "subject tag": ORIGINAL.replace(b"Offer", b"***SPAM*** Offer"),
-    "report": b"Subject: Spam found\n"
-    + MULTIPART
-    + b"--b\n\nPoints\n--b\nContent-Type: message/rfc822; x-spam-type=original\n\n%s\n--b--\n" % ORIGINAL,
+    "report": REPORT,
+    "report, passed on": b"Received: from gate ([10.0.0.2]) by mx\nReceived: from gate ([IPv6:::1])\n" + REPORT,
     **{name: name.encode() + b": 1\n\tfolded\n" + ORIGINAL for name in ADDED},
 }
 
@@ -90,6 +94,13 @@ COPIES = {
 def test_it_is_the_same_message(case):
     assert Message(COPIES[case]).digest == Message(ORIGINAL).digest
     assert tokens(COPIES[case]) == tokens(ORIGINAL)
+
+
+@pytest.mark.parametrize("client", [b"(x [203.0.113.9])", b"([IPv6:2001:db8::9])", b"(2001:db8::9)", b"(a@192.0.2.9)"])
+def test_a_sender_cannot_hide_behind_a_forged_report(client):
+    forged = b"Received: from x %s by mx\n%s" % (client, REPORT)
+    assert "points" in tokens(forged)
+    assert Message(forged).digest != Message(ORIGINAL).digest
 
 
 def test_a_reused_message_id_is_no_identity():
