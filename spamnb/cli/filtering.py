@@ -5,6 +5,7 @@ import sys
 import click
 
 from spamnb.delivery import tagging
+from spamnb.delivery.hook import block_on_streams
 
 
 @click.command(name="filter")
@@ -20,5 +21,6 @@ def filter_message(db: str | None, spam_headers: bool) -> None:
     Example:
       spamnb filter < message.eml
     """
+    block_on_streams()
     raw = sys.stdin.buffer.read()
     sys.stdout.buffer.writelines(tagging.tagged_or_whole(raw, lambda: tagging.classify(db, raw, spam_headers)))

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from spamnb import __version__
 from spamnb.delivery import bogofilter_flags
+from spamnb.delivery.hook import block_on_streams
 from spamnb.delivery.tagging import complain
 from spamnb.errors import describe
 
@@ -16,6 +17,7 @@ _ERROR = 3
 def main() -> None:
     message = None
     try:
+        block_on_streams()
         flags = None
         try:
             flags = bogofilter_flags.parse(sys.argv[1:])

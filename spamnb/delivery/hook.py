@@ -14,6 +14,7 @@ _TRY_AGAIN_LATER = 75  # EX_TEMPFAIL, the one failure on which no mail system bo
 
 def main() -> None:
     try:
+        block_on_streams()
         with open(0, "rb", closefd=False) as source:
             raw = b"" if source.isatty() and {"-h", "--help"} & set(sys.argv) else source.read()
         try:
@@ -31,6 +32,15 @@ def main() -> None:
         _complain(f"cannot pass the message on: {error!r}")
         os._exit(_TRY_AGAIN_LATER)
     os._exit(0)  # an ordinary exit could still fail, in flushing standard error
+
+
+def block_on_streams() -> None:
+    """On a pipe that the caller left non-blocking, a pause would look like the end of the message."""
+    for descriptor in (0, 1) if os.name == "posix" else ():
+        try:  # noqa: SIM105
+            os.set_blocking(descriptor, True)
+        except OSError:
+            pass
 
 
 def _complain(reason: str) -> None:

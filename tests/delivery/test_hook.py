@@ -1,13 +1,14 @@
 import os
 import shutil
 import sqlite3
+import subprocess
 import sys
 from contextlib import closing
 
 import pytest
 
 from tests.support import mail, users
-from tests.support.programs import HOOK, ROOT, SPAMNB, run
+from tests.support.programs import BOGOFILTER, HOOK, ROOT, SPAMNB, background, eventually, run
 
 
 def hook(*arguments, input=mail.SPAM, env=None, **options):
@@ -32,6 +33,19 @@ def test_replaces_forged_verdicts(trained):
     ours, flag, status, rest = hook("--db", trained, "--spam-headers", input=forged + mail.SPAM).stdout.split(b"\n", 3)
     assert ours.startswith(b"X-Spamnb: spam;")
     assert (flag, status[:25], rest) == (b"X-Spam-Flag: YES", b"X-Spam-Status: Yes, score", mail.SPAM)
+
+
+@pytest.mark.parametrize("command", [[HOOK], [SPAMNB, "filter"], [BOGOFILTER, "-p"]])
+def test_waits_for_the_rest_of_a_non_blocking_pipe(trained, command):
+    source, sink = os.pipe()
+    os.set_blocking(source, False)
+    os.write(sink, mail.SPAM[:200])
+    with background(*command, stdin=source, stdout=subprocess.PIPE) as process:
+        eventually(lambda: os.get_blocking(source) or process.poll() is not None)
+        os.write(sink, mail.SPAM[200:])
+        os.close(sink)
+        assert process.stdout.read().endswith(mail.SPAM)
+    os.close(source)
 
 
 def test_never_learns(trained):
