@@ -17,7 +17,7 @@ from spamnb.store.location import Location
 SYSTEMS = ("procmail", "maildrop", "dovecot", "postfix", "exim")
 _MAILDIR_JUNK = "$HOME/Maildir/.Junk/"
 _SHARED_QUEUE = "/var/lib/spamnb/queue"
-_TRASH_NAMES = ("Trash", "Deleted Items", "Deleted Messages")
+_TRASH_NAMES = ("Trash", "Bin", "Deleted Items", "Deleted Messages")
 
 
 class Choices(NamedTuple):

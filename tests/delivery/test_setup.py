@@ -64,7 +64,8 @@ def test_a_delivery_agent_files_spam_and_loses_nothing(system, fault, open_folde
 
 @pytest.fixture
 def server(open_folder, as_user):
-    server = dovecot.Dovecot(open_folder)
+    bin_in_german = "namespace inbox {\n mailbox Papierkorb {\n  auto = create\n  special_use = \\Trash\n }\n}"
+    server = dovecot.Dovecot(open_folder, more=bin_in_german)
     script = as_user("setup", "dovecot", "--config-dir", open_folder)
     assert run("/bin/sh", input=script, **users.UNPRIVILEGED).stderr == b""
     with server.running():
@@ -93,6 +94,8 @@ def test_dovecot_files_spam_and_learns_from_moves(server, as_user):
         [ham], [spam] = dovecot.messages(client, "INBOX"), dovecot.messages(client, "Junk")
         assert mail.untagged(ham).endswith(mail.HAM) and mail.untagged(spam).endswith(mail.SPAM)
         move_all(client, "Junk", "Trash")
+        deliver(server, mail.copy_of(mail.SPAM, 1))
+        move_all(client, "Junk", "Papierkorb")
         move_all(client, "INBOX", "Junk")
         eventually(lambda: counts(as_user) == (20, 21, 0))
         move_all(client, "Junk", "INBOX")
@@ -143,6 +146,13 @@ def test_postfixs_filter_defers_and_never_bounces(postfix_filter, tmp_path, brok
     postfix_filter[0].write_text(postfix_filter[0].read_text().replace(f"/{broken} ", "/gone "))
     run(*postfix_filter, input=mail.SPAM, env={}, status=75)
     assert not (tmp_path / "sendmail.input").exists()
+
+
+def test_postfixs_script_spares_another_filter(tmp_path):
+    mail.write(tmp_path / "bin" / "postconf", '#!/bin/sh\n[ "$4" != content_filter ] || echo amavis:10024').chmod(0o755)
+    script = run(SPAMNB, "setup", "postfix", "--config-dir", tmp_path, "--user", "root").stdout
+    assert b"amavis" in run("/bin/sh", input=script, env={"PATH": f"{tmp_path}/bin:/usr/bin:/bin"}, status=1).stderr
+    assert not (tmp_path / "spamnb-filter").exists()
 
 
 def test_edits_nothing(tmp_path):
