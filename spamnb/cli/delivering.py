@@ -79,7 +79,7 @@ def serve(
     if bool(path) == (port is not None):
         raise click.UsageError("give either --socket PATH or --port N")
     log_to_standard_error()
-    with closing(Spamd(Location(db), allow_tell, max_size)) as spamd:
+    with closing(Spamd(Location(db), allow_tell, max_size, max_connections)) as spamd:
         running = server.Server(spamd.answer, timeout, max_connections)
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, running.stop)

@@ -22,6 +22,7 @@ from spamnb.store.location import Location
 _STATUS = {SPAM: 0, HAM: 1, UNSURE: 2}
 _ERROR = 3
 _HEADER = "X-Bogosity"
+_PATIENCE_SECONDS = 2  # of -u for another writer, since a delivery is waiting
 Pieces = list[bytes | memoryview]
 
 
@@ -92,7 +93,8 @@ def _register(flags: Flags, mail: _Mail) -> None:
     if flags.any("sn"):
         label = SPAM if flags.any("s") else HAM
         lessons = [lesson(item._replace(label=label)) for item in items]
-        lessons = [each._replace(is_correction=len(lessons) == 1 or flags.any("SN")) for each in lessons]
+        # -b is how a mail client names the messages that its user has just marked.
+        lessons = [each._replace(is_correction=len(lessons) == 1 or flags.any("SNb")) for each in lessons]
         with Database(Location(flags.db)) as database:
             report = training.train(database, lessons, f"{label} from spamnb-bogofilter")
         for source in report.conflicts:
@@ -135,7 +137,7 @@ def _learn_verdict(location: Location, item: Item) -> None:
     from spamnb.store.database import Database
 
     try:
-        with Database(location) as database:
+        with Database(location, patience=_PATIENCE_SECONDS) as database:
             training.learn_if_new(database, lesson(item), "its own verdict, by spamnb-bogofilter -u")
     except SpamnbError as error:  # the verdict stands all the same
         complain(f"-u learned nothing: {describe(error)}")

@@ -23,11 +23,13 @@ _LARGE_BYTES = 50_000
 class Spamd:
     """Any number of threads may call ``answer``."""
 
-    def __init__(self, location: Location, allow_tell: bool, most_bytes: int) -> None:
+    def __init__(self, location: Location, allow_tell: bool, most_bytes: int, most_clients: int) -> None:
         self._location, self._allow_tell, self._most_bytes = location, allow_tell, most_bytes
         self._scorer = Scorer(location)
         self._learner: SpamFilter | None = None
         self._scoring, self._opening = threading.Lock(), threading.Lock()
+        # Clients that wait for a long training run must leave room for those with mail to deliver.
+        self._learning = threading.Semaphore(max(1, most_clients // 4))
         try:
             if allow_tell:
                 self._open_learner()
@@ -72,10 +74,18 @@ class Spamd:
             raise Refusal(protocol.EX_PROTOCOL, "TELL needs Remove: local, or Set: local and a Message-class")
         if not request.message.strip():
             raise Refusal(protocol.EX_DATAERR, "The message is empty")
-        if sets:
-            outcome = self._open_learner().learn(request.message, label, source="spamd")
+        if not self._learning.acquire(blocking=False):
+            raise Refusal(protocol.EX_TEMPFAIL, "Too many messages wait to be learned")
+        try:
+            return self._learn(request.message, label if sets else None)
+        finally:
+            self._learning.release()
+
+    def _learn(self, message: bytes, label: str | None) -> tuple[bytes, str]:
+        if label:
+            outcome = self._open_learner().learn(message, label, source="spamd")
             return protocol.reply(*["DidSet: local"] * (outcome != "known")), f"{label} {outcome}"
-        was_known = self._open_learner().forget(request.message)
+        was_known = self._open_learner().forget(message)
         return protocol.reply(*["DidRemove: local"] * was_known), "forgotten" if was_known else "not known"
 
     def _open_learner(self) -> SpamFilter:

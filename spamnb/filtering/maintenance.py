@@ -8,7 +8,7 @@ from itertools import zip_longest
 from spamnb.errors import InputError, StoreError
 from spamnb.filtering import fitting
 from spamnb.filtering.fitting import Change
-from spamnb.store import ledger
+from spamnb.store import drivers, ledger
 from spamnb.store.database import Database
 from spamnb.store.history import History, Run
 from spamnb.store.ledger import Age, Ledger, StoredMessage
@@ -64,7 +64,7 @@ def check(database: Database) -> list[str]:
     from spamnb.filtering.rebuilding import Tally
 
     if damage := database.damage():
-        raise StoreError(f"the store {database.location} is damaged ({damage[0]}); restore it from a backup or export")
+        raise StoreError(f"the store {database.location} is damaged ({damage[0]}); {drivers.START_AGAIN}")
     with ledger.reading(database) as store:
         unreadable: list[str] = []
         tally = Tally(_readable_messages(store, unreadable))

@@ -14,15 +14,23 @@ from spamnb.store import drivers, permissions
 from spamnb.store.location import Location
 
 # Writers take turns, on PostgreSQL as on SQLite. With one lock there can be no deadlock and no lost count.
-_TAKE_TURN = "SELECT pg_advisory_xact_lock(126879363657314)"  # "spamnb" in ASCII
+# At any stricter isolation, a writer would not see what was written while it waited.
+_TAKE_TURN = ("BEGIN ISOLATION LEVEL READ COMMITTED", "SELECT pg_advisory_xact_lock(126879363657314)")  # "spamnb"
 
 
 class Database:
     """Opening for writing creates or migrates the store. Opening read-only changes nothing."""
 
-    def __init__(self, location: Location, read_only: bool = False, create: bool = True, scratch: bool = False) -> None:
-        """A ``scratch`` store need not survive a power cut, and so never waits for the disk."""
-        self.location, self._read_only, self._scratch = location, read_only, scratch
+    def __init__(
+        self,
+        location: Location,
+        read_only: bool = False,
+        create: bool = True,
+        scratch: bool = False,
+        patience: int | None = None,
+    ) -> None:
+        """A ``scratch`` store never waits for the disk. ``patience`` cuts the seconds to wait for another writer."""
+        self.location, self._read_only, self._scratch, self._patience = location, read_only, scratch, patience
         if location.path and not read_only:
             if create and not os.path.exists(location.path):
                 from spamnb.store.migrate import new_sqlite_file
@@ -36,17 +44,37 @@ class Database:
         else:
             self._engine = create_engine("sqlite://", creator=self._connect, poolclass=StaticPool)
         try:
-            with self.reading() as connection:
-                check = drivers.require_format if read_only or not create else drivers.stored_format
-                self.format_found = check(driver_of(connection), location)
-            if not read_only:
-                self._prepare()
+            self._open(may_be_empty=create and not read_only)
         except BaseException:
             self._engine.dispose()
             raise
 
+    def _open(self, may_be_empty: bool) -> None:
+        self._file = self._file_in_place()
+        with self.reading() as connection:
+            check = drivers.stored_format if may_be_empty else drivers.require_format
+            self.format_found = check(driver_of(connection), self.location)
+        if not self._read_only:
+            self._prepare()
+
+    def _file_in_place(self) -> int | None:
+        return os.stat(self.location.path).st_ino if os.path.exists(self.location.path) else None
+
+    def _follow_replacement(self) -> None:
+        """A server outlives its store's file. What it wrote to one that has been moved away would be lost."""
+        if self._file != self._file_in_place():
+            self._engine.dispose()
+            try:
+                self._open(may_be_empty=False)
+            except BaseException:
+                self._file = -1  # so that the next use looks again
+                raise
+
     def _connect(self) -> Any:
         connection = drivers.connect(self.location, self._read_only)
+        if self._patience:
+            setting = "SET lock_timeout" if self.location.url else "PRAGMA busy_timeout"
+            connection.execute(f"{setting} = {1000 * self._patience}")
         if self.location.path:
             try:
                 connection.execute("PRAGMA cache_size = -32768")
@@ -84,6 +112,7 @@ class Database:
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:
+        self._follow_replacement()
         with drivers.plain_errors(self.location), self._engine.connect() as connection:
             yield connection
 
@@ -100,7 +129,7 @@ class Database:
         if self._read_only:
             raise StoreError(f"the store {self.location} was opened read-only")
         with self._connection() as connection:
-            for statement in ("BEGIN", _TAKE_TURN) if self.location.url else ("BEGIN IMMEDIATE",):
+            for statement in _TAKE_TURN if self.location.url else ("BEGIN IMMEDIATE",):
                 connection.exec_driver_sql(statement)
             yield connection
             connection.commit()

@@ -16,9 +16,11 @@ FORMATS = ("0001",)
 
 _READER_PATIENCE_SECONDS = 3
 _WRITER_PATIENCE_SECONDS = 900  # long enough to outwait the refit of a very large store
-_DAMAGED = "is damaged; restore it from a backup or an export, or move it away and train again"
+START_AGAIN = "move it away with its -wal and -shm files, then import a backup or train again"
+_DAMAGED = f"is damaged; {START_AGAIN}"
+_OUR_TABLES = {"categorical_models", "imap_verdicts"}  # other programs use Alembic too
 _SQLITE_CAUSES = {
-    sqlite3.SQLITE_NOTADB: "is damaged, or is not a spamnb store",
+    sqlite3.SQLITE_NOTADB: f"is damaged, or is not a spamnb store; if it was one, {START_AGAIN}",
     sqlite3.SQLITE_CORRUPT: _DAMAGED,
     sqlite3.SQLITE_FULL: "cannot grow: the disk is full",
     sqlite3.SQLITE_IOERR: "met a disk error: the disk may be full, or over its quota",
@@ -72,10 +74,8 @@ def stored_format(connection: Any, location: Location) -> str | None:
     tables = {name for (name,) in connection.execute(f"SELECT {column} FROM {listing}").fetchall()}
     if not tables:
         return None
-    revisions = (
-        connection.execute("SELECT version_num FROM alembic_version").fetchall() if "alembic_version" in tables else []
-    )
-    if not revisions:
+    is_ours = "alembic_version" in tables and tables & _OUR_TABLES
+    if not (is_ours and (revisions := connection.execute("SELECT version_num FROM alembic_version").fetchall())):
         raise StoreError(f"{location} is some other program's database, not a spamnb store")
     if revisions[0][0] not in FORMATS:
         raise StoreError(f"the store {location} is in the format of a newer release; upgrade spamnb to use it")

@@ -3,7 +3,9 @@ import subprocess
 
 import pytest
 
-from tests.support import mail
+from spamnb.store.database import Database
+from spamnb.store.location import Location
+from tests.support import mail, stores
 from tests.support.programs import BOGOFILTER, background, learned, run
 
 
@@ -57,6 +59,19 @@ def test_learns_its_verdict_but_never_over_a_persons(trained):
     bogofilter("-Sn")
     bogofilter("-u", "-e", "-p")
     assert learned() == (21, 20)
+
+
+def test_its_own_verdict_gives_way_to_a_busy_store(any_db):
+    stores.learn(any_db, mail.SAMPLE)
+    with Database(Location(any_db)) as database, database.writing():
+        done = bogofilter("-u", "-e", "-p")
+    assert done.stdout.endswith(mail.SPAM) and b"learned nothing" in done.stderr
+
+
+def test_a_client_can_reverse_several_corrections_at_once():
+    bogofilter("-s")
+    bogofilter("-n", "-b", input=b"%s\n%s\n" % (bytes(mail.write("a", mail.SPAM)), bytes(mail.write("b", mail.HAM))))
+    assert learned() == (2, 0)
 
 
 def test_bulk_mode_answers_each_path_as_it_arrives(trained, tmp_path, monkeypatch):

@@ -1,3 +1,4 @@
+import select
 import signal
 import socket
 import subprocess
@@ -7,6 +8,8 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
+from spamnb.store.database import Database
+from spamnb.store.location import Location
 from tests.support import mail, stores
 from tests.support.programs import HOOK, SPAMNB, background, eventually, learned, records, required, run, spamnb
 
@@ -100,6 +103,28 @@ def test_tell_learns_and_forgets(trained, start):
     ]:
         assert answer in server.spamc("-L", label)
         assert learned() == counts
+
+
+def test_tell_follows_a_store_that_was_replaced(trained, start, tmp_path):
+    server = start("--allow-tell")
+    server.spamc("-L", "spam")
+    for path in list(tmp_path.glob("spamnb.db*")):
+        path.rename(f"old-{path.name}")
+    assert server.ask(request(b"TELL", headers=b"Remove: local\r\n")).startswith(b"SPAMD/1.1 75 ")
+    spamnb("train", mail.SAMPLE_FOLDER)
+    server.spamc("-L", "ham", input=mail.HAM)
+    assert (learned(), learned("--db", "old-spamnb.db")) == ((21, 20), (20, 21))
+
+
+def test_waiting_learners_leave_room_for_deliveries(trained, start):
+    server = start("--allow-tell", "--max-connections", "4")
+    with ExitStack() as stack, Database(Location(trained)) as database, database.writing():
+        clients = [stack.enter_context(server.connect()) for _ in range(2)]
+        for client in clients:
+            client.sendall(request(b"TELL", headers=b"Message-class: spam\r\nSet: local\r\n"))
+        [refused] = select.select(clients, [], [], 60)[0]
+        assert reply_on(refused).startswith(b"SPAMD/1.1 75 ")
+        server.spamc("-c", status=1)
 
 
 def test_sees_new_training(trained, start):

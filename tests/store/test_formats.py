@@ -56,9 +56,10 @@ def test_a_newer_format_is_refused_and_left_alone(trained, command):
     assert trained.read_bytes() == before
 
 
-def test_another_programs_database_is_left_alone(db):
+@pytest.mark.parametrize("table", ["recipes (name)", "alembic_version AS SELECT '0001' AS version_num"])
+def test_another_programs_database_is_left_alone(db, table):
     db.touch()
-    stores.sql(db, "CREATE TABLE recipes (name)")
+    stores.sql(db, f"CREATE TABLE {table}")
     before = db.read_bytes()
     assert "other program" in refusal("migrate")
     assert db.read_bytes() == before
