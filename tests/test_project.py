@@ -12,7 +12,7 @@ from tests.support import mail
 from tests.support.programs import ROOT, run
 
 LAYERS = [
-    {"errors"},
+    {"errors", "names"},
     {"bayes", "tables"},
     {"mail"},
     {"text"},

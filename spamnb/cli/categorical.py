@@ -6,11 +6,12 @@ from collections.abc import Callable
 
 import click
 
+from spamnb import names
 from spamnb.bayes.categorical import Evidence, Tables, winner
 from spamnb.cli.inputs import encoding_option, json_option
 from spamnb.cli.output import counted, say, say_json, say_table, warn
 from spamnb.errors import InputError
-from spamnb.records import names, saved, training, validation
+from spamnb.records import saved, training, validation
 from spamnb.records.classifying import Classifier
 from spamnb.records.columns import Columns, positions
 from spamnb.records.estimator import DEFAULT_MODEL

@@ -4,10 +4,10 @@ import math
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
+from spamnb import names
 from spamnb.bayes.categorical import Counts, Evidence, Tables
 from spamnb.bayes.categories import TRUE, UNKNOWN
 from spamnb.errors import InputError
-from spamnb.records import names
 from spamnb.records.columns import Warn, positions
 from spamnb.tables.table import Table
 

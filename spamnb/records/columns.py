@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
+from spamnb import names
 from spamnb.bayes.categorical import Counts
 from spamnb.bayes.categories import UNKNOWN, Categories
 from spamnb.errors import InputError
-from spamnb.records import names
 from spamnb.tables.table import Table
 
 MOST_VALUES = 100_000

@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from spamnb import names
 from spamnb.bayes.categorical import Counts
 from spamnb.errors import StoreError
-from spamnb.records import names
 from spamnb.store.database import Database
 from spamnb.store.location import Location
 from spamnb.store.models import Models

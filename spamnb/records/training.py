@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from spamnb import names
 from spamnb.bayes.categorical import Counts
 from spamnb.errors import InputError
-from spamnb.records import names, saved
+from spamnb.records import saved
 from spamnb.records.columns import Columns, Warn, positions
 from spamnb.records.saved import SavedModel, Source
 from spamnb.store.database import Database

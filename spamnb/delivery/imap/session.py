@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from spamnb import names
 from spamnb.delivery.imap.login import ImapError, Interrupted, Login, plain_errors
 from spamnb.mail import limits
-from spamnb.records import names
 from spamnb.store.bulk import batches
 
 INBOX = "INBOX"

@@ -1,4 +1,4 @@
-"""Finding the attribute, column or model that a user means."""
+"""Finding the attribute, column, model, folder or command that a user means."""
 
 from collections.abc import Collection
 from difflib import get_close_matches
