@@ -79,6 +79,6 @@ def upgrade() -> None:
         sa.Column("digest", sa.Text, primary_key=True),
         sa.Column("state", sa.Text, nullable=False),
         sa.Column("sweep", sa.Integer),
-        sa.Column("origin", sa.Text),
+        sa.Column("least_uid", sa.BigInteger),
         sa.Column("destination", sa.Text, nullable=False),
     )

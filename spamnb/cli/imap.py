@@ -53,8 +53,8 @@ def _account(db: str | None, login: Login, junk: str | None, read_only: bool = F
 @click.argument("folders", nargs=-1, metavar="[FOLDER]...")
 @login_options
 @click.option("--ham", metavar="FOLDER", multiple=True, help="The same as FOLDER.")
-@click.option("--all", "with_unread", is_flag=True, help="Learn unread inbox mail as ham too.")
-@click.option("--again", is_flag=True, help="Fetch what was learned before, as after 'spamnb undo'.")
+@click.option("--all", "with_unjudged", is_flag=True, help="Also learn unread inbox mail, and what the hook junked.")
+@click.option("--again", is_flag=True, help="Fetch what was learned before, as after 'spamnb prune'.")
 @jobs_option
 @click.pass_obj
 def train(
@@ -63,7 +63,7 @@ def train(
     login: Login,
     junk: str | None,
     ham: list[str],
-    with_unread: bool,
+    with_unjudged: bool,
     again: bool,
     jobs: int,
 ) -> None:
@@ -77,7 +77,7 @@ def train(
         ham_folders = [account.session.folder(name) for name in [*folders, *ham] or [INBOX]]
         with progress("Learning") as advance:
             learner = Learner(account, jobs, advance)
-            report = learner.train(ham_folders, with_unread, again)
+            report = learner.train(ham_folders, with_unjudged, again)
         skips = Skips()
         list(skips.messages(Skipped(login.account, reason, is_error=False) for reason in learner.skipped.elements()))
         say_report(account.database, report, skips)
@@ -88,6 +88,9 @@ class _Rules(NamedTuple):
     flag_unsure: bool
     limit: int
     yes: bool
+
+    def moves(self, each: Judged) -> bool:
+        return each.verdict == SPAM or (each.verdict == UNSURE and bool(self.unsure_folder))
 
 
 def _rule_options(command: Decorated) -> Decorated:
@@ -129,7 +132,7 @@ def sweep(db: str | None, /, login: Login, junk: str | None, everything: bool, d
             _sweep(account, _Rules(**rules), everything)
             return
         judged = _judge(account, everything)
-        going = [each for each in judged if each.verdict == SPAM or (each.verdict == UNSURE and rules["unsure_folder"])]
+        going = list(filter(_Rules(**rules).moves, judged))
         if going:
             rows = [(each.verdict, f"{each.probability:.4f}", each.sender[:60], each.subject) for each in going]
             say_table([("verdict", "probability", "from", "subject"), *rows], "<><<")
@@ -154,7 +157,7 @@ def _sweep(account: Account, rules: _Rules, everything: bool = False, is_quiet: 
             raise InputError("--unsure-folder must be neither the inbox nor Junk")
     with progress("Learning") as advance:
         learned = Learner(account, advance=advance).learn_moves()
-    if learned.run:
+    if learned.ham or learned.spam or learned.moved:
         say(f"Learned from your moves: {learned.ham:,} ham, {learned.spam:,} spam, {learned.moved:,} relabelled.")
     sweeping.settle(account)
 
@@ -163,7 +166,7 @@ def _sweep(account: Account, rules: _Rules, everything: bool = False, is_quiet: 
     _confirm(sum(map(len, going.values())), rules)
     if rules.flag_unsure:
         account.session.flag(INBOX, [each.row.uid for each in judged if each.verdict == UNSURE])
-    sweeping.leave(account, [each for each in judged if each.verdict not in destinations])
+    sweeping.leave(account, [each for each in judged if not rules.moves(each)])
     number = sweeping.move(account, going)
     if judged or not is_quiet:
         moved = " and ".join(f"{len(messages):,} to {name}" for name, messages in going.items() if messages)

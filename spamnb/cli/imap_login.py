@@ -28,6 +28,7 @@ def login_options(command: Decorated) -> Decorated:
     @click.option("--no-tls", is_flag=True, help="Send the password and the mail unencrypted.")
     @click.option("--ca-file", metavar="FILE", help="Trust these certificate authorities, and no others.")
     @click.option("--junk", metavar="FOLDER", help="The Junk folder. [default: the one that the server marks]")
+    @click.option("--account", metavar="NAME", help="What the store calls this account. [default: USER@HOST]")
     @functools.wraps(command)
     def with_login(
         *args: Any,
@@ -39,6 +40,7 @@ def login_options(command: Decorated) -> Decorated:
         starttls: bool,
         no_tls: bool,
         ca_file: str | None,
+        account: str | None,
         **rest: Any,
     ) -> Any:
         require_extra("imapclient", "imap", "spamnb imap")
@@ -51,7 +53,8 @@ def login_options(command: Decorated) -> Decorated:
         security = "none" if no_tls else "starttls" if starttls else "tls"
         port = port or (993 if security == "tls" else 143)
         secret = _secret(token_command or password_command, f"{user} at {host}")
-        return command(*args, login=Login(host, port, user, security, ca_file, secret, bool(token_command)), **rest)
+        login = Login(host, port, user, security, ca_file, secret, bool(token_command), account)
+        return command(*args, login=login, **rest)
 
     return with_login
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, delete, func, select
+from sqlalchemy import ColumnElement, Connection, delete, func, select, update
 
 from spamnb.store import bulk
 from spamnb.store.database import Database
@@ -42,8 +42,15 @@ class Verdict(NamedTuple):
     digest: str
     state: str
     sweep: int | None
-    origin: str | None
+    least_uid: int | None
+    """That a copy made by the latest move can have. One with a lower UID is a twin, and proves no move."""
     destination: str
+
+
+def mark_unlearned(connection: Connection, digests: Iterable[str]) -> None:
+    """So that the next ``imap train`` fetches these messages again."""
+    for batch in bulk.batches(digests, 10_000):
+        connection.execute(update(imap_messages).where(imap_messages.c.digest.in_(batch)).values(is_learned=False))
 
 
 class ImapState:

@@ -94,6 +94,6 @@ imap_verdicts = Table(
     Column("digest", Text, primary_key=True),
     Column("state", Text, nullable=False),
     Column("sweep", Integer),
-    Column("origin", Text),
+    Column("least_uid", BigInteger),  # that a copy made by the latest move can have
     Column("destination", Text, nullable=False),
 )

@@ -4,7 +4,7 @@ import pytest
 
 from spamnb.delivery.imap import learning
 from tests.support import mail, stores, users
-from tests.support.programs import SPAMNB, background, eventually, learned, run
+from tests.support.programs import SPAMNB, background, eventually, learned, run, spamnb
 
 SEEN, DELETED = rb"\Seen", rb"\Deleted"
 UNSURE = b"Subject: zzz\n\nzzz\n"
@@ -162,6 +162,43 @@ def test_a_dropped_connection_loses_and_doubles_nothing(trained, open_mailbox, c
         mailbox.run("sweep")
         assert (live(mailbox, "INBOX"), live(mailbox, "Junk"), learned()) == (inbox, junk, (20, 20))
         assert len(mailbox["Junk"]) <= 1
+
+
+@pytest.mark.parametrize("server", ["with MOVE", "without MOVE"])
+def test_a_twin_in_junk_is_no_proof_of_a_move(trained, open_mailbox, server):
+    mailbox, twin = open_mailbox(more=SERVERS[server]), b"Status: O\n" + mail.SPAM
+    mailbox.put("INBOX", mail.SPAM)
+    mailbox.line.cut(b"UID MOVE" if server == "with MOVE" else b"UID COPY")
+    mailbox.put("Junk", twin)
+    mailbox.refusal("sweep")
+    mailbox.run("sweep")
+    assert (mailbox["INBOX"], mailbox["Junk"]) == ([], [twin, mail.SPAM])
+
+
+def test_does_not_learn_what_the_hook_junked(trained, mailbox):
+    mailbox.put("Junk", b"X-Spamnb: spam; probability=1\n" + mail.HAM)
+    assert "hook" in mailbox.run("train")
+    assert learned() == (20, 20)
+    mailbox.run("train", "--all")
+    assert learned() == (20, 21)
+
+
+def test_the_wrong_junk_folder_can_be_undone_and_trained_again(trained, mailbox):
+    mailbox.client.create_folder("Archive")
+    mailbox.put("Archive", mail.HAM, mail.message())
+    mailbox.run("sweep", "--junk", "Archive")
+    spamnb("undo")
+    mailbox.run("train", "Archive")
+    assert learned() == (22, 20)
+
+
+def test_remembers_an_account_under_another_name(trained, mailbox):
+    mailbox.put("INBOX", mail.SPAM)
+    mailbox.run("sweep")
+    mailbox.move("Junk", mail.SPAM, "INBOX")
+    mailbox.options += ["--host", "localhost", "--account", "Owner@127.0.0.1"]
+    mailbox.run("sweep")
+    assert (mailbox["INBOX"], learned()) == ([mail.SPAM], (21, 20))
 
 
 def test_a_full_quota_leaves_the_mail_where_it_is(trained, open_mailbox):

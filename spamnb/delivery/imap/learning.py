@@ -22,6 +22,7 @@ _BATCH = 1000  # the most that an interruption makes us fetch again
 _TAGGED_SPAM = re.compile(rb"^%s: spam;" % tagging.HEADER.encode(), re.M)
 _CAN_BE_RESCUED = (Fate.JUNKED, Fate.SET_ASIDE, Fate.FILED)
 _OUR_OWN = "spamnb itself moved it there"
+_HOOKS_OWN = "spamnb's hook filed it as spam; --all learns it too"
 _UNREAD = "unread in the inbox, so nobody has judged it; --all learns it too"
 
 
@@ -34,18 +35,18 @@ class Learner:
         self._tagged_by_hook: set[int] = set()
         self.skipped: Counter[str] = Counter()
 
-    def train(self, ham_folders: Sequence[str], with_unread: bool, again: bool) -> Report:
+    def train(self, ham_folders: Sequence[str], with_unjudged: bool, again: bool) -> Report:
         account = self._account
         if account.junk in ham_folders:
             raise InputError(f"{account.junk} is the Junk folder, so it cannot be learned as ham")
         # All are looked at first, so that a first run does not take the backlog for arrivals.
         for folder in [account.look(name) for name in dict.fromkeys([account.junk, *ham_folders])]:
             new = [row for row in folder.messages if again or not row.is_learned]
-            unread = folder.unread if folder.name == INBOX and not with_unread else set()
+            unread = folder.unread if folder.name == INBOX and not with_unjudged else set()
             judged = [row for row in new if row.uid not in unread]
             self._training.report.known += len(folder.messages) - len(new)
             self.skipped += Counter({_UNREAD: len(new) - len(judged)})
-            self._learn(folder.name, judged)
+            self._learn(folder.name, judged, doubt_tags=folder.name == account.junk and not with_unjudged)
         return self._training.finish()
 
     def learn_moves(self) -> Report:
@@ -105,6 +106,7 @@ class Learner:
             return row, None, None
         is_moved_by_owner = was_seen_outside or fate not in (None, Fate.FILED)
         if row.uid in self._tagged_by_hook and not is_moved_by_owner:
+            self.skipped[_HOOKS_OWN] += 1
             return row._replace(is_learned=False), None, filed
         return row, lesson._replace(is_correction=is_moved_by_owner), filed
 

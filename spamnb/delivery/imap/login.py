@@ -29,11 +29,12 @@ class Login(NamedTuple):
     secret: Callable[[], str]
     """Called for each connection, since tokens expire."""
     is_token: bool = False
+    alias: str | None = None
 
     @property
     def account(self) -> str:
         """Without the port, so that a change from STARTTLS to TLS keeps the account's state."""
-        return f"{self.user}@{self.host.lower()}"
+        return (self.alias or f"{self.user}@{self.host.rstrip('.')}").lower()
 
 
 @contextmanager

@@ -93,6 +93,10 @@ class Session:
                             flags = {str(flag).encode() if isinstance(flag, int) else flag for flag in found[b"FLAGS"]}
                             yield Fetched(uid, data, not _NOT_JUNK.isdisjoint(map(bytes.lower, flags)))
 
+    def next_uid(self, folder: str) -> int:
+        with plain_errors(self.login, f"read {folder}"):
+            return int(self._client.select_folder(folder, readonly=True).get(b"UIDNEXT", 0))
+
     def move(self, folder: str, uids: Sequence[int], destination: str) -> None:
         with plain_errors(self.login, f"move mail to {destination}"):
             self._open(folder, readonly=False)

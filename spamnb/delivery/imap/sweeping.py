@@ -1,6 +1,6 @@
 """Classifying the inbox, moving what is spam, and moving it back."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from spamnb.delivery.imap.account import MOVED_BY_SWEEP, Account
 from spamnb.delivery.imap.login import ImapError
 from spamnb.delivery.imap.session import INBOX
 from spamnb.errors import InputError
-from spamnb.filtering.scoring import Classification, Scorer
+from spamnb.filtering.scoring import UNSURE, Classification, Scorer
 from spamnb.mail.labels import HAM, SPAM
 from spamnb.mail.message import Message
 from spamnb.store.bulk import batches
@@ -17,6 +17,7 @@ from spamnb.text.tokenizer import tokenize
 
 _CLASSIFIED_AT_ONCE = 64
 _MOVED_AT_ONCE = 100
+_FATES = {SPAM: Fate.JUNKED, UNSURE: Fate.SET_ASIDE}
 
 
 class Judged(NamedTuple):
@@ -71,9 +72,9 @@ def move(account: Account, going: dict[str, list[Judged]]) -> int:
     state, number = account.state, account.state.last_sweep() + 1
     for destination, messages in going.items():
         for batch in batches(messages, _MOVED_AT_ONCE):
+            least_uid = account.session.next_uid(destination)
             verdicts = [
-                Verdict(str(row.digest), Fate.JUNKED if verdict == SPAM else Fate.SET_ASIDE, number, INBOX, destination)
-                for row, verdict in ((each.row, each.verdict) for each in batch)
+                Verdict(str(each.row.digest), _FATES[each.verdict], number, least_uid, destination) for each in batch
             ]
             rows = [each.row._replace(stage=Stage.MOVING) for each in batch]
             state.record(rows, verdicts)
@@ -95,14 +96,20 @@ def settle(account: Account) -> None:
     account.look(INBOX)
     rows = [row for row in state.seen(INBOX).values() if row.stage == Stage.MOVING]
     verdicts = [each for each in state.verdicts(row.digest for row in rows).values() if each.state in MOVED_BY_SWEEP]
-    there = {row.digest for name in {each.destination for each in verdicts} for row in _contents(account, name)}
-    copied = there & {verdict.digest for verdict in verdicts}
+    copied: set[str] = set()
+    for name in {each.destination for each in verdicts}:
+        copied |= _copied((each for each in verdicts if each.destination == name), _contents(account, name))
     account.session.remove_copied(INBOX, [row.uid for row in rows if row.digest in copied])
     state.record(
         [row._replace(stage=Stage.WAITING) for row in rows if row.digest not in copied],
         gone=[row for row in rows if row.digest in copied],
         withdrawn=[verdict for verdict in verdicts if verdict.digest not in copied],
     )
+
+
+def _copied(verdicts: Iterable[Verdict], contents: list[Seen]) -> set[str]:
+    newest = {row.digest: row.uid for row in sorted(contents)}
+    return {each.digest for each in verdicts if newest.get(each.digest, -1) >= (each.least_uid or 0)}
 
 
 def _contents(account: Account, folder: str) -> list[Seen]:
@@ -120,14 +127,15 @@ def undo(account: Account, number: int | None) -> tuple[int, int, int]:
     verdicts = [verdict for verdict in state.verdicts_of(number) if verdict.state in MOVED_BY_SWEEP]
     if not verdicts:
         raise InputError(f"there is no sweep {f'{number} ' if number else ''}to undo for {session.login.account}")
-    half_undone = {verdict.digest for verdict in verdicts if verdict.state == Fate.UNDOING}
+    half_undone = [verdict for verdict in verdicts if verdict.state == Fate.UNDOING]
     arrived = (row for row in account.look(INBOX).messages if half_undone and row.stage != Stage.DONE)
-    copied = half_undone & {row.digest for row in account.with_digests(INBOX, arrived)}
-    found, count = set(half_undone), 0
+    copied = _copied(half_undone, account.with_digests(INBOX, arrived))
+    found, count, least_uid = {verdict.digest for verdict in half_undone}, 0, session.next_uid(INBOX)
     for destination in sorted({verdict.destination for verdict in verdicts}):
         sent = {verdict.digest: verdict for verdict in verdicts if verdict.destination == destination}
         rows = [row for row in _contents(account, destination) if row.digest in sent]
-        state.record(verdicts=[sent[str(row.digest)]._replace(state=Fate.UNDOING) for row in rows])
+        uncopied = (sent[str(row.digest)] for row in rows if row.digest not in copied)
+        state.record(verdicts=[verdict._replace(state=Fate.UNDOING, least_uid=least_uid) for verdict in uncopied])
         session.remove_copied(destination, [row.uid for row in rows if row.digest in copied])
         for uids in batches((row.uid for row in rows if row.digest not in copied), _MOVED_AT_ONCE):
             session.move(destination, uids, INBOX)
