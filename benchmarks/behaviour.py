@@ -98,7 +98,7 @@ def measure(folder, name):
             caught = [raw for (raw, label), r in zip(test, whole, strict=True) if label == r.verdict == "spam"]
             tally = corrections(store, test, whole) + disguises(spam_filter, caught, hammiest_words(store))
             with Database(Location(store)) as database:
-                maintenance.prune(database, None, len(training) // 2, least_per_class=100, dry_run=False)
+                maintenance.prune(database, maintenance.Bounds(None, len(training) // 2, 100), dry_run=False)
             halved = spam_filter.classify_many(raw for raw, _ in test)
     labels = [label for _, label in test]
     return tally, [summarise(list(map(Outcome, labels, results))) for results in (whole, halved)]

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from spamnb.errors import SpamnbError
     from spamnb.filtering.scoring import Classification
     from spamnb.filtering.spam_filter import SpamFilter
+    from spamnb.filtering.training import Report
     from spamnb.records.estimator import CategoricalNaiveBayes
     from spamnb.text.vectorizer import CountVectorizer
 
@@ -21,6 +22,7 @@ __all__ = [
     "Classification",
     "CountVectorizer",
     "MultinomialNaiveBayes",
+    "Report",
     "SpamFilter",
     "SpamnbError",
 ]
@@ -30,6 +32,7 @@ _HOMES = {
     "Classification": "filtering.scoring",
     "CountVectorizer": "text.vectorizer",
     "MultinomialNaiveBayes": "bayes.multinomial",
+    "Report": "filtering.training",
     "SpamFilter": "filtering.spam_filter",
     "SpamnbError": "errors",
 }

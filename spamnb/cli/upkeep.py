@@ -14,7 +14,7 @@ import click
 from spamnb.cli.inputs import json_option
 from spamnb.cli.output import counted, local_time, say, say_json, say_table, warn
 from spamnb.cli.status import cutoff_probabilities, describe_cutoffs
-from spamnb.errors import InputError, StoreError, describe
+from spamnb.errors import InputError, StoreError, printable
 from spamnb.filtering import maintenance
 from spamnb.filtering.scoring import Scorer
 from spamnb.mail import trees
@@ -99,18 +99,30 @@ def history(db: str | None, last: int, as_json: bool) -> None:
 
 @click.command()
 @click.argument("run", type=click.IntRange(1), required=False)
+@click.option("--dry-run", is_flag=True, help="Only say which run it is.")
+@click.option("--yes", is_flag=True, help="Do not ask.")
 @click.pass_obj
-def undo(db: str | None, run: int | None) -> None:
+def undo(db: str | None, run: int | None, dry_run: bool, yes: bool) -> None:
     """Take back a training run, by default the latest.
+
+    There is no redo, so on a terminal it asks before it takes back a run of several messages that you did not name.
 
     \b
     Examples:
       spamnb undo
       spamnb undo 12
     """
-    with _existing(db) as database:
-        undone, forgotten, restored = maintenance.undo(database, run)
-    say(f"Undid run {undone.id} ({undone.description}): forgot {counted(forgotten, 'message')}, put back {restored:,}.")
+    with _existing(db, read_only=dry_run) as database:
+        chosen = maintenance.run_to_undo(maintenance.history(database), run)
+        name, size = f"run {chosen.id} ({chosen.description})", chosen.ham + chosen.spam + chosen.moved
+        question = f"{name}, which learned {counted(size, 'message')} at {local_time(chosen.started_at)}"
+        if dry_run:
+            say(f"Would undo {question}.")
+            return
+        if size > 1 and not (run or yes) and sys.stdin.isatty():
+            click.confirm(printable(f"Undo {question}?"), abort=True, err=True)
+        forgotten, restored = maintenance.undo(database, chosen.id)
+    say(f"Undid {name}: forgot {counted(forgotten, 'message')}, put back {restored:,}.")
 
 
 @click.command()
@@ -133,16 +145,26 @@ def check(db: str | None, repair: bool) -> None:
         say(f"The store {database.location} is sound.")
 
 
+def _days(text: str) -> float:
+    with suppress(ValueError):
+        if float(text) >= 0:
+            return float(text)
+    raise click.BadParameter("give a number of days, such as 730")
+
+
 @click.command()
-@click.option("--older-than", type=click.FloatRange(0), metavar="DAYS", help="Forget mail sent longer ago than this.")
+@click.option("--older-than", type=_days, metavar="DAYS", help="Forget mail sent longer ago than this.")
 @click.option("--keep", type=click.IntRange(0), metavar="N", help="Forget the oldest mail until N messages are left.")
 @click.option(
     "--min-per-class", type=click.IntRange(0), default=100, show_default=True, help="Never leave a class with fewer."
 )
+@click.option("--corrections-too", is_flag=True, help="Forget old corrections like any other mail.")
 @click.option("--dry-run", is_flag=True, help="Only say what would go.")
 @click.pass_obj
-def prune(db: str | None, older_than: float | None, keep: int | None, min_per_class: int, dry_run: bool) -> None:
-    """Forget old mail, and give its space back. Corrections always stay.
+def prune(
+    db: str | None, older_than: float | None, keep: int | None, min_per_class: int, corrections_too: bool, dry_run: bool
+) -> None:
+    """Forget old mail, and give its space back.
 
     \b
     Examples:
@@ -153,9 +175,11 @@ def prune(db: str | None, older_than: float | None, keep: int | None, min_per_cl
         raise click.UsageError("give --older-than DAYS or --keep N")
     with _existing(db, read_only=dry_run) as database:
         before = database.size()
-        gone = maintenance.prune(database, older_than, keep, min_per_class, dry_run)
+        gone = maintenance.prune(
+            database, maintenance.Bounds(older_than, keep, min_per_class, corrections_too), dry_run
+        )
         say(f"{'Would forget' if dry_run else 'Forgot'} {gone[HAM]:,} ham and {gone[SPAM]:,} spam.")
-        say(f"Corrections stay, as do {min_per_class:,} messages of each class.")
+        say(f"At least {min_per_class:,} of each class stay{', and every correction' * (not corrections_too)}.")
         if not dry_run:
             say(f"The store went from {before / 1e6:.1f} MB to {database.size() / 1e6:.1f} MB.")
 
@@ -188,11 +212,17 @@ def export(db: str | None, file: str) -> None:
       spamnb export backup.jsonl.gz
     """
     with _existing(db, read_only=True) as database:
-        if database.location.path and os.path.exists(file) and os.path.samefile(file, database.location.path):
-            raise InputError(f"{file} is the store itself; name another file")
+        if file != "-" and os.path.isfile(file) and not _may_replace(file):
+            raise InputError(f"{file} exists and is no export, so it is left alone; name a new file to write")
         with _replacing(file) as stream:
             counts = transfer.export(database, stream)
     (warn if file == "-" else say)(f"Exported {_contents(counts)}.")
+
+
+def _may_replace(file: str) -> bool:
+    with suppress(*trees.READ_ERRORS), open(file, "rb") as stream:
+        return not os.path.getsize(file) or transfer.FORMAT.encode() in trees.decompressed(stream).readline(100)
+    return False
 
 
 @contextmanager
@@ -241,7 +271,7 @@ def import_file(db: str | None, file: IO[bytes], replace: bool) -> None:
         except InputError:
             raise
         except trees.READ_ERRORS as error:
-            raise InputError(f"{name} is cut short or damaged ({describe(error)}); nothing was imported") from error
+            raise InputError(f"{name} is cut short or damaged; nothing was imported") from error
     say(f"Imported {_contents(counts)}.")
 
 

@@ -4,11 +4,12 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from itertools import zip_longest
+from typing import NamedTuple
 
 from spamnb.errors import InputError, StoreError
 from spamnb.filtering import fitting
 from spamnb.filtering.fitting import Change
-from spamnb.store import drivers, ledger
+from spamnb.store import drivers, imap, ledger
 from spamnb.store.database import Database
 from spamnb.store.history import History, Run
 from spamnb.store.ledger import Age, Ledger, StoredMessage
@@ -41,22 +42,27 @@ def history(database: Database, most: int | None = None) -> list[Run]:
         return History(connection).runs(most)
 
 
-def undo(database: Database, number: int | None = None) -> tuple[Run, int, int]:
-    """Take back a run, by default the latest. Returns it, and how many messages were forgotten and moved back."""
+def run_to_undo(runs: list[Run], number: int | None) -> Run:
+    """By default the latest that stands."""
+    run = next((run for run in runs if run.id == number or (number is None and not run.is_undone)), None)
+    if run is None:
+        raise InputError(f"there is no run {number or 'to undo'}; 'spamnb history' lists them")
+    if run.is_undone:
+        raise InputError(f"run {run.id} is already undone")
+    return run
+
+
+def undo(database: Database, number: int) -> tuple[int, int]:
+    """Take back a run. Returns how many messages were forgotten, and how many put back as they were."""
     with ledger.writing(database) as store:
         runs = History(store.connection)
-        wanted = (run for run in runs.runs() if run.id == number or (number is None and not run.is_undone))
-        run = next(wanted, None)
-        if run is None:
-            raise InputError(f"there is no run {number or 'to undo'}; 'spamnb history' lists them")
-        if run.is_undone:
-            raise InputError(f"run {run.id} is already undone")
-        change = Change(*runs.take_back(run.id))
+        change = Change(*runs.take_back(run_to_undo(runs.runs(), number).id))
+        imap.mark_unlearned(store.connection, (message.digest for message in change.removed))
         if change.size > 1:
             fitting.replay(store, change)
         else:
             fitting.apply(store, change, is_bulk=False)
-    return run, change.size - len(change.added), len(change.added)
+    return change.size - len(change.added), len(change.added)
 
 
 def check(database: Database) -> list[str]:
@@ -106,12 +112,17 @@ def _readable_messages(store: Ledger, unreadable: list[str]) -> Iterator[StoredM
             yield message
 
 
-def prune(
-    database: Database, older_than_days: float | None, keep: int | None, least_per_class: int, dry_run: bool
-) -> Counter[str]:
+class Bounds(NamedTuple):
+    older_than_days: float | None
+    keep: int | None
+    least_per_class: int
+    with_corrections: bool = False
+
+
+def prune(database: Database, bounds: Bounds, dry_run: bool) -> Counter[str]:
     """Forget the oldest mail. Returns how many messages of each label went, or would go."""
     with (ledger.reading if dry_run else ledger.writing)(database) as store:
-        doomed = _oldest(store.ages(), older_than_days, keep, least_per_class)
+        doomed = _oldest(store.ages(), bounds)
         if doomed and not dry_run:
             store.delete_messages(message.digest for message in doomed)
             History(store.connection).drop_empty_runs()
@@ -121,17 +132,18 @@ def prune(
     return Counter(message.label for message in doomed)
 
 
-def _oldest(messages: list[Age], older_than_days: float | None, keep: int | None, least_per_class: int) -> list[Age]:
+def _oldest(messages: list[Age], bounds: Bounds) -> list[Age]:
     def time_of(message: Age) -> float:
         # Spam is dated in the future to stay at the top of a mailbox. No message is newer than its learning.
         return message.learned_at if message.sent_at is None else min(message.sent_at, message.learned_at)
 
+    older_than_days, keep, least_per_class, with_corrections = bounds
     too_old = 0.0 if older_than_days is None else time.time() - older_than_days * 86400
     left = Counter(message.label for message in messages)
     doomed: list[Age] = []
     for message in sorted(messages, key=lambda message: (time_of(message), message.digest)):
         is_surplus = time_of(message) < too_old or (keep is not None and len(messages) - len(doomed) > keep)
-        if is_surplus and not message.is_correction and left[message.label] > least_per_class:
+        if is_surplus and (with_corrections or not message.is_correction) and left[message.label] > least_per_class:
             left[message.label] -= 1
             doomed.append(message)
     return doomed

@@ -94,16 +94,16 @@ class Training:
             else:
                 report.known += 1
                 if lesson.is_correction and not old.is_correction:
-                    confirmed.append(old._replace(is_correction=True))
+                    confirmed.append(old)
                 continue
             removed += [old] if old else []
             added.append(lesson)
-        store.put_messages(confirmed)
-        if not added:
+        if not added and not confirmed:
             return Change()
         history = History(store.connection)
         report.run = report.run or history.start(self._description)
-        history.record(report.run, report.ham - ham, report.spam - spam, report.moved - moved, removed)
+        history.record(report.run, report.ham - ham, report.spam - spam, report.moved - moved, removed + confirmed)
+        store.put_messages(old._replace(is_correction=True, run=report.run) for old in confirmed)
         return Change(removed, [_stored(lesson, report.run) for lesson in added])
 
 

@@ -1,11 +1,14 @@
 import gzip
+import os
+import pty
+import subprocess
 import time
 from email.utils import formatdate
 
 import pytest
 
 from tests.support import mail, stores
-from tests.support.programs import ROOT, learned, records, refusal, spamnb
+from tests.support.programs import ROOT, SPAMNB, background, learned, records, refusal, spamnb
 
 
 @pytest.fixture
@@ -23,6 +26,31 @@ def test_undo_takes_back_the_wrong_folder(store):
     assert "(undone)" in spamnb("history").stdout
     assert "already undone" in refusal("undo", 2)
     assert "no run 9" in refusal("undo", 9)
+
+
+def test_confirming_a_label_is_a_run_of_its_own(store):
+    raw, label = mail.SAMPLE[0]
+    spamnb("train", f"--{label}", "-", input=raw)
+    assert "Would undo run 2" in spamnb("undo", "--dry-run").stdout
+    spamnb("undo")
+    assert learned() == (20, 20)
+    spamnb("undo")
+    assert learned() == (0, 0)
+
+
+@pytest.mark.parametrize(("answer", "left"), [(b"n\n", 20), (b"y\n", 0)])
+def test_undo_asks_on_a_terminal(trained, answer, left):
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, answer)
+    with background(SPAMNB, "undo", stdin=terminal, stderr=subprocess.PIPE) as process:
+        assert b"learned 40 messages" in process.communicate()[1]
+    os.close(keyboard)
+    os.close(terminal)
+    assert learned() == (left, left)
+
+
+def test_the_fields_of_history_stay(trained):
+    assert set(records("history")[0]) >= {"id", "started_at", "description", "ham", "spam", "moved", "is_undone"}
 
 
 def test_undoing_an_earlier_run_leaves_a_later_one_standing(store):
@@ -79,6 +107,15 @@ def test_an_export_carries_everything_to_either_database_and_back(sample_store, 
             assert records("--db", copy, *command) == records("--db", source, *command)
 
 
+def test_an_export_replaces_only_an_export(trained):
+    for precious in (trained, mail.write("inbox.gz", gzip.compress(mail.mbox(mail.HAM)))):
+        before = precious.read_bytes()
+        assert "no export" in refusal("export", precious)
+        assert precious.read_bytes() == before
+    for name in ["backup.jsonl", "backup.jsonl.gz"] * 2:
+        spamnb("export", name)
+
+
 def test_import_needs_leave_to_replace_and_a_whole_file(store):
     whole = spamnb("export", "-").stdout_bytes
     spamnb("train", "--ham", "-", input=mail.HAM)
@@ -118,6 +155,8 @@ def test_prune_forgets_the_oldest_but_not_corrections(any_db, tmp_path):
     assert stores.counts(any_db) == stores.counts(tmp_path / "expected.db")
     spamnb("prune", "--keep", 0, "--min-per-class", 3)
     assert learned() == (3, 3)
+    spamnb("prune", "--keep", 0, "--min-per-class", 0, "--corrections-too")
+    assert learned() == (0, 0)
 
 
 def test_prune_gives_the_space_back_and_leaves_no_word(db, tmp_path):
