@@ -63,6 +63,8 @@ def evaluate(
         require_extra("matplotlib", "report", "--report")
         if not os.access(report if os.path.exists(report) else os.path.dirname(report) or ".", os.W_OK):
             raise InputError(f"cannot write {report}: its folder is missing, or is not yours to write in")
+        if os.path.isfile(report) and not report.lower().endswith((".html", ".htm")):
+            raise InputError(f"{report} exists and is no web page, so it is left alone; name a FILE.html to write")
     skips = Skips()
     with progress("Reading") as advance:
         items = skips.messages(sources.read_labelled(paths, columns))
@@ -73,8 +75,13 @@ def evaluate(
         skips.finish()
     protocols.require_enough(given)
     mail, order = protocols.in_arrival_order(given)
+    if copies := len(given) - len(protocols.distinct(given)):
+        fate = "kept, as mail that came again" if order == "given" else "left out; one under both labels is ham"
+        warn(f"copies of earlier messages: {copies:,}, {fate}")
     with progress("Testing") as advance:
         trial = trials.run(protocol, mail, folds, advance)
+    if trial.bias:
+        warn(f"these figures may be too good: {trial.bias}")
     summary, mistakes = metrics.summarise(trial.outcomes), metrics.worst_mistakes(trial.outcomes, most)
     how = f"in {folds} folds" if protocol == "k-fold" else _ORDERS[order]
     headline = (

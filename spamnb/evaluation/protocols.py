@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from spamnb.errors import InputError
 from spamnb.filtering.lessons import Lesson, lesson
-from spamnb.mail.labels import LABELS
+from spamnb.mail.labels import HAM, LABELS, SPAM
 from spamnb.mail.message import Message
 from spamnb.mail.sources import Item
 
@@ -32,19 +32,34 @@ def samples(items: Iterable[Item]) -> list[Sample]:
     return [Sample(lesson(item), Message(item.data).header("subject")[:_SUBJECT_CHARACTERS]) for item in items]
 
 
+def distinct(mail: Sequence[Sample]) -> list[Sample]:
+    """One copy of each message. As in training, one that has both labels is ham."""
+    chosen: dict[str, Sample] = {}
+    for sample in mail:
+        earlier = chosen.get(sample.lesson.digest)
+        if earlier is None or (earlier.lesson.label, sample.lesson.label) == (SPAM, HAM):
+            chosen[sample.lesson.digest] = sample
+    return list(chosen.values())
+
+
 def require_enough(mail: Sequence[Sample], least: int = LEAST_PER_CLASS) -> None:
-    found = Counter({sample.lesson.digest: sample.lesson.label for sample in mail}.values())
+    found = Counter(sample.lesson.label for sample in distinct(mail))
     if min(found[label] for label in LABELS) < least:
         counts = " and ".join(f"{found[label]:,} {label}" for label in LABELS)
         raise InputError(f"too few messages: evaluating needs at least {least} of each class, and found {counts}")
 
 
 def in_arrival_order(mail: Sequence[Sample]) -> tuple[Sequence[Sample], str]:
-    """The mail, and a word for how it was ordered. Folders give all of one class first, which no mailbox sees."""
+    """The mail, and a word for how it was ordered. Folders give all of one class first, which no mailbox sees.
+
+    They also overlap, so their copies go. In mail that keeps its order, a copy is a message that came again.
+    """
     sizes = Counter(sample.lesson.label for sample in mail)
     changes = sum(one.lesson.label != two.lesson.label for one, two in pairwise(mail))
     if changes > max(1, min(sizes.values()) // 20):
         return mail, "given"
+    mail = distinct(mail)
+    sizes = Counter(sample.lesson.label for sample in mail)
     if sum(sample.lesson.sent_at is None for sample in mail) * 10 <= len(mail):
         times, latest = [], 0
         for sample in mail:

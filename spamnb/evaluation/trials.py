@@ -10,7 +10,7 @@ from typing import NamedTuple
 from spamnb.evaluation import metrics, protocols
 from spamnb.evaluation.metrics import Outcome, Summary
 from spamnb.evaluation.protocols import Round, Sample
-from spamnb.filtering import scoring, training
+from spamnb.filtering import advice, scoring, training
 from spamnb.mail.labels import LABELS
 from spamnb.store.bulk import batches
 from spamnb.store.database import Database
@@ -25,6 +25,8 @@ class Trial(NamedTuple):
     outcomes: list[Outcome]
     cutoffs: tuple[float, float]
     """The scores at which ham ends and spam begins, once training was over. Of several rounds, the mean."""
+    bias: str | None
+    """A warning that the classes can be told apart by where they were delivered."""
 
 
 class Scratch(NamedTuple):
@@ -42,6 +44,9 @@ class Scratch(NamedTuple):
             results = self.scorer.classify_tokens([unpack(sample.lesson.tokens) for sample in batch])
             for (lesson, subject), result in zip(batch, results, strict=True):
                 yield Outcome(lesson.label, result, lesson.source, subject)
+
+    def trial(self, outcomes: list[Outcome]) -> Trial:
+        return Trial(outcomes, scoring.cutoffs(self.scorer.state()), advice.delivery_bias(self.database))
 
 
 @contextmanager
@@ -63,13 +68,13 @@ def run(protocol: str, mail: Sequence[Sample], folds: int = 5, advance: Callable
         cutoffs.append(trial.cutoffs)
         advance(len(each.test))
     ham_cutoff, spam_cutoff = map(fmean, zip(*cutoffs, strict=True))
-    return Trial(outcomes, (ham_cutoff, spam_cutoff))
+    return Trial(outcomes, (ham_cutoff, spam_cutoff), trial.bias)
 
 
 def run_round(each: Round) -> Trial:
     with scratch_store() as scratch:
         scratch.train(each.training)
-        return Trial(list(scratch.test(each.test)), scoring.cutoffs(scratch.scorer.state()))
+        return scratch.trial(list(scratch.test(each.test)))
 
 
 def _online(mail: Sequence[Sample], advance: Callable[[int], object]) -> Trial:
@@ -79,7 +84,7 @@ def _online(mail: Sequence[Sample], advance: Callable[[int], object]) -> Trial:
             outcomes += scratch.test([sample])
             scratch.correct(sample)
             advance(1)
-        return Trial(outcomes, scoring.cutoffs(scratch.scorer.state()))
+        return scratch.trial(outcomes)
 
 
 def learning_curve(mail: Sequence[Sample]) -> list[tuple[int, Summary]]:

@@ -45,6 +45,11 @@ def survey(location: Location) -> Overview:
     return found._replace(warnings=found.warnings + (permissions.diagnose(location.path) if location.path else []))
 
 
+def delivery_bias(database: Database) -> str | None:
+    with ledger.reading(database) as store:
+        return _delivery_bias(store, store.state().totals)
+
+
 def _warnings(store: Ledger, totals: Totals) -> list[str]:
     if not totals.has_both_classes:
         return [f"every verdict is unsure: {no_opinion(totals).reason}"]

@@ -57,6 +57,22 @@ def test_misfiled_mail_heads_the_mistakes_and_its_subject_stays_text(tmp_path):
     assert re.findall(r'<[^<>]*(?:src|href)="?(\w*)', page) == ["data"] * 5
 
 
+def test_folders_that_overlap_give_nothing_away():
+    [alone] = records("evaluate", mail.write_corpus("mail", MAIL), "--protocol", "split")
+    misfiled = mail.write_corpus("backup", [*MAIL, *((raw, "spam") for raw, _ in MAIL[:9])])
+    assert "copies of earlier messages: 89, left out" in spamnb("evaluate", "mail", misfiled).stderr
+    assert records("evaluate", "mail", misfiled, "--protocol", "split") == [alone]
+
+
+def test_warns_when_the_provider_tells_the_classes_apart():
+    labelled = [(b"Received: from x by mx.%s.example; today\n%s" % (label.encode(), raw), label) for raw, label in MAIL]
+    assert "learn the provider" in spamnb("evaluate", write_index(labelled)).stderr
+
+
+def test_the_report_replaces_no_other_file():
+    assert "left alone" in refusal("evaluate", write_index(MAIL), "--report", mail.write("inbox.mbox", mail.HAM))
+
+
 @pytest.mark.parametrize("labelled", [MAIL[:8], [(raw, "ham") for raw, _ in MAIL]])
 def test_too_little_mail_is_an_error(labelled):
     assert "at least 10 of each class" in refusal("evaluate", write_index(labelled))
