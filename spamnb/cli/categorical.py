@@ -1,6 +1,7 @@
 """The categorical commands."""
 
 import math
+import os
 import sys
 from collections.abc import Callable
 
@@ -118,6 +119,8 @@ def classify(
     if file and attributes:
         raise click.UsageError("give attributes or --file, not both")
     classifier, label_column = _classifier(db, model, alpha)
+    if len(attributes) == 1 and "." in attributes[0] and os.path.isfile(attributes[0]):
+        raise click.UsageError("to classify the rows of a table, give it after --file")
     weigh = classifier.tables.unnormalized if unnormalized else classifier.tables.posterior
     if file:
         with open_table(file, encoding) as table:

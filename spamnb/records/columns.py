@@ -53,7 +53,13 @@ class Columns(NamedTuple):
 
     def labelled_rows(self, table: Table, warn: Warn) -> Iterator[list[str]]:
         unlabelled, first_line, any_labelled = 0, 0, False
+        named = max(positions(table).values()) + 1
         for line, cells in table.rest:
+            if not any_labelled and any(cells[named:]):
+                raise InputError(
+                    f"{table.name}, line {line}: has cells in columns that line {table.first.line} does not name; "
+                    "name them or, if that line is a title, remove it"
+                )
             if cells[self.label_at] in UNKNOWN:
                 unlabelled, first_line = unlabelled + 1, first_line or line
             elif cells != table.first.cells:  # files that were joined repeat their header
@@ -77,8 +83,10 @@ class Columns(NamedTuple):
         """What suggests that the table is not being read as its owner means."""
         if len(counts.classes) == 1:
             yield f"every row has the same class in {self.label!r}; if another column is the class, use --label"
+        if self.label in counts.classes:
+            yield f"{self.label!r} is both the class column's name and a class; the first row must name the columns"
         if _is_nearly_all(len(counts.classes), counts.classes.total()):
-            yield f"the class column {self.label!r} looks like an identifier; name the class with --label"
+            yield f"the class column {self.label!r} looks like an identifier; name another with --label and --replace"
         for name in (self.label, *counts.values):
             if pair := Categories(counts.classes if name == self.label else counts.distinct(name)).lookalikes():
                 yield f"the column {name!r} has both {pair[0]!r} and {pair[1]!r}, which count as different values"

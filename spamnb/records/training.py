@@ -48,6 +48,8 @@ def train(
                 f"{table.name} has changed since the model {name!r} learned it; "
                 "use --replace to start the model afresh, or --add if all its rows are new"
             )
+        if new_rows and counts == model.counts and not add:
+            warn(f"{table.name} has just the counts that the model had; if it is the same data, use --replace")
         model.counts.update(counts)
         model.ignored = columns.ignored
         for ignored in model.ignored:

@@ -49,6 +49,12 @@ def test_a_file_is_never_counted_twice():
     assert "--replace" in refusal("categorical", "train", mail.write("t.csv", "c,x\nb,0\n"))
 
 
+def test_doubts_a_first_row_that_is_no_header_and_a_sorted_copy():
+    assert "is a title" in refusal("categorical", "train", mail.write("t.csv", "Survey,2024,\nc,x,y\na,1,0\n"))
+    assert "must name the columns" in categorical("train", mail.write("t.csv", "a,x\na,y\nb,x\n")).stderr
+    assert "the same data" in categorical("train", mail.write("sorted.csv", "a,x\nb,x\na,y\n")).stderr
+
+
 def test_named_models_are_shown_and_deleted(detective):
     categorical("train", DETECTIVE, "--model", "wits", "--label", "Smart")
     assert records("categorical", "show", "--alpha", 0)[0]["likelihoods"]["Tall"]["true"]["Detective"] == pytest.approx(
