@@ -119,6 +119,8 @@ def _checked(X: Iterable[Row], y: Iterable[int]) -> list[tuple[Row, int]]:
 
 
 def _check_row(row: Row) -> None:
+    if not hasattr(row, "items"):
+        raise InputError(f"X must be a sequence of {{feature_index: count}} rows, but it holds {row!r:.40}")
     for index, count in row.items():
         if not 0 <= count < math.inf:
             raise InputError(f"the count of feature {index} must be a finite number, 0 or more, not {count!r}")

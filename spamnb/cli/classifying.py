@@ -108,12 +108,8 @@ def classify(
 
 
 def _one_message(path: str | None, text: str | None) -> Item:
-    """``FILE:3``, as classify prints it, picks one message of a mailbox."""
-    file, _, number = (path or "").rpartition(":")
-    is_part = path is not None and number.isdecimal() and not os.path.exists(path) and os.path.exists(file)
     skips = Skips()
-    items = skips.messages(_found([file] if is_part else [path] if path else [], text))
-    chosen = list(islice((item for item in items if item.source == path), 1) if is_part else islice(items, 2))
+    chosen = list(islice(skips.messages(_found([path] if path else [], text)), 2))
     if len(chosen) > 1:
         raise InputError(f"{path} holds more than one message; name one as classify prints it: {chosen[0].source}")
     if not chosen:
@@ -148,6 +144,8 @@ def explain(db: str | None, path: str | None, text: str | None, top: int, as_jso
         return
     say(f"{result.verdict}: probability {result.probability:.4f}, score {result.score:.2f}")
     rest = pulls[top:]
+    if result.reason:
+        return
     say_table(
         [
             ("pull", "ham", "spam", "token"),

@@ -9,9 +9,10 @@ import click
 
 from spamnb.cli.output import warn
 from spamnb.filtering.parallel import default_jobs
+from spamnb.mail import mbox
 from spamnb.mail.labels import HAM, LABELS, SPAM
 from spamnb.mail.rows import Columns
-from spamnb.mail.sources import Found, Item, Skipped
+from spamnb.mail.sources import STANDARD_INPUT, Found, Item, Skipped
 
 Decorated = Callable[..., Any]
 LabelledPaths = list[tuple[str, str | None]]
@@ -20,7 +21,11 @@ _LABEL_FLAGS = ("--ham", "--spam")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 encoding_option = click.option("--encoding", help="A table's text encoding. [default: UTF-8, UTF-16 or Windows-1252]")
 jobs_option = click.option(
-    "-j", "--jobs", type=click.IntRange(1, 61), default=default_jobs, help="Processes to use. [default: one per core]"
+    "-j",
+    "--jobs",
+    type=click.IntRange(1, 61),
+    default=default_jobs,
+    help="Processes to use. [default: one a core, up to 8]",
 )
 
 
@@ -108,6 +113,10 @@ class Skips:
     def messages(self, found: Iterable[Found]) -> Iterator[Item]:
         for each in found:
             if isinstance(each, Item):
+                if each.source == STANDARD_INPUT and mbox.holds_several(each.data):
+                    warn(
+                        "standard input is taken as one message, but it looks like an mbox; give a mailbox by its path"
+                    )
                 yield each
             elif each.is_error:
                 self.errors += 1

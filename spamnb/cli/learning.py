@@ -15,7 +15,7 @@ from spamnb.errors import InputError
 from spamnb.filtering.lessons import lessons
 from spamnb.filtering.parallel import spread
 from spamnb.filtering.spam_filter import SpamFilter
-from spamnb.mail import sources
+from spamnb.mail import labels, sources
 from spamnb.mail.rows import Columns
 from spamnb.store.location import Location
 
@@ -68,7 +68,16 @@ def train(db: str | None, paths: LabelledPaths, force: bool, columns: Columns, j
             with progress("Learning") as advance:
                 report = training.train(database, counting(chain(first, found), advance), _describe(paths), force)
             say_report(database, report, skips)
+    if len(first) > 1 and report.run:
+        _warn_of_swapped_flags(paths, report.run)
     skips.finish()
+
+
+def _warn_of_swapped_flags(paths: LabelledPaths, run: int) -> None:
+    for path, stated in paths:
+        named = labels.of_folder(os.path.basename(os.path.abspath(path)))
+        if stated and named in labels.LABELS and named != stated:
+            warn(f"learned {path} as {stated}, though its name says {named}; 'spamnb undo {run}' takes this run back")
 
 
 def _describe(paths: LabelledPaths) -> str:

@@ -39,6 +39,13 @@ class _LazyGroup(click.Group):
         members = vars(import_module(f"spamnb.cli.{_HOMES[cmd_name]}")).values()
         return next(member for member in members if isinstance(member, click.Command) and member.name == cmd_name)
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] not in _HOMES and not ctx.resilient_parsing:
+            from spamnb import names
+
+            ctx.fail(str(names.not_found(args[0], _HOMES, "command")))
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         # Imports and tokens make millions of objects, and hardly a cycle. Nor is there any need to look at exit.
         gc.set_threshold(200_000)
@@ -47,6 +54,10 @@ class _LazyGroup(click.Group):
             result = super().invoke(ctx)
             sys.stdout.flush()
             return result
+        except click.NoSuchOption as error:
+            if error.option_name == "--db":
+                ctx.fail(f"--db goes before the command: spamnb --db PATH {ctx.invoked_subcommand} ...")
+            raise
         except BrokenPipeError:
             raise  # Click ends quietly
         except (SpamnbError, OSError, MemoryError) as error:

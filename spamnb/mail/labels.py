@@ -27,7 +27,7 @@ _CONTAINER_SUFFIXES = re.compile(r"(?:\.(?:mbox|mbx|sbd|tar|tgz|zip|gz|bz2|xz))+
 
 def checked(label: str | None) -> str:
     if label is None or label not in LABELS:
-        raise InputError(f'a label must be "spam" or "ham", not {label!r}')
+        raise InputError(f'a label must be "spam" or "ham", not {label!r:.40}')
     return label
 
 

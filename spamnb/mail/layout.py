@@ -1,15 +1,16 @@
 """What the paths in a tree of files say: which files are mail, and what their folders call it."""
 
+import codecs
 import posixpath
 import re
 from collections.abc import Iterable, Sequence
 
-from spamnb.mail import labels
+from spamnb.mail import labels, rows
 
 _BOOKKEEPING = re.compile(
     r"(?:^|/)(?:\.[^/]*|dovecot[^/]*|courier[^/]*|maildir(?:folder|size)|subscriptions|cmds|table_of_contents"
     r"|thumbs\.db|desktop\.ini|(?:readme|licen[cs]e|summary)(?:\.txt|\.md|\.html)?|filterlog\.html"
-    r"|[^/]*\.(?:msf|dat|plist|emlxpart|lock|cmeta|ibex\.index(?:\.data)?|ev-summary))$"
+    r"|[^/]*\.(?:msf|dat|plist|emlxpart|lock|cmeta|ibex\.index(?:\.data)?|ev-summary)|[^/]*:Zone\.Identifier)$"
     r"|(?:^|/)(?:__MACOSX|Attachments/\d+|courierimapkeywords|[^/]*\.mozmsgs|\.notmuch|tmp)/",
     re.I,
 )
@@ -19,7 +20,9 @@ _INDEX_START = re.compile(
     rb"(?:[\w.:-]*[/\\]\S+|\S+\.[a-z0-9]+|[\w ./-]+\.eml)[ \t]*(?:[\r\n]|\Z)",
     re.I,
 )
-_TABLE_START = re.compile(rb"(?:\xef\xbb\xbf)?(?:(?:ham|spam)\t.*(?:\n|\Z)){2}", re.I)
+_HAS_COLUMN = r'(?=(?:[^\n:]*[\t,;])?"?(?:{})"?[\t,;\r\n])'
+_HEADER_ROW = "".join(_HAS_COLUMN.format("|".join(names)) for names in (rows.LABEL_NAMES, rows.TEXT_NAMES))
+_TABLE_START = re.compile(rb"(?:\xef\xbb\xbf)?(?:(?:(?:ham|spam)[\t,;].*(?:\n|\Z)){2}|%s)" % _HEADER_ROW.encode(), re.I)
 _INDEX_LINE = re.compile(r"(ham|spam)[ \t]+(\S.*)", re.I)
 
 
@@ -64,7 +67,9 @@ def is_index(start: bytes) -> bool:
 
 
 def is_table_of_labels(start: bytes) -> bool:
-    """Whether a file is rows of label, tab and text, as the SMS Spam Collection is under a name with no suffix."""
+    """Whether a file is labels and text under another name, such as the .txt that a spreadsheet gives it."""
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        start = start.decode("utf-16", "replace").encode()
     return _TABLE_START.match(start) is not None and not is_index(start)
 
 

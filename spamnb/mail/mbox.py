@@ -25,6 +25,10 @@ def is_mbox(start: bytes) -> bool:
     return re.match(rb"(?:\xef\xbb\xbf)?[\r\n]*From (?![ \t]*:)[^\n]*\n[!-9;-~]+[ \t]?:", start) is not None
 
 
+def holds_several(data: bytes) -> bool:
+    return is_mbox(data) and _SEPARATOR.search(data) is not None
+
+
 def split(stream: IO[bytes]) -> Iterator[bytes]:
     """Each message with its ``From`` line, cut to the size limit. Reads mboxo, mboxrd and Content-Length mboxes."""
     buffer = _Buffer(stream)

@@ -9,8 +9,8 @@ from spamnb.mail.labels import HAM, SPAM
 from spamnb.tables.formats import Row
 from spamnb.tables.table import Table
 
-_LABEL_NAMES = ("label", "class", "category", "type", "target", "spam", "is_spam", "spam/ham", "v1")
-_TEXT_NAMES = ("text", "message", "body", "content", "sms", "email", "v2")
+LABEL_NAMES = ("label", "class", "category", "type", "target", "spam", "is_spam", "spam/ham", "v1")
+TEXT_NAMES = ("text", "message", "body", "content", "sms", "email", "v2")
 _LABEL_WORDS = {"ham": HAM, "spam": SPAM, "not spam": HAM, "junk": SPAM}
 
 
@@ -61,7 +61,7 @@ def _label_column(table: Table, sample: list[Row], columns: Columns, words: Mapp
         for at in range(len(table.first.cells))
         if sum(_folded(row.cells[at]) in words for row in rows) * 2 > len(rows)
     ]
-    by_name = _named(table, _LABEL_NAMES)
+    by_name = _named(table, LABEL_NAMES)
     if len(by_value) == 1:
         return by_value[0]
     return next((at for at in by_name if at in by_value or not by_value), None)
@@ -70,7 +70,7 @@ def _label_column(table: Table, sample: list[Row], columns: Columns, words: Mapp
 def _text_columns(table: Table, sample: list[Row], columns: Columns, label_at: int | None) -> list[int]:
     if columns.text:
         return [table.column(name) for name in columns.text]
-    if named := [at for at in _named(table, _TEXT_NAMES) if at != label_at]:
+    if named := [at for at in _named(table, TEXT_NAMES) if at != label_at]:
         return [*_named(table, ["subject"]), named[0]]
     rows = [table.first, *sample]
     others = [at for at in range(len(table.first.cells)) if at != label_at and any(row.cells[at] for row in rows)]
@@ -89,7 +89,7 @@ def _has_header(
 ) -> bool:
     if any(name and not name.isdecimal() for name in (columns.label, *columns.text)):
         return True
-    if set(texts_at) & set(_named(table, _TEXT_NAMES)):
+    if set(texts_at) & set(_named(table, TEXT_NAMES)):
         return True
     if label_at is None:
         return False

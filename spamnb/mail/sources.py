@@ -17,6 +17,7 @@ from spamnb.mail.rows import Columns, text_rows
 from spamnb.tables import table
 
 STANDARD_INPUT = "-"
+_MAIL_START = re.compile(rb"From |[\w-]+:")
 _NOT_MAIL = {
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|....ftyp(?:heic|avif)": "a picture, not mail",
     rb"%PDF-": "a PDF, not mail",
@@ -75,6 +76,9 @@ class _Reader:
             place = _Place(path, self._stated, path, is_one_message=True)
             yield from self._file(place, lambda: nullcontext(sys.stdin.buffer), sniff=False)
             return
+        if not os.path.lexists(path) and (holder := _holder(path)):
+            yield from self._part(holder, path)
+            return
         folders = os.path.abspath(path).split(os.sep)
         is_folder = os.path.isdir(path)
         label = self._stated or layout.label_of_place(folders if is_folder else folders[:-1])
@@ -87,6 +91,21 @@ class _Reader:
         else:
             yield from self._file(place, lambda: open(path, "rb"))  # noqa: SIM115
 
+    def _part(self, holder: str, path: str) -> Iterator[Found]:
+        """A message or a folder inside a file, named as classify prints it."""
+        missing: Skipped | None = Skipped(path, f"{holder} holds no such message")
+        # A stated label is about this part, whatever the rest of the file is called.
+        for found in _Reader(self._columns, self._needs_labels and not self._stated, None).path(holder):
+            if found.source == path or found.source.startswith((path + ":", path.rstrip("/") + "/")):
+                missing = None
+                yield found._replace(label=self._stated) if self._stated and isinstance(found, Item) else found
+            elif missing and isinstance(found, Skipped) and found.source == holder:
+                missing = found
+            if found.source == path:
+                return
+        if missing:
+            yield missing
+
     def _file(self, place: _Place, opener: Callable[[], Any], sniff: bool = True) -> Iterator[Found]:
         try:
             with opener() as stream:
@@ -94,6 +113,8 @@ class _Reader:
                 yield from self._contents(place, peeked) if sniff else self._message(place, peeked.read())
         except trees.READ_ERRORS as error:
             reason = error.strerror if isinstance(error, OSError) and error.strerror else describe(error)
+            if isinstance(error, trees.DAMAGE):
+                reason = f"is damaged or cut short ({error})"
             yield Skipped(place.source, reason.removeprefix(place.source).lstrip(":, "))
 
     def _contents(self, place: _Place, stream: trees.Peeked) -> Iterator[Found]:
@@ -101,7 +122,7 @@ class _Reader:
         name = re.sub(r"\.(?:gz|bz2|xz)$", "", os.path.basename(place.source).lower())
         if decompressor := trees.decompressor(start):
             yield from self._file(self._inside(place), lambda: decompressor(stream))
-        elif name.endswith(table.SUFFIXES) or layout.is_table_of_labels(start):
+        elif name.endswith(table.SUFFIXES) or self._is_table(place, start):
             yield from self._table(place, readable)
         elif trees.is_archive(start):
             inside = self._inside(self._named_container(place))
@@ -118,6 +139,12 @@ class _Reader:
             yield from self._message(place, stream.read()[length.end() : length.end() + int(length[1])])
         elif start or not place.may_be_empty:
             yield from self._message(place, stream.read())
+
+    def _is_table(self, place: _Place, start: bytes) -> bool:
+        is_said_to_be = place.is_named_by_user and (self._columns.label or self._columns.text)
+        if is_said_to_be and not (trees.is_archive(start) or layout.is_index(start) or _MAIL_START.match(start)):
+            return True
+        return layout.is_table_of_labels(start)
 
     def _inside(self, place: _Place) -> _Place:
         if place.depth >= limits.ARCHIVE_NESTING:
@@ -161,7 +188,7 @@ class _Reader:
             if place.allowance and place.allowance.is_spent:
                 return
             if files.is_bookkeeping(name):
-                yield Skipped(source_of(name), "a mail program's own file, not mail", is_error=False)
+                yield Skipped(source_of(name), "an index, settings or notes, not mail", is_error=False)
                 continue
             label = place.label
             for folder in name.split("/")[:-1]:
@@ -225,8 +252,16 @@ class _Reader:
         if item.label is None:
             return Skipped(group, "nothing says whether this is ham or spam; give it after --ham or --spam")
         if self._stated:
-            return Skipped(group, f"filed apart from the {self._stated}; name it itself to learn it", is_error=False)
+            return Skipped(
+                group, f"its folder or label is not {self._stated}; name it itself to learn it", is_error=False
+            )
         return Skipped(group, "in Trash, Sent, Drafts or chats, which are neither ham nor spam", is_error=False)
+
+
+def _holder(path: str) -> str | None:
+    """The file of which ``inbox.mbox:3`` or ``mail.zip/Inbox/1.eml`` is a part."""
+    starts = (path[: cut.start()] for cut in re.finditer(r"/|:\d+$", path))
+    return next(filter(os.path.isfile, starts), None)
 
 
 def _on_disk(path: str) -> tuple[str, Callable[[], IO[bytes]]]:

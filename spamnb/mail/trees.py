@@ -22,10 +22,9 @@ from typing import IO, Any, NamedTuple, TypeVar
 from spamnb.errors import InputError
 from spamnb.mail import limits
 
-READ_ERRORS = (
-    *(OSError, EOFError, InputError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile),
-    *(NotImplementedError, RuntimeError),  # zipfile's words for an unknown method, and for a password
-)
+DAMAGE = (EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
+# The last two are zipfile's words for an unknown method, and for a password.
+READ_ERRORS = (*DAMAGE, OSError, InputError, NotImplementedError, RuntimeError)
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ\0": lzma.open}
 _DECOMPRESSORS |= {b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)}
 _PEEKED_BYTES = 2048

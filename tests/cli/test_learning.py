@@ -1,6 +1,7 @@
 import os
 import pty
 import stat
+import zipfile
 
 import pytest
 
@@ -20,8 +21,35 @@ def test_train_reports_what_it_did(db):
 
 def test_each_flag_takes_many_paths_and_standard_input():
     paths = [write(f"{number}.eml", mail.copy_of(HAM, number)) for number in range(3)]
-    spamnb("train", "--ham", *paths[:2], "--spam", paths[2], "-", input=mail.mbox(SPAM, HAM))
+    result = spamnb("train", "--ham", *paths[:2], "--spam", paths[2], "-", input=mail.mbox(SPAM, HAM))
     assert learned() == (2, 2)
+    assert "looks like an mbox" in result.stderr
+
+
+def test_any_source_that_classify_prints_can_be_corrected_and_forgotten(trained):
+    with zipfile.ZipFile("mail.zip", "w") as archive:
+        archive.writestr("Junk/1.eml", mail.message("one"))
+        archive.writestr("Junk/old.mbox", mail.mbox(mail.message("two"), mail.message("three")))
+    holders = ["mail.zip", write("Junk", mail.mbox(HAM, SPAM)), write("sms.csv", "label,text\nspam,Win\n")]
+    results = records("classify", *holders)
+    assert len(results) == 6
+    assert records("classify", *(result["source"] for result in results)) == results
+    for result in results:
+        spamnb("train", "--ham", result["source"])
+        assert learned() == (21, 20)
+        spamnb("forget", result["source"])
+    assert "Junk holds no such message" in refusal("classify", "Junk:3")
+
+
+def test_swapped_flags_get_a_warning():
+    assert "spamnb undo 1" in spamnb("train", "--ham", SAMPLE_FOLDER / "spam").stderr
+
+
+@pytest.mark.parametrize(
+    ("slip", "hint"), [(["trian"], "did you mean 'train'"), (["classify", "--db", "x"], "before the command")]
+)
+def test_a_slip_on_the_command_line_gets_a_hint(slip, hint):
+    assert hint in spamnb(*slip, status=2).stderr
 
 
 @pytest.mark.parametrize(
@@ -32,8 +60,9 @@ def test_each_flag_takes_many_paths_and_standard_input():
         ("id,words,y\n1,See you soon,0\n2,Win a prize,1\n3,Call me,0\n", ["--label-column=y", "--text-column=words"]),
     ],
 )
-def test_tables(table, options):
-    spamnb("train", write("sms.csv", table), *options, "--map", "1=spam", "--map", "0=ham")
+@pytest.mark.parametrize(("name", "encoding"), [("sms.csv", "utf-8"), ("sms.txt", "utf-16"), ("sms", "utf-8-sig")])
+def test_tables(table, options, name, encoding):
+    spamnb("train", write(name, table.encode(encoding)), *options, "--map", "1=spam", "--map", "0=ham")
     assert learned() == (2, 1)
     assert "Forgot 3" in spamnb("forget", write("clean.csv", "text\nSee you soon\nWin a prize\nCall me\n")).stdout
 
@@ -48,6 +77,7 @@ def test_numbers_are_not_guessed_to_be_labels(db):
     [
         (None, "No such file"),
         (b"", "is empty"),
+        (b"PK\x03\x04cut", "is damaged or cut short"),
         (b"\x89PNG\r\n\x1a\n", "is a picture"),
         (mail.mbox(HAM, HAM).replace(b"\n", b"\r"), "is an mbox whose lines end in CR"),
     ],
