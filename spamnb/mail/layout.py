@@ -20,9 +20,9 @@ _INDEX_START = re.compile(
     rb"(?:[\w.:-]*[/\\]\S+|\S+\.[a-z0-9]+|[\w ./-]+\.eml)[ \t]*(?:[\r\n]|\Z)",
     re.I,
 )
-_HAS_COLUMN = r'(?=(?:[^\n:]*[\t,;])?"?(?:{})"?[\t,;\r\n])'
-_HEADER_ROW = "".join(_HAS_COLUMN.format("|".join(names)) for names in (rows.LABEL_NAMES, rows.TEXT_NAMES))
-_TABLE_START = re.compile(rb"(?:\xef\xbb\xbf)?(?:(?:(?:ham|spam)[\t,;].*(?:\n|\Z)){2}|%s)" % _HEADER_ROW.encode(), re.I)
+_MAIL_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:>?From |[\w-]+:)")
+_LABELLED_ROWS = re.compile(r"(?:(?:ham|spam)[\t,;].*(?:\n|\Z)){2}")
+_MOST_TITLE_LINES = 5
 _INDEX_LINE = re.compile(r"(ham|spam)[ \t]+(\S.*)", re.I)
 
 
@@ -68,9 +68,17 @@ def is_index(start: bytes) -> bool:
 
 def is_table_of_labels(start: bytes) -> bool:
     """Whether a file is labels and text under another name, such as the .txt that a spreadsheet gives it."""
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        start = start.decode("utf-16", "replace").encode()
-    return _TABLE_START.match(start) is not None and not is_index(start)
+    is_utf16 = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = start.decode("utf-16" if is_utf16 else "utf-8-sig", "replace").lower()
+    top = (
+        {cell.strip(' "') for cell in re.split("[\t,;]", line)} for line in text.splitlines()[: _MOST_TITLE_LINES + 1]
+    )
+    has_header = any(cells & set(rows.LABEL_NAMES) and cells & set(rows.TEXT_NAMES) for cells in top)
+    return has_header or _LABELLED_ROWS.match(text) is not None
+
+
+def starts_like_mail(start: bytes) -> bool:
+    return _MAIL_START.match(start) is not None
 
 
 def index_entry(line: str) -> tuple[str, str] | None:

@@ -17,7 +17,6 @@ from spamnb.mail.rows import Columns, text_rows
 from spamnb.tables import table
 
 STANDARD_INPUT = "-"
-_MAIL_START = re.compile(rb"From |[\w-]+:")
 _NOT_MAIL = {
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|....ftyp(?:heic|avif)": "a picture, not mail",
     rb"%PDF-": "a PDF, not mail",
@@ -141,10 +140,10 @@ class _Reader:
             yield from self._message(place, stream.read())
 
     def _is_table(self, place: _Place, start: bytes) -> bool:
-        is_said_to_be = place.is_named_by_user and (self._columns.label or self._columns.text)
-        if is_said_to_be and not (trees.is_archive(start) or layout.is_index(start) or _MAIL_START.match(start)):
-            return True
-        return layout.is_table_of_labels(start)
+        if layout.starts_like_mail(start) or layout.is_index(start) or trees.is_archive(start):
+            return False
+        has_named_columns = place.is_named_by_user and bool(self._columns.label or self._columns.text)
+        return has_named_columns or layout.is_table_of_labels(start)
 
     def _inside(self, place: _Place) -> _Place:
         if place.depth >= limits.ARCHIVE_NESTING:

@@ -57,6 +57,7 @@ def test_a_slip_on_the_command_line_gets_a_hint(slip, hint):
     [
         ("ham\tSee you soon\nspam\tWin a prize\nham\tCall me\n", []),
         ('Category;Message\nHam;See you soon\nSPAM;"Win a prize"\nham;Call me\n', []),
+        ("My texts\n\nlabel, text\nham, See you soon\nspam, Win a prize\nham, Call me\n", []),
         ("id,words,y\n1,See you soon,0\n2,Win a prize,1\n3,Call me,0\n", ["--label-column=y", "--text-column=words"]),
     ],
 )
