@@ -24,10 +24,10 @@ _SUBJECT_TAGS = re.compile(
 )
 _ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?>?From (?![ \t]*:).*\n(?=(?:\xef\xbb\xbf)?[!-9;-~]+[ \t]*:|\n)")
 # The address by which a Received field names a client, unless that is on loopback or a private network.
-_PUBLIC_ADDRESS = re.compile(
-    rb"[\[(@](?:IPv6:)?(?:::ffff:)?"
-    rb"(?:(?!127\.|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.)\d+(?:\.\d+){3}|[23][\da-f]{3}:[\da-f:]+)[\])]",
-    re.I,
+# Few messages need it, so it is not compiled at start-up.
+_PUBLIC_ADDRESS = (
+    rb"(?i)[\[(@](?:IPv6:)?(?:::ffff:)?"
+    rb"(?:(?!127\.|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.)\d+(?:\.\d+){3}|[23][\da-f]{3}:[\da-f:]+)[\])]"
 )
 _QUOTED_FROM = re.compile(rb"\n>+From ")
 _TAIL_BYTES = 4096  # searched for trailing empty lines, so that the whole message need not be copied
@@ -77,7 +77,7 @@ class Message:
 
     def _came_from_outside(self) -> bool:
         """A real report is written after delivery. Believing a sender's would let them hide their text from us."""
-        return any(name == "received" and _PUBLIC_ADDRESS.search(value) for name, value in self.fields)
+        return any(name == "received" and re.search(_PUBLIC_ADDRESS, value) for name, value in self.fields)
 
     @property
     def digest(self) -> str:
