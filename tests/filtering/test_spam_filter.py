@@ -159,3 +159,20 @@ def test_read_only_neither_creates_nor_learns(trained, tmp_path):
 def test_wrong_arguments(db, raw, label, cause):
     with SpamFilter.open(db) as spam_filter, pytest.raises(ValueError, match=cause):
         spam_filter.learn(raw, label)
+
+
+def test_forgetting_takes_back_the_step_too(spam_filter, any_db):
+    before = [score for score, _, _ in scores(any_db)]
+    spam_filter.learn(SPAM, "ham")
+    spam_filter.forget(SPAM)
+    assert [score for score, _, _ in scores(any_db)] == pytest.approx(before, abs=1e-6)
+
+
+def test_the_curve_follows_the_mail_between_replays(db):
+    learn(db, mail.generated(100))
+    calibration = "SELECT value FROM settings WHERE name = 'calibration'"
+    before = sql(db, calibration)
+    with SpamFilter.open(db) as spam_filter:
+        for raw, label in mail.generated(5, seed=1):
+            spam_filter.learn(raw, label)
+    assert sql(db, calibration) != before

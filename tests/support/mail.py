@@ -61,3 +61,22 @@ def untagged(tagged):
     lines = tagged.splitlines(keepends=True)
     [ours] = [at for at, line in enumerate(lines) if line.startswith(b"X-Spamnb: ")]
     return b"".join(lines[:ours] + lines[ours + 1 :])
+
+
+def hard_mailbox(count, seed=0):
+    """Labelled messages whose words say little. For half of them, the sending program tells the rest."""
+    chance = random.Random(seed)
+
+    def one(label):
+        sender = f"{label}{int(chance.random() ** 2 * 60)}" if chance.random() < 0.5 else f"x{chance.randrange(9999)}"
+        topic = chance.randrange(20)  # a topic's words come together, which naive Bayes takes for many facts
+        words = [f"topic{topic}w{chance.randrange(12)}" for _ in range(chance.randint(0, 20))]
+        words += [
+            f"{chance.choice(['ham', 'spam'])}{int(chance.random() ** 2 * 200)}" for _ in range(chance.randint(0, 2))
+        ]
+        words += [f"{label}{int(chance.random() ** 2 * 200)}" for _ in range(chance.randint(1, 4))]
+        words += [f"any{int(chance.random() ** 3 * 5000)}" for _ in range(chance.randint(5, 40))]
+        chance.shuffle(words)
+        return message(" ".join(words), words[0], f"X-Mailer: {sender}\n"), label
+
+    return [one(chance.choice(["ham", "spam"])) for _ in range(count)]
