@@ -14,7 +14,7 @@ import peers
 import corpora
 from spamnb.evaluation import protocols, trials
 from spamnb.evaluation.metrics import summarise
-from spamnb.mail.sources import Item
+from spamnb.sources.reading import Item
 
 PROTOCOLS = ("online", "split", "future", "cold")
 FILTERS = ("spamnb", "bogofilter", "scikit-learn")

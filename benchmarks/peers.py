@@ -10,7 +10,7 @@ from sklearn.naive_bayes import MultinomialNB
 
 from spamnb import Classification
 from spamnb.evaluation.metrics import Outcome
-from spamnb.mail.message import Message
+from spamnb.message.canonical import Message
 
 # The lowest (1-ROCA)% on record, under online, split, future and cold, of Debian 12's bogofilter, SpamAssassin's and
 # rspamd's Bayes alone, CRM114 and scikit-learn.

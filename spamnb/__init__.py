@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from spamnb.bayes.multinomial import MultinomialNaiveBayes
+    from spamnb.bayes.vectorizer import CountVectorizer
+    from spamnb.categorical.estimator import CategoricalNaiveBayes
     from spamnb.errors import SpamnbError
     from spamnb.filtering.scoring import Classification
     from spamnb.filtering.spam_filter import SpamFilter
     from spamnb.filtering.training import Report
-    from spamnb.records.estimator import CategoricalNaiveBayes
-    from spamnb.text.vectorizer import CountVectorizer
 
 __version__ = "0.1.0"
 __all__ = [
@@ -28,9 +28,9 @@ __all__ = [
 ]
 
 _HOMES = {
-    "CategoricalNaiveBayes": "records.estimator",
+    "CategoricalNaiveBayes": "categorical.estimator",
     "Classification": "filtering.scoring",
-    "CountVectorizer": "text.vectorizer",
+    "CountVectorizer": "bayes.vectorizer",
     "MultinomialNaiveBayes": "bayes.multinomial",
     "Report": "filtering.training",
     "SpamFilter": "filtering.spam_filter",

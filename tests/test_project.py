@@ -12,14 +12,13 @@ from tests.support import mail
 from tests.support.programs import ROOT, run
 
 LAYERS = [
-    {"errors", "names"},
-    {"bayes", "tables"},
-    {"mail"},
-    {"text"},
+    {"batching", "errors", "labels", "names"},
+    {"bayes", "tables", "message"},
+    {"model", "tokens", "sources"},
     {"store"},
-    {"filtering", "records"},
-    {"evaluation", "delivery"},
-    {"cli"},
+    {"filtering", "categorical"},
+    {"frontends", "evaluation"},
+    {"cli", "delivery"},
 ]
 PAGES = [ROOT / "README.md", ROOT / "corpora" / "README.md", *ROOT.glob("docs/*.md")]
 
@@ -68,3 +67,9 @@ def test_a_wheel_built_from_the_sdist_works_outside_the_checkout(tmp_path):
     run(*spamnb, "train", mail.SAMPLE_FOLDER, **installed)
     assert run(*spamnb, "classify", input=mail.SPAM, **installed).stdout.startswith(b"spam")
     assert b":0 fw" in run(*spamnb, "setup", "procmail", **installed).stdout
+
+
+@pytest.mark.parametrize(("module", "flags"), [("hook", []), ("bogofilter", ["-p", "-e"])])
+def test_the_scripts_of_an_earlier_install_still_run(trained, module, flags):
+    script = f"import sys; from spamnb.delivery.{module} import main; sys.exit(main())"
+    assert b"spam" in run(sys.executable, "-c", script, *flags, input=mail.SPAM).stdout.splitlines()[0].lower()

@@ -1,1 +1,4 @@
-"""The mathematics. Knows nothing of mail, SQL or Click."""
+"""The textbook estimators and the vectorizers.
+
+Tokens or attribute values enter; sparse rows, likelihoods and posteriors leave. It knows nothing of mail or SQL.
+"""

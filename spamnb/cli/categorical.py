@@ -9,13 +9,13 @@ import click
 
 from spamnb import names
 from spamnb.bayes.categorical import Evidence, Tables, winner
+from spamnb.categorical import saved, training, validation
+from spamnb.categorical.classifying import Classifier
+from spamnb.categorical.columns import Columns, positions
+from spamnb.categorical.estimator import DEFAULT_MODEL
 from spamnb.cli.inputs import encoding_option, json_option
 from spamnb.cli.output import counted, say, say_json, say_table, warn
 from spamnb.errors import InputError
-from spamnb.records import saved, training, validation
-from spamnb.records.classifying import Classifier
-from spamnb.records.columns import Columns, positions
-from spamnb.records.estimator import DEFAULT_MODEL
 from spamnb.store.database import Database
 from spamnb.store.location import Location
 from spamnb.tables.table import Table, open_table

@@ -15,13 +15,14 @@ from spamnb.errors import InputError
 from spamnb.filtering import explaining
 from spamnb.filtering.parallel import spread
 from spamnb.filtering.scoring import UNSURE, Classification, Scorer
-from spamnb.mail import charsets, limits, sources
-from spamnb.mail.labels import SPAM
-from spamnb.mail.message import Message, text_as_message
-from spamnb.mail.rows import Columns
-from spamnb.mail.sources import STANDARD_INPUT, Found, Item
+from spamnb.labels import SPAM
+from spamnb.message import charsets, limits
+from spamnb.message.canonical import Message, text_as_message
+from spamnb.sources import reading
+from spamnb.sources.reading import STANDARD_INPUT, Found, Item
+from spamnb.sources.rows import Columns
 from spamnb.store.location import Location
-from spamnb.text.tokenizer import tokenize
+from spamnb.tokens.tokenizer import tokenize
 
 # Clear of 1 and 2, which are an error and a wrong command line.
 _EXIT_SPAM, _EXIT_UNSURE = 10, 11
@@ -44,7 +45,7 @@ def _classified(address: str, plain: bool, items: list[Item]) -> list[tuple[str,
 
 def _found(paths: list[str], text: str | None, columns: Columns | None = None) -> Iterable[Found]:
     if text is None:
-        return sources.read(paths or [STANDARD_INPUT], columns)
+        return reading.read(paths or [STANDARD_INPUT], columns)
     if paths:
         raise click.UsageError("give --text or PATH, not both; put text of several words in quotation marks")
     if text == STANDARD_INPUT:

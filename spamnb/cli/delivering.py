@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 from spamnb.cli.output import log_to_standard_error, warn
-from spamnb.delivery import server
-from spamnb.delivery.setup import SYSTEMS, Choices, configuration
-from spamnb.delivery.spamd import Spamd, log
-from spamnb.mail import limits
+from spamnb.frontends import server
+from spamnb.frontends.setup import SYSTEMS, Choices, configuration
+from spamnb.frontends.spamd import Spamd, log
+from spamnb.message import limits
 from spamnb.store import permissions
 from spamnb.store.location import Location
 

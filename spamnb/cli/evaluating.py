@@ -19,8 +19,8 @@ from spamnb.errors import InputError, require_extra
 from spamnb.evaluation import metrics, protocols, trials
 from spamnb.evaluation.metrics import Outcome, Share, Summary
 from spamnb.filtering.parallel import spread
-from spamnb.mail import sources
-from spamnb.mail.rows import Columns
+from spamnb.sources import reading
+from spamnb.sources.rows import Columns
 
 _ORDERS = {"given": "in the order given", "date": "in order of date", "interleaved": "with the classes interleaved"}
 
@@ -67,7 +67,7 @@ def evaluate(
             raise InputError(f"{report} exists and is no web page, so it is left alone; name a FILE.html to write")
     skips = Skips()
     with progress("Reading") as advance:
-        items = skips.messages(sources.read_labelled(paths, columns))
+        items = skips.messages(reading.read_labelled(paths, columns))
         given = list(counting(spread(protocols.samples, items, jobs), advance))
     for line in skips.reasons_by_design():
         warn(line)
@@ -76,8 +76,8 @@ def evaluate(
     protocols.require_enough(given)
     mail, order = protocols.in_arrival_order(given)
     if copies := len(given) - len(protocols.distinct(given)):
-        fate = "kept, as mail that came again" if order == "given" else "left out; one under both labels is ham"
-        warn(f"copies of earlier messages: {copies:,}, {fate}")
+        treatment = "kept, as mail that came again" if order == "given" else "left out; one under both labels is ham"
+        warn(f"copies of earlier messages: {copies:,}, {treatment}")
     with progress("Testing") as advance:
         trial = trials.run(protocol, mail, folds, advance)
     if trial.bias:

@@ -14,16 +14,16 @@ from spamnb.cli.imap_login import login_options
 from spamnb.cli.inputs import Decorated, Skips, jobs_option
 from spamnb.cli.learning import say_report
 from spamnb.cli.output import counted, progress, say, say_table, warn
-from spamnb.delivery.imap import sweeping, watching
-from spamnb.delivery.imap.account import Account
-from spamnb.delivery.imap.learning import Learner
-from spamnb.delivery.imap.login import Login, connected
-from spamnb.delivery.imap.session import INBOX, Session
-from spamnb.delivery.imap.sweeping import Judged
 from spamnb.errors import InputError
 from spamnb.filtering.scoring import UNSURE, Scorer
-from spamnb.mail.labels import HAM, SPAM
-from spamnb.mail.sources import Skipped
+from spamnb.frontends.imap import sweeping, watching
+from spamnb.frontends.imap.account import Account
+from spamnb.frontends.imap.learning import Learner
+from spamnb.frontends.imap.login import Login, connected
+from spamnb.frontends.imap.session import INBOX, Session
+from spamnb.frontends.imap.sweeping import Judged
+from spamnb.labels import HAM, SPAM
+from spamnb.sources.reading import Skipped
 from spamnb.store import permissions
 from spamnb.store.database import Database
 from spamnb.store.location import Location

@@ -10,8 +10,8 @@ from typing import Any
 import click
 
 from spamnb.cli.inputs import Decorated
-from spamnb.delivery.imap.login import Login
 from spamnb.errors import InputError, require_extra
+from spamnb.frontends.imap.login import Login
 
 _PASSWORD_VARIABLE = "SPAMNB_IMAP_PASSWORD"
 

@@ -9,10 +9,10 @@ import click
 
 from spamnb.cli.output import warn
 from spamnb.filtering.parallel import default_jobs
-from spamnb.mail import mbox
-from spamnb.mail.labels import HAM, LABELS, SPAM
-from spamnb.mail.rows import Columns
-from spamnb.mail.sources import STANDARD_INPUT, Found, Item, Skipped
+from spamnb.labels import HAM, LABELS, SPAM
+from spamnb.sources import mbox
+from spamnb.sources.reading import STANDARD_INPUT, Found, Item, Skipped
+from spamnb.sources.rows import Columns
 
 Decorated = Callable[..., Any]
 LabelledPaths = list[tuple[str, str | None]]

@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING
 
 import click
 
+from spamnb import labels
 from spamnb.cli.inputs import LabelledCommand, LabelledPaths, Skips, jobs_option, labelled_paths, table_options
 from spamnb.cli.output import counted, counting, progress, say, warn
 from spamnb.errors import InputError
 from spamnb.filtering.lessons import lessons
 from spamnb.filtering.parallel import spread
 from spamnb.filtering.spam_filter import SpamFilter
-from spamnb.mail import labels, sources
-from spamnb.mail.rows import Columns
+from spamnb.sources import folders, reading
+from spamnb.sources.rows import Columns
 from spamnb.store.location import Location
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def train(db: str | None, paths: LabelledPaths, force: bool, columns: Columns, j
       spamnb train sms.csv --label-column target --map 1=spam --map 0=ham
     """
     location, skips = Location(db), Skips()
-    items = skips.messages(sources.read_labelled(paths, columns))
+    items = skips.messages(reading.read_labelled(paths, columns))
     with closing(spread(lessons, items, jobs, may_fork=True)) as found:
         first = list(islice(found, 2))
         if not first:
@@ -75,7 +76,7 @@ def train(db: str | None, paths: LabelledPaths, force: bool, columns: Columns, j
 
 def _warn_of_swapped_flags(paths: LabelledPaths, run: int) -> None:
     for path, stated in paths:
-        named = labels.of_folder(os.path.basename(os.path.abspath(path)))
+        named = folders.of_folder(os.path.basename(os.path.abspath(path)))
         if stated and named in labels.LABELS and named != stated:
             warn(f"learned {path} as {stated}, though its name says {named}; 'spamnb undo {run}' takes this run back")
 
@@ -135,7 +136,7 @@ def forget(db: str | None, paths: list[str], columns: Columns) -> None:
 
     def messages() -> Iterator[bytes]:
         nonlocal given
-        for item in skips.messages(sources.read(paths, columns)):
+        for item in skips.messages(reading.read(paths, columns)):
             given += 1
             yield item.data
 
@@ -160,7 +161,7 @@ def drain(db: str | None, folder: str) -> None:
     Example:
       spamnb drain /var/lib/spamnb/queue-spamnb.db
     """
-    from spamnb.delivery import queue
+    from spamnb.frontends import queue
     from spamnb.store.database import Database
 
     with Database(Location(db)) as database:

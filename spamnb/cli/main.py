@@ -17,7 +17,7 @@ from spamnb.errors import SpamnbError, describe
 _MODULES = {
     "learning": ("train", "forget", "drain"),
     "classifying": ("classify", "explain", "tokens"),
-    "filtering": ("filter",),
+    "tagging": ("filter",),
     "status": ("status",),
     "upkeep": ("cutoffs", "refit", "history", "undo", "check", "prune", "migrate", "export", "import"),
     "evaluating": ("evaluate",),

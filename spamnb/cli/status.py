@@ -7,10 +7,10 @@ import click
 
 from spamnb.cli.inputs import json_option
 from spamnb.cli.output import local_time, say, say_json, say_table
-from spamnb.delivery import queue
 from spamnb.filtering import advice
 from spamnb.filtering.fitting import is_stale
 from spamnb.filtering.scoring import cutoffs
+from spamnb.frontends import queue
 from spamnb.store.location import Location
 from spamnb.store.state import State
 

@@ -17,8 +17,8 @@ from spamnb.cli.status import cutoff_probabilities, describe_cutoffs
 from spamnb.errors import InputError, StoreError, printable
 from spamnb.filtering import maintenance
 from spamnb.filtering.scoring import Scorer
-from spamnb.mail import trees
-from spamnb.mail.labels import HAM, SPAM
+from spamnb.labels import HAM, SPAM
+from spamnb.sources import trees
 from spamnb.store import drivers, transfer
 from spamnb.store.database import Database
 from spamnb.store.location import Location

@@ -1,1 +1,1 @@
-"""Doors onto the filter for mail systems: the hook, spamd, bogofilter's command line and IMAP."""
+"""What the scripts of an earlier install import. Updating an editable install in place does not rewrite them."""

@@ -1,1 +1,4 @@
-"""Measuring the filter on labelled mail."""
+"""Measuring the filter.
+
+Labelled mail enters, and runs through a ``SpamFilter`` on a scratch store. Figures, plots and a report leave.
+"""

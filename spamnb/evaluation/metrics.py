@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from spamnb.filtering.scoring import UNSURE, Classification
-from spamnb.mail.labels import HAM, SPAM
+from spamnb.labels import HAM, SPAM
 
 _Z_95 = 1.959964
 _BINS = 10

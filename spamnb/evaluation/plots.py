@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from spamnb.evaluation import metrics
 from spamnb.evaluation.metrics import Outcome, Share, Summary
-from spamnb.mail.labels import HAM, SPAM
+from spamnb.labels import HAM, SPAM
 
 _COLOURS = {HAM: "#0072b2", SPAM: "#d55e00"}  # told apart in every kind of colour blindness
 _PERCENT = FuncFormatter(lambda share, _: f"{100 * share:g}%")

@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeVar
 
 from spamnb.errors import InputError
 from spamnb.filtering.lessons import Lesson, lesson
-from spamnb.mail.labels import HAM, LABELS, SPAM
-from spamnb.mail.message import Message
-from spamnb.mail.sources import Item
+from spamnb.labels import HAM, LABELS, SPAM
+from spamnb.message.canonical import Message
+from spamnb.sources.reading import Item
 
 PROTOCOLS = ("k-fold", "online", "split", "future", "cold")
 LEAST_PER_CLASS = 10

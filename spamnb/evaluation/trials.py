@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from statistics import fmean
 from typing import NamedTuple
 
+from spamnb.batching import batches
 from spamnb.evaluation import metrics, protocols
 from spamnb.evaluation.metrics import Outcome, Summary
 from spamnb.evaluation.protocols import Round, Sample
 from spamnb.filtering import advice, scoring, training
-from spamnb.mail.labels import LABELS
-from spamnb.store.bulk import batches
+from spamnb.labels import LABELS
 from spamnb.store.database import Database
 from spamnb.store.location import Location
 from spamnb.store.packing import unpack

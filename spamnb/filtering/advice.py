@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from spamnb.errors import EmptyStoreError
 from spamnb.filtering.scoring import no_opinion
-from spamnb.mail.labels import HAM, SPAM
+from spamnb.labels import HAM, SPAM
 from spamnb.store import ledger, permissions
 from spamnb.store.database import Database
 from spamnb.store.ledger import Ledger
 from spamnb.store.location import Location
 from spamnb.store.state import State, Totals
-from spamnb.text.fields import DELIVERED
+from spamnb.tokens.fields import DELIVERED
 
 _FEW = 50
 _LOPSIDED = 10

@@ -4,12 +4,12 @@ import math
 from contextlib import closing
 from typing import NamedTuple
 
-from spamnb.bayes.correction import UNSEEN, Sums
 from spamnb.filtering.scoring import Classification, Model, judge, no_opinion
-from spamnb.mail.message import Message
+from spamnb.message.canonical import Message
+from spamnb.model.formulas import UNSEEN, Sums
 from spamnb.store.location import Location
 from spamnb.store.reader import Reader
-from spamnb.text.tokenizer import tokenize
+from spamnb.tokens.tokenizer import tokenize
 
 
 class Pull(NamedTuple):

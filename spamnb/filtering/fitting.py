@@ -8,11 +8,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from spamnb.bayes import correction
-from spamnb.bayes.calibration import calibrate
-from spamnb.bayes.correction import UNSEEN, Sums, Term
 from spamnb.filtering.scoring import Model
-from spamnb.mail.labels import HAM, SPAM
+from spamnb.labels import HAM, SPAM
+from spamnb.model import formulas
+from spamnb.model.calibration import calibrate
+from spamnb.model.formulas import UNSEEN, Sums, Term
 from spamnb.store.ledger import Ledger, StoredMessage
 from spamnb.store.packing import unpack
 from spamnb.store.reader import TokenRow
@@ -113,7 +113,7 @@ def _learn(ledger: Ledger, totals: Totals, message: StoredMessage) -> tuple[Tota
     rows = ledger.tokens(tokens)
     terms = _terms(totals, tokens, rows)
     score = Sums.of(terms).score if totals.has_both_classes else None
-    step = 0.0 if score is None else correction.step(1 if is_spam else -1, score)
+    step = 0.0 if score is None else formulas.step(1 if is_spam else -1, score)
     _add(ledger, tokens, terms, int(not is_spam), int(is_spam), step)
     totals = totals.plus(is_spam, 1, len(tokens))._replace(vocabulary=totals.vocabulary + len(tokens) - len(rows))
     first_score = score if message.first_score is None else message.first_score
@@ -138,7 +138,7 @@ def _terms(totals: Totals, tokens: list[str], rows: list[TokenRow]) -> list[Term
 
 
 def _add(ledger: Ledger, tokens: list[str], terms: list[Term], ham: int, spam: int, step: float) -> None:
-    shares = correction.shares_of_step(terms)
+    shares = formulas.shares_of_step(terms)
     ledger.add_to_tokens((token, ham, spam, step * share) for token, share in zip(tokens, shares, strict=True))
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from spamnb.mail import labels
-from spamnb.mail.message import Message
-from spamnb.mail.sources import Item
+from spamnb import labels
+from spamnb.message.canonical import Message
+from spamnb.sources.reading import Item
 from spamnb.store import packing
-from spamnb.text.tokenizer import tokenize
+from spamnb.tokens.tokenizer import tokenize
 
 
 class Lesson(NamedTuple):

@@ -11,7 +11,7 @@ from itertools import chain, islice
 from typing import TypeVar
 
 from spamnb.errors import SpamnbError
-from spamnb.mail.sources import Item
+from spamnb.sources.reading import Item
 
 _Result = TypeVar("_Result")
 _CHUNK_MESSAGES = 64

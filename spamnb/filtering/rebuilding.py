@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from spamnb.bayes import replay
-from spamnb.bayes.calibration import calibrate
-from spamnb.mail.labels import SPAM
+from spamnb.bayes.sorted_vectorizer import SortedVectorizer
+from spamnb.labels import SPAM
+from spamnb.model import replay
+from spamnb.model.calibration import calibrate
 from spamnb.store import packing
 from spamnb.store.ledger import Ledger, StoredMessage
 from spamnb.store.reader import TokenRow
 from spamnb.store.state import State, Totals
-from spamnb.text.vocabulary import Vocabulary
 
 
 class Tally:
@@ -28,7 +28,7 @@ class Tally:
                 identities.append((message.digest, 1 if message.label == SPAM else -1))
                 yield packing.lines(message.tokens)
 
-        self._vocabulary = Vocabulary(documents())
+        self._vocabulary = SortedVectorizer(documents())
         self.examples = [replay.Example(*who, row) for who, row in zip(identities, self._vocabulary.rows, strict=True)]
         self.ham, self.spam = replay.count(self.examples, len(self._vocabulary))
         self.totals = Totals(vocabulary=len(self.ham))

@@ -6,20 +6,20 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Self
 
-from spamnb.bayes import correction
-from spamnb.bayes.correction import UNSEEN, Sums, Term
 from spamnb.bayes.logspace import sigmoid
 from spamnb.bayes.multinomial import MultinomialNaiveBayes
-from spamnb.mail.labels import HAM, SPAM
-from spamnb.mail.message import Message
+from spamnb.bayes.vectorizer import CountVectorizer
+from spamnb.labels import HAM, SPAM
+from spamnb.message.canonical import Message
+from spamnb.model import formulas
+from spamnb.model.formulas import UNSEEN, Sums, Term
 from spamnb.store.location import Location
 from spamnb.store.reader import Counts, Reader, TokenRow
 from spamnb.store.state import State, Totals
-from spamnb.text.tokenizer import token_set
-from spamnb.text.vectorizer import CountVectorizer
+from spamnb.tokens.tokenizer import token_set
 
 if TYPE_CHECKING:
-    from spamnb.filtering.term_table import TermTable
+    from spamnb.model.term_table import TermTable
 
 UNSURE = "unsure"
 _MOST_CACHED_TERMS = 500_000
@@ -53,11 +53,11 @@ class Model:
             class_counts=(totals.ham, totals.spam),
             feature_totals=(totals.ham_tokens, totals.spam_tokens),
             vocabulary_size=totals.vocabulary,
-            alpha=correction.alphas(totals.ham_tokens, totals.spam_tokens),
+            alpha=formulas.alphas(totals.ham_tokens, totals.spam_tokens),
         )
 
     def terms(self, rows: Iterable[TokenRow]) -> dict[str, Term]:
-        return {token: correction.term(self.ratio(ham, spam), weight) for token, ham, spam, weight in rows}
+        return {token: formulas.term(self.ratio(ham, spam), weight) for token, ham, spam, weight in rows}
 
     def _ratio(self, ham: int, spam: int) -> float:
         given_ham, given_spam = self._likelihoods.log_likelihoods((ham, spam))
@@ -130,7 +130,7 @@ class Scorer:
     def _sums(self, counts: Counts, documents: Iterable[Collection[str]]) -> list[Sums]:
         is_long_run = self._tokens_scored > _SHARE_WORTH_A_TABLE * self._state.totals.vocabulary
         if self._may_read_all and is_long_run and not self._table:
-            from spamnb.filtering.term_table import TermTable
+            from spamnb.model.term_table import TermTable
 
             self._table, self._terms = TermTable(counts.token_blocks(), self._model.ratio), {}
         if self._table:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 from spamnb.errors import StoreError
 from spamnb.filtering.scoring import Classification, Scorer
-from spamnb.mail.message import Message, text_as_message
+from spamnb.message.canonical import Message, text_as_message
 from spamnb.store.location import Location
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ class SpamFilter:
         Returns ``learned``, ``moved`` (from the other label) or ``known`` (nothing changed).
         """
         from spamnb.filtering import lessons, training
-        from spamnb.mail.sources import Item
+        from spamnb.sources.reading import Item
 
         lesson = lessons.lesson(Item(source, raw_bytes, label), is_correction=True)
         with self._writing() as database:
@@ -85,7 +85,7 @@ class SpamFilter:
     ) -> "Report":
         """Learn ``(raw_bytes, label)`` pairs as one run, far faster than one by one. ``force`` reverses corrections."""
         from spamnb.filtering import lessons, training
-        from spamnb.mail.sources import Item
+        from spamnb.sources.reading import Item
 
         items = (Item(f"{source}:{number}", raw, label) for number, (raw, label) in enumerate(labelled, 1))
         with self._writing() as database:

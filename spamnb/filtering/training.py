@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from spamnb.filtering import fitting
 from spamnb.filtering.fitting import Change
 from spamnb.filtering.lessons import Lesson
-from spamnb.mail.labels import HAM
+from spamnb.labels import HAM
 from spamnb.store import bulk, ledger
 from spamnb.store.database import Database
 from spamnb.store.history import History
 from spamnb.store.ledger import Ledger, StoredMessage
-from spamnb.text import tokenizer
+from spamnb.tokens import tokenizer
 
 _BATCH = 10_000  # messages to a transaction
 

@@ -2,22 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import chain, islice
-from typing import Any, TypeVar
+from itertools import chain
+from typing import Any
 
 from sqlalchemy import Connection, Dialect, Table, bindparam, select, tuple_
 from sqlalchemy.dialects import postgresql, sqlite
 
-_Value = TypeVar("_Value")
+from spamnb.batching import batches
+
 _ROWS_PER_STATEMENT = 100
 _POSTGRESQL: Callable[..., Dialect] = postgresql.psycopg.dialect
-
-
-def batches(values: Iterable[_Value], size: int = 500) -> Iterator[list[_Value]]:
-    """The default size suits an IN list."""
-    remaining = iter(values)
-    while batch := list(islice(remaining, size)):
-        yield batch
 
 
 def insert(

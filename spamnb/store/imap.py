@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, delete, func, select, update
 
+from spamnb.batching import batches
 from spamnb.store import bulk
 from spamnb.store.database import Database
 from spamnb.store.schema import imap_messages, imap_verdicts, messages
@@ -20,7 +21,7 @@ class Stage(StrEnum):
     DONE = "done"
 
 
-class Fate(StrEnum):
+class Disposition(StrEnum):
     JUNKED = "junked"  # by a sweep
     SET_ASIDE = "set aside"  # by a sweep, as unsure
     FILED = "filed"  # in Junk, by anyone else
@@ -49,7 +50,7 @@ class Verdict(NamedTuple):
 
 def mark_unlearned(connection: Connection, digests: Iterable[str]) -> None:
     """So that the next ``imap train`` fetches these messages again."""
-    for batch in bulk.batches(digests, 10_000):
+    for batch in batches(digests, 10_000):
         connection.execute(update(imap_messages).where(imap_messages.c.digest.in_(batch)).values(is_learned=False))
 
 
@@ -72,8 +73,8 @@ class ImapState:
             return set(connection.execute(query).scalars()) - {None}
 
     def verdicts(self, digests: Iterable[str | None]) -> dict[str | None, Verdict]:
-        batches = bulk.batches(filter(None, digests))
-        return {each.digest: each for batch in batches for each in self._verdicts(imap_verdicts.c.digest.in_(batch))}
+        groups = batches(filter(None, digests))
+        return {each.digest: each for batch in groups for each in self._verdicts(imap_verdicts.c.digest.in_(batch))}
 
     def verdicts_of(self, sweep: int) -> list[Verdict]:
         return self._verdicts(imap_verdicts.c.sweep == sweep)
@@ -86,16 +87,18 @@ class ImapState:
         with self._database.reading() as connection:
             return [Verdict(*row[1:]) for row in connection.execute(query)]
 
-    def last_sweep(self, fates: Collection[Fate] = tuple(Fate)) -> int:
-        """The number of the latest sweep with a message that has met one of these fates, or 0."""
-        query = select(func.max(imap_verdicts.c.sweep)).where(self._our_verdicts, imap_verdicts.c.state.in_(fates))
+    def last_sweep(self, dispositions: Collection[Disposition] = tuple(Disposition)) -> int:
+        """The number of the latest sweep with a message that has met one of these dispositions, or 0."""
+        query = select(func.max(imap_verdicts.c.sweep)).where(
+            self._our_verdicts, imap_verdicts.c.state.in_(dispositions)
+        )
         with self._database.reading() as connection:
             return connection.execute(query).scalar() or 0
 
     def learned_as(self, label: str, digests: Iterable[str]) -> set[str]:
         query = select(messages.c.digest).where(messages.c.label == label)
         with self._database.reading() as connection:
-            found = (connection.execute(query.where(messages.c.digest.in_(batch))) for batch in bulk.batches(digests))
+            found = (connection.execute(query.where(messages.c.digest.in_(batch))) for batch in batches(digests))
             return {digest for rows in found for digest in rows.scalars()}
 
     def record(
@@ -110,9 +113,9 @@ class ImapState:
         with self._database.writing() as connection:
             for folder in {row.folder for row in gone}:
                 in_folder = delete(imap_messages).where(self._our_messages, imap_messages.c.folder == folder)
-                for uids in bulk.batches(row.uid for row in gone if row.folder == folder):
+                for uids in batches(row.uid for row in gone if row.folder == folder):
                     connection.execute(in_folder.where(imap_messages.c.uid.in_(uids)))
-            for digests in bulk.batches(verdict.digest for verdict in withdrawn):
+            for digests in batches(verdict.digest for verdict in withdrawn):
                 connection.execute(delete(imap_verdicts).where(self._our_verdicts, imap_verdicts.c.digest.in_(digests)))
             rows = ((self._account, *row[:-1], str(row.stage)) for row in seen)
             bulk.insert(connection, imap_messages, rows, replacing=Seen._fields[2:])

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, func, select, update
 
+from spamnb.batching import batches
 from spamnb.store import bulk
 from spamnb.store.database import Database, driver_of
 from spamnb.store.location import Location
@@ -55,7 +56,7 @@ class Ledger(Counts):
     def find(self, digests: Iterable[str]) -> dict[str, StoredMessage]:
         return {
             row.digest: StoredMessage(*row)
-            for batch in bulk.batches(digests)
+            for batch in batches(digests)
             for row in self.connection.execute(select(messages).where(messages.c.digest.in_(batch)))
         }
 
@@ -79,7 +80,7 @@ class Ledger(Counts):
         bulk.insert(self.connection, messages, rows, replacing=StoredMessage._fields[1:])
 
     def delete_messages(self, digests: Iterable[str]) -> None:
-        for batch in bulk.batches(digests):
+        for batch in batches(digests):
             for table in (messages, moves):
                 self.connection.execute(delete(table).where(table.c.digest.in_(batch)))
 
@@ -88,7 +89,7 @@ class Ledger(Counts):
 
     def drop_unused_tokens(self, candidates: Iterable[str]) -> None:
         unused = delete(tokens).where(tokens.c.ham <= 0, tokens.c.spam <= 0)
-        for batch in bulk.batches(candidates):
+        for batch in batches(candidates):
             self.connection.execute(unused.where(tokens.c.token.in_(batch)))
 
     def count_tokens(self) -> int:
@@ -107,7 +108,7 @@ class Ledger(Counts):
             .where(messages.c.digest == bindparam("key"))
             .values(score=score, step=bindparam("new_step"), first_score=func.coalesce(messages.c.first_score, score))
         )
-        for batch in bulk.batches(fits, 5000):
+        for batch in batches(fits, 5000):
             self.connection.execute(statement, [{"key": d, "new_score": s, "new_step": t} for d, s, t in batch])
 
     def recent_scores(self, label: str, most: int) -> list[float]:

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from spamnb.bayes.calibration import Calibration
 from spamnb.errors import StoreError
+from spamnb.model.calibration import Calibration
 
 
 class Totals(NamedTuple):

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from spamnb import CountVectorizer, MultinomialNaiveBayes
-from spamnb.bayes.correction import alphas
+from spamnb.model.formulas import alphas
 from tests.support import mail
 from tests.support.mail import HAM, SPAM, UNSURE, tokens, write
 from tests.support.programs import records, refusal, run, spamnb

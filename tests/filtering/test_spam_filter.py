@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spamnb import SpamFilter, SpamnbError
-from spamnb.text import tokenizer
+from spamnb.tokens import tokenizer
 from tests.support import mail
 from tests.support.mail import HAM, SPAM
 from tests.support.stores import counts, learn, scores, sql

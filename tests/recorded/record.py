@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from spamnb import SpamFilter
-from spamnb.mail.message import Message
+from spamnb.message.canonical import Message
 from tests.support import mail
 
 FOLDER = Path(__file__).parent

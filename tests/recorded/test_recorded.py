@@ -1,6 +1,6 @@
 import pytest
 
-from spamnb.mail.message import Message
+from spamnb.message.canonical import Message
 from tests.recorded.record import FOLDER, MESSAGES, recorded, results
 from tests.support import mail
 

@@ -3,8 +3,8 @@
 import random
 from pathlib import Path
 
-from spamnb.mail.message import Message
-from spamnb.text.tokenizer import tokenize
+from spamnb.message.canonical import Message
+from spamnb.tokens.tokenizer import tokenize
 from tests.support.programs import ROOT
 
 SAMPLE_FOLDER, UNSEEN_FOLDER = ROOT / "corpora" / "sample", ROOT / "corpora" / "unseen"

@@ -1,0 +1,67 @@
+"""A named model as a store holds it."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from spamnb import names
+from spamnb.bayes.categorical import Counts
+from spamnb.errors import StoreError
+from spamnb.store.categorical_models import CategoricalModels
+from spamnb.store.database import Database
+from spamnb.store.location import Location
+
+
+class Source(NamedTuple):
+    """A table that has been learned."""
+
+    path: str
+    rows: int
+    digest: str
+
+
+@dataclass
+class SavedModel:
+    label_column: str
+    ignored: list[str] = field(default_factory=list)
+    sources: list[Source] = field(default_factory=list)
+    counts: Counts = field(default_factory=Counts)
+
+    def save(self, models: CategoricalModels, name: str) -> None:
+        counts = {"classes": self.counts.classes, "values": self.counts.values}
+        models.put(name, {"label": self.label_column, "ignored": self.ignored, "sources": self.sources, **counts})
+
+
+def read(models: CategoricalModels, name: str) -> SavedModel | None:
+    try:
+        if (document := models.get(name)) is None:
+            return None
+        values = {
+            attribute: {label: Counter(counts) for label, counts in by_class.items()}
+            for attribute, by_class in document["values"].items()
+        }
+        sources = [Source(*source) for source in document["sources"]]
+        return SavedModel(document["label"], document["ignored"], sources, Counts(Counter(document["classes"]), values))
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise StoreError(f"the model {name!r} is damaged; train it again with --replace") from error
+
+
+def load(location: Location, name: str) -> SavedModel:
+    with Database(location, read_only=True) as database, database.reading() as connection:
+        models = CategoricalModels(connection)
+        if (model := read(models, name)) is None:
+            raise names.not_found(name, models.names(), "model")
+        return model
+
+
+def load_all(location: Location) -> dict[str, SavedModel]:
+    with Database(location, read_only=True) as database, database.reading() as connection:
+        models = CategoricalModels(connection)
+        return {name: model for name in models.names() if (model := read(models, name))}
+
+
+def delete(location: Location, name: str) -> None:
+    with Database(location, create=False) as database, database.writing() as connection:
+        models = CategoricalModels(connection)
+        if not models.delete(name):
+            raise names.not_found(name, models.names(), "model")

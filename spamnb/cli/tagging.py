@@ -1,0 +1,26 @@
+"""filter."""
+
+import sys
+
+import click
+
+from spamnb.frontends import tagging
+from spamnb.frontends.hook import block_on_streams
+
+
+@click.command(name="filter")
+@click.option("--spam-headers", is_flag=True, help="Also write X-Spam-Flag and X-Spam-Status.")
+@click.pass_obj
+def filter_message(db: str | None, spam_headers: bool) -> None:
+    """Copy a message, adding the X-Spamnb header.
+
+    Every other byte is kept. If anything fails, the message comes out as it went in, with the reason on standard
+    error. In a delivery path use spamnb-hook, which also survives a wrong flag, a hang and a broken install.
+
+    \b
+    Example:
+      spamnb filter < message.eml
+    """
+    block_on_streams()
+    raw = sys.stdin.buffer.read()
+    sys.stdout.buffer.writelines(tagging.tagged_or_whole(raw, lambda: tagging.classify(db, raw, spam_headers)))

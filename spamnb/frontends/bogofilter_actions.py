@@ -1,0 +1,162 @@
+"""What bogofilter's flags do, with its output and exit statuses."""
+
+import io
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
+from typing import IO, cast
+
+from spamnb import __version__
+from spamnb.errors import InputError, SpamnbError, describe, printable
+from spamnb.filtering.lessons import lesson
+from spamnb.filtering.scoring import UNSURE, Classification, Scorer
+from spamnb.frontends.bogofilter_flags import Flags
+from spamnb.frontends.tagging import complain
+from spamnb.labels import HAM, SPAM
+from spamnb.message import splice
+from spamnb.message.canonical import Message
+from spamnb.sources import mbox, reading, trees
+from spamnb.sources.reading import Item
+from spamnb.store.location import Location
+
+_STATUS = {SPAM: 0, HAM: 1, UNSURE: 2}
+_ERROR = 3
+_HEADER = "X-Bogosity"
+_PATIENCE_SECONDS = 2  # of -u for another writer, since a delivery is waiting
+Pieces = list[bytes | memoryview]
+
+
+def run(flags: Flags, message: bytes | None) -> tuple[Pieces, int]:
+    """``message`` is the input of -p. Returns what replaces it, and the exit status."""
+    mail = _Mail(flags, message)
+    if flags.any("snSN"):
+        _register(flags, mail)
+        output: Pieces = [message or b""]
+        status = 0
+    else:
+        output, status = _classify(flags, mail)
+    return output, _ERROR if mail.has_failed else status
+
+
+class _Mail:
+    """The messages that the flags name. One that cannot be read comes with no data."""
+
+    def __init__(self, flags: Flags, message: bytes | None) -> None:
+        self._flags, self._message = flags, message
+        self._splits = flags.any("MsnSN")  # 'bogofilter -s < spam.mbox' needs no -M
+        self.has_failed = False
+
+    def __iter__(self) -> Iterator[Item]:
+        if self._message is not None:
+            pieces = list(mbox.split(io.BytesIO(self._message))) if self._splits else []
+            is_whole = mbox.is_mbox(self._message) and sum(map(len, pieces)) == len(self._message)
+            yield from (Item("-", piece) for piece in (pieces if is_whole else [self._message]))
+        elif self._flags.any("bB"):
+            lines = (os.fsdecode(line.rstrip(b"\r\n")) for line in sys.stdin.buffer)
+            for path in self._flags.paths or filter(None, lines):
+                yield from self._folder(path) if os.path.isdir(path) else self._file(path)
+        else:
+            yield from self._file(self._flags.input_file)
+
+    def _file(self, path: str | None) -> Iterator[Item]:
+        try:
+            with open(path, "rb") if path else nullcontext(sys.stdin.buffer) as file:
+                stream = trees.Peeked(file)
+                if not stream.start.strip():
+                    raise InputError(f"{path or 'standard input'} is empty")
+                is_mailbox = self._splits and mbox.is_mbox(stream.start)
+                for data in mbox.split(cast(IO[bytes], stream)) if is_mailbox else [stream.read()]:
+                    yield Item(path or "-", data)
+        except (OSError, ValueError) as error:
+            if not self._flags.any("bB"):
+                raise
+            yield self._failure(path or "-", describe(error))
+
+    def _folder(self, path: str) -> Iterator[Item]:
+        for found in reading.read([path]):
+            if isinstance(found, Item):
+                yield found
+            elif found.is_error:
+                yield self._failure(found.source, printable(f"{found.source}: {found.reason}"))
+
+    def _failure(self, source: str, reason: str) -> Item:
+        complain(reason)
+        self.has_failed = True
+        return Item(source, b"")
+
+
+def _register(flags: Flags, mail: _Mail) -> None:
+    from spamnb.filtering import training
+    from spamnb.store.database import Database
+
+    items = (item for item in mail if item.data)
+    if flags.any("sn"):
+        label = SPAM if flags.any("s") else HAM
+        lessons = [lesson(item._replace(label=label)) for item in items]
+        # -b is how a mail client names the messages that its user has just marked.
+        lessons = [each._replace(is_correction=len(lessons) == 1 or flags.any("SNb")) for each in lessons]
+        with Database(Location(flags.db)) as database:
+            report = training.train(database, lessons, f"{label} from spamnb-bogofilter")
+        for source in report.conflicts:
+            complain(
+                f"{printable(source)}: you corrected it to the other label, which stands; -Sn or -Ns reverses that"
+            )
+        count = len(lessons)
+    else:
+        digests = [Message(item.data).digest for item in items]
+        with Database(Location(flags.db), create=False) as database:
+            count = training.forget(database, digests, SPAM if flags.any("S") else HAM)
+    if flags.any("v"):
+        print(f"# {count} message{'s' * (count != 1)}", file=sys.stderr)
+
+
+def _classify(flags: Flags, mail: _Mail) -> tuple[Pieces, int]:
+    location, reasons = Location(flags.db), set()
+    output: Pieces = []
+    status = _STATUS[UNSURE]
+    with Scorer(location) as scorer:
+        scorer.state()
+        for item in mail:
+            # A client waits for the answer to each path, even one that could not be read.
+            [result] = scorer.classify([item.data]) if item.data else [Classification(UNSURE, 0.5, 0.0)]
+            if result.reason and result.reason not in reasons:
+                reasons.add(result.reason)
+                complain(result.reason)
+            if flags.any("p"):
+                output += splice.with_fields(item.data, {_HEADER: _bogosity(result)}) if item.data else []
+            elif flags.any("Ttv"):
+                _print(f"{item.source} " * flags.any("bB") + _answer(flags, result))
+            if flags.any("u") and result.verdict != UNSURE:
+                _learn_verdict(location, item._replace(label=result.verdict))
+            status = _STATUS[result.verdict]
+    return output, 0 if flags.any("e") else status
+
+
+def _learn_verdict(location: Location, item: Item) -> None:
+    from spamnb.filtering import training
+    from spamnb.store.database import Database
+
+    try:
+        with Database(location, patience=_PATIENCE_SECONDS) as database:
+            training.learn_if_new(database, lesson(item), "its own verdict, by spamnb-bogofilter -u")
+    except SpamnbError as error:  # the verdict stands all the same
+        complain(f"-u learned nothing: {describe(error)}")
+
+
+def _bogosity(result: Classification) -> str:
+    return f"{result.verdict.title()}, tests=bogofilter, spamicity={result.probability:.6f}, version={__version__}"
+
+
+def _answer(flags: Flags, result: Classification) -> str:
+    if flags.given["T"] > 1:
+        return f"{result.probability:.16f}"
+    if flags.any("Tt"):
+        return f"{result.verdict[0].upper()} {result.probability:{'.6g' if flags.any('T') else '.6f'}}"
+    return f"{_HEADER}: {_bogosity(result)}"
+
+
+def _print(line: str) -> None:
+    """A client must get its path back byte for byte."""
+    sys.stdout.buffer.write(os.fsencode(printable(line) if sys.stdout.isatty() else line) + b"\n")
+    sys.stdout.flush()

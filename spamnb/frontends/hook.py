@@ -1,0 +1,105 @@
+"""spamnb-hook: a message in, the tagged message out, whatever happens.
+
+This process only holds the message. A child does everything that can fail, so neither a crash in a C library, nor a
+hang, nor stray output can reach the mail. Nothing outside the standard library is imported before ``main`` runs.
+"""
+
+import os
+import sys
+
+_USAGE = "usage: spamnb-hook [--db PATH] [--spam-headers] [--timeout SECONDS] < message"
+_TIMEOUT_SECONDS = 5.0  # Sieve gives a filter 10
+_TRY_AGAIN_LATER = 75  # EX_TEMPFAIL, the one failure on which no mail system bounces or drops a message
+
+
+def main() -> None:
+    try:
+        block_on_streams()
+        with open(0, "rb", closefd=False) as source:
+            raw = b"" if source.isatty() and {"-h", "--help"} & set(sys.argv) else source.read()
+        try:
+            from spamnb.frontends import tagging
+
+            pieces = tagging.tagged_or_whole(raw, lambda: _fields_from_child(raw)) if raw else []
+            if not raw:
+                _complain(_USAGE)
+        except BaseException as error:
+            _complain(f"passing the message through untagged: {error!r}")
+            pieces = [raw]
+        with open(1, "wb", closefd=False) as target:
+            target.writelines(pieces)
+    except BaseException as error:
+        _complain(f"cannot pass the message on: {error!r}")
+        os._exit(_TRY_AGAIN_LATER)
+    os._exit(0)  # an ordinary exit could still fail, in flushing standard error
+
+
+def block_on_streams() -> None:
+    """On a pipe that the caller left non-blocking, a pause would look like the end of the message."""
+    for descriptor in (0, 1) if os.name == "posix" else ():
+        try:  # noqa: SIM105
+            os.set_blocking(descriptor, True)
+        except OSError:
+            pass
+
+
+def _complain(reason: str) -> None:
+    try:  # noqa: SIM105
+        os.write(2, f"spamnb: {reason}\n".encode(errors="replace"))
+    except OSError:
+        pass
+
+
+def _options(arguments: list[str]) -> tuple[str | None, bool, float]:
+    import getopt
+
+    from spamnb.errors import InputError
+
+    try:
+        pairs, others = getopt.gnu_getopt(arguments, "", ["db=", "spam-headers", "timeout="])
+        options = dict(pairs)
+        timeout = float(options.get("--timeout", _TIMEOUT_SECONDS))
+    except (getopt.GetoptError, ValueError) as error:
+        raise InputError(f"{error}; {_USAGE}") from error
+    if others or options.get("--db") == "":
+        raise InputError(f"{'unexpected argument' if others else 'empty --db'}; {_USAGE}")
+    return options.get("--db"), "--spam-headers" in options, timeout
+
+
+def _fields_from_child(raw: bytes) -> dict[str, str]:
+    import marshal
+    import select
+    import signal
+    from contextlib import suppress
+
+    from spamnb.errors import SpamnbError, describe
+    from spamnb.frontends import tagging
+
+    db, spam_headers, timeout = _options(sys.argv[1:])
+    if not hasattr(os, "fork"):
+        return tagging.classify(db, raw, spam_headers)
+    answer: dict[str, str] | str
+    from_child, to_parent = os.pipe()
+    if (child := os.fork()) == 0:
+        try:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+            signal.alarm(int(timeout) + 2)  # in case the parent is killed first
+            try:
+                answer = tagging.classify(db, raw, spam_headers)
+            except BaseException as error:
+                answer = describe(error)[:1000]
+            os.write(to_parent, marshal.dumps(answer))  # one short write to a pipe arrives whole
+        finally:
+            os._exit(0)
+    os.close(to_parent)
+    if not select.select([from_child], [], [], timeout)[0]:
+        with suppress(OSError):
+            os.kill(child, signal.SIGKILL)
+        raise SpamnbError(f"timed out after {timeout:g} seconds")
+    written = os.read(from_child, 4096)
+    with suppress(ChildProcessError):
+        os.waitpid(child, 0)
+    answer = marshal.loads(written) if written else "the classifier crashed"
+    if isinstance(answer, str):
+        raise SpamnbError(answer)
+    return dict(answer)

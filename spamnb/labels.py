@@ -1,0 +1,13 @@
+"""The two labels that mail is learned under, and the third verdict."""
+
+from spamnb.errors import InputError
+
+HAM, SPAM, UNSURE = "ham", "spam", "unsure"
+LABELS = (HAM, SPAM)
+
+
+def checked(label: str | None) -> str:
+    """Return ``label``, or raise InputError if it is neither ham nor spam."""
+    if label is None or label not in LABELS:
+        raise InputError(f'a label must be "spam" or "ham", not {label!r:.40}')
+    return label

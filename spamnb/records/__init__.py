@@ -1,1 +1,0 @@
-"""Learning and classifying records whose columns are attributes, as a library."""

@@ -1,0 +1,87 @@
+"""What the paths in a tree of files say: which files are mail, and what their folders call it."""
+
+import codecs
+import posixpath
+import re
+from collections.abc import Iterable, Sequence
+
+from spamnb.sources import folders, rows
+
+_BOOKKEEPING = re.compile(
+    r"(?:^|/)(?:\.[^/]*|dovecot[^/]*|courier[^/]*|maildir(?:folder|size)|subscriptions|cmds|table_of_contents"
+    r"|thumbs\.db|desktop\.ini|(?:readme|licen[cs]e|summary)(?:\.txt|\.md|\.html)?|filterlog\.html"
+    r"|[^/]*\.(?:msf|dat|plist|emlxpart|lock|cmeta|ibex\.index(?:\.data)?|ev-summary)|[^/]*:Zone\.Identifier)$"
+    r"|(?:^|/)(?:__MACOSX|Attachments/\d+|courierimapkeywords|[^/]*\.mozmsgs|\.notmuch|tmp)/",
+    re.I,
+)
+_STRUCTURE = re.compile(r"cur|new|messages|data|\d|[0-9a-f]{8}-[0-9a-f-]{27}", re.I)
+_INDEX_START = re.compile(
+    rb"(?:\xef\xbb\xbf)?(?:#.*\n|\s)*+(?:ham|spam)[ \t]+"
+    rb"(?:[\w.:-]*[/\\]\S+|\S+\.[a-z0-9]+|[\w ./-]+\.eml)[ \t]*(?:[\r\n]|\Z)",
+    re.I,
+)
+_MAIL_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:>?From |[\w-]+:)")
+_LABELLED_ROWS = re.compile(r"(?:(?:ham|spam)[\t,;].*(?:\n|\Z)){2}")
+_MOST_TITLE_LINES = 5
+_INDEX_LINE = re.compile(r"(ham|spam)[ \t]+(\S.*)", re.I)
+
+
+class Layout:
+    def __init__(self, names: Iterable[str]) -> None:
+        self._names = set(names)
+        parents = map(posixpath.split, {posixpath.dirname(name) for name in self._names})
+        maildirs = [posixpath.split(above) for above, folder in parents if folder in ("cur", "new")]
+        self._inboxes = {above for above, folder in maildirs if folder.startswith(".")}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._names
+
+    def is_bookkeeping(self, name: str) -> bool:
+        """An index or settings file of a mail program, or a message that is still being delivered to a Maildir."""
+        return _BOOKKEEPING.search(name) is not None
+
+    def is_empty_folder(self, name: str) -> bool:
+        """Whether an empty file is to be expected. Thunderbird keeps one for each folder with no mail."""
+        return name + ".msf" in self._names
+
+    def is_in_inbox(self, name: str) -> bool:
+        """Whether a file is at the root of a Maildir++, which that format defines to be the inbox."""
+        above, folder = posixpath.split(posixpath.dirname(name))
+        return folder in ("cur", "new") and above in self._inboxes
+
+
+def holds_one_message(path: str) -> bool:
+    """Whether a file is one message even if it starts with a ``From`` line."""
+    return re.search(r"(?i)\.eml(?:\.\w+)?$|(?:^|[/\\])(?:cur|new)[/\\][^/\\]+$", path) is not None
+
+
+def label_of_place(path: Sequence[str]) -> str | None:
+    """What the folder that holds something says, looking past the likes of ``cur``. Those further up do not count."""
+    holder = next((folder for folder in reversed(path) if not _STRUCTURE.fullmatch(folder)), "")
+    return folders.of_folder(holder)
+
+
+def is_index(start: bytes) -> bool:
+    """Whether a file is a TREC index, whose lines are like ``spam data/1.eml``."""
+    return _INDEX_START.match(start) is not None
+
+
+def is_table_of_labels(start: bytes) -> bool:
+    """Whether a file is labels and text under another name, such as the .txt that a spreadsheet gives it."""
+    is_utf16 = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = start.decode("utf-16" if is_utf16 else "utf-8-sig", "replace").lower()
+    top = (
+        {cell.strip(' "') for cell in re.split("[\t,;]", line)} for line in text.splitlines()[: _MOST_TITLE_LINES + 1]
+    )
+    has_header = any(cells & set(rows.LABEL_NAMES) and cells & set(rows.TEXT_NAMES) for cells in top)
+    return has_header or _LABELLED_ROWS.match(text) is not None
+
+
+def starts_like_mail(start: bytes) -> bool:
+    return _MAIL_START.match(start) is not None
+
+
+def index_entry(line: str) -> tuple[str, str] | None:
+    """The label and the path on a line of an index."""
+    match = _INDEX_LINE.fullmatch(line.strip())
+    return (match[1].lower(), match[2].replace("\\", "/")) if match else None

@@ -1,0 +1,279 @@
+"""Every message in a path, whatever holds it, with where it came from and what its place calls it."""
+
+import os
+import posixpath
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
+from functools import partial
+from itertools import chain, islice
+from typing import IO, Any, NamedTuple, cast
+
+from spamnb import labels
+from spamnb.errors import InputError, describe
+from spamnb.message import limits
+from spamnb.message.canonical import text_as_message
+from spamnb.sources import folders, layout, mbox, trees
+from spamnb.sources.rows import Columns, text_rows
+from spamnb.tables import table
+
+STANDARD_INPUT = "-"
+_NOT_MAIL = {
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|....ftyp(?:heic|avif)": "a picture, not mail",
+    rb"%PDF-": "a PDF, not mail",
+    rb"\xd0\xcf\x11\xe0|!BDN": "an Outlook or Office file; export the mail as .eml or mbox",
+    rb"(?!\xff\xfe|\xfe\xff|[!-9;-~]+:|From )[^\0]{0,512}\0": "binary data, not mail",
+}
+
+
+class Item(NamedTuple):
+    source: str
+    data: bytes
+    label: str | None = None
+
+
+class Skipped(NamedTuple):
+    """Something that gave no message. ``is_error`` is false for what is passed over by design."""
+
+    source: str
+    reason: str
+    is_error: bool = True
+
+
+Found = Item | Skipped
+
+
+def read(paths: Iterable[str], columns: Columns | None = None) -> Iterator[Found]:
+    """Every message, in order, with no regard to labels."""
+    for path in paths:
+        yield from _Reader(columns or Columns(), needs_labels=False, stated=None).path(path)
+
+
+def read_labelled(paths: Iterable[tuple[str, str | None]], columns: Columns | None = None) -> Iterator[Found]:
+    """Every message that has a label: the one paired with its path, or else the one that its place gives it."""
+    for path, stated in paths:
+        yield from _Reader(columns or Columns(), needs_labels=True, stated=stated).path(path)
+
+
+class _Place(NamedTuple):
+    source: str
+    label: str | None
+    group: str
+    """What to name to the user if this has no label: its folder, so that a thousand files make one complaint."""
+    depth: int = 0
+    allowance: trees.Allowance | None = None
+    is_one_message: bool = False
+    may_be_empty: bool = False
+    is_named_by_user: bool = False
+
+
+class _Reader:
+    def __init__(self, columns: Columns, needs_labels: bool, stated: str | None) -> None:
+        self._columns, self._needs_labels, self._stated = columns, needs_labels, stated
+
+    def path(self, path: str) -> Iterator[Found]:
+        if path == STANDARD_INPUT:
+            place = _Place(path, self._stated, path, is_one_message=True)
+            yield from self._file(place, lambda: nullcontext(sys.stdin.buffer), sniff=False)
+            return
+        if not os.path.lexists(path) and (holder := _holder(path)):
+            yield from self._part(holder, path)
+            return
+        names = os.path.abspath(path).split(os.sep)
+        is_folder = os.path.isdir(path)
+        label = self._stated or layout.label_of_place(names if is_folder else names[:-1])
+        place = _Place(path, label, path, is_named_by_user=True)
+        if is_folder:
+            errors: list[OSError] = []
+            tree = trees.folder(path, errors.append)
+            yield from (Skipped(error.filename, error.strerror or "cannot be read") for error in errors)
+            yield from self._tree(place, tree, beside=partial(os.path.join, path))
+        else:
+            yield from self._file(place, lambda: open(path, "rb"))  # noqa: SIM115
+
+    def _part(self, holder: str, path: str) -> Iterator[Found]:
+        """A message or a folder inside a file, named as classify prints it."""
+        missing: Skipped | None = Skipped(path, f"{holder} holds no such message")
+        # A stated label is about this part, whatever the rest of the file is called.
+        for found in _Reader(self._columns, self._needs_labels and not self._stated, None).path(holder):
+            if found.source == path or found.source.startswith((path + ":", path.rstrip("/") + "/")):
+                missing = None
+                yield found._replace(label=self._stated) if self._stated and isinstance(found, Item) else found
+            elif missing and isinstance(found, Skipped) and found.source == holder:
+                missing = found
+            if found.source == path:
+                return
+        if missing:
+            yield missing
+
+    def _file(self, place: _Place, opener: Callable[[], Any], sniff: bool = True) -> Iterator[Found]:
+        try:
+            with opener() as stream:
+                peeked = trees.Peeked(stream, place.allowance)
+                yield from self._contents(place, peeked) if sniff else self._message(place, peeked.read())
+        except trees.READ_ERRORS as error:
+            reason = error.strerror if isinstance(error, OSError) and error.strerror else describe(error)
+            if isinstance(error, trees.DAMAGE):
+                reason = f"is damaged or cut short ({error})"
+            yield Skipped(place.source, reason.removeprefix(place.source).lstrip(":, "))
+
+    def _contents(self, place: _Place, stream: trees.Peeked) -> Iterator[Found]:
+        start, readable = stream.start, cast(IO[bytes], stream)
+        name = re.sub(r"\.(?:gz|bz2|xz)$", "", os.path.basename(place.source).lower())
+        if decompressor := trees.decompressor(start):
+            yield from self._file(self._inside(place), lambda: decompressor(stream))
+        elif name.endswith(table.SUFFIXES) or self._is_table(place, start):
+            yield from self._table(place, readable)
+        elif trees.is_archive(start):
+            inside = self._inside(self._named_container(place))
+            with trees.archive(stream) as tree:
+                yield from self._tree(inside, tree)
+        elif layout.is_index(start):
+            folder = os.path.dirname(place.source)
+            if not os.path.isfile(place.source):
+                raise InputError("an index is read only under the name 'index' when it is inside an archive")
+            yield from self._index(place, stream.read(), lambda path: _on_disk(os.path.join(folder, path)))
+        elif mbox.is_mbox(start) and not (place.is_one_message or layout.holds_one_message(place.source)):
+            yield from self._mbox(self._named_container(place), readable)
+        elif name.endswith(".emlx") and (length := re.match(rb"(\d{1,12}) *\r?\n", start)):
+            yield from self._message(place, stream.read()[length.end() : length.end() + int(length[1])])
+        elif start or not place.may_be_empty:
+            yield from self._message(place, stream.read())
+
+    def _is_table(self, place: _Place, start: bytes) -> bool:
+        if layout.starts_like_mail(start) or layout.is_index(start) or trees.is_archive(start):
+            return False
+        has_named_columns = place.is_named_by_user and bool(self._columns.label or self._columns.text)
+        return has_named_columns or layout.is_table_of_labels(start)
+
+    def _inside(self, place: _Place) -> _Place:
+        if place.depth >= limits.ARCHIVE_NESTING:
+            raise InputError(f"archives are nested past the limit of {limits.ARCHIVE_NESTING}")
+        size = os.path.getsize(place.source) if place.allowance is None else 0
+        return place._replace(depth=place.depth + 1, allowance=place.allowance or trees.Allowance(size))
+
+    def _named_container(self, place: _Place) -> _Place:
+        """An mbox or an archive is a folder too, so its own name counts."""
+        if self._stated and place.is_named_by_user:
+            return place
+        return place._replace(label=self._below(place.label, folders.of_folder(os.path.basename(place.source))))
+
+    def _below(self, outer: str | None, inner: str | None) -> str | None:
+        """The label inside a folder that says ``inner``. Against a stated label, it is set aside, not believed."""
+        if outer == folders.LEFT_OUT or (self._stated and inner not in (None, self._stated)):
+            return folders.LEFT_OUT
+        return inner or outer
+
+    def _tree(self, place: _Place, tree: trees.Tree, beside: Callable[[str], str] | None = None) -> Iterator[Found]:
+        """``beside`` gives the path on disk of a name. An archive has none."""
+        files = layout.Layout(tree.names)
+        source_of = beside or partial(posixpath.join, place.source)
+        unread = dict.fromkeys(tree.names)
+        if not unread:
+            yield Skipped(place.source, "holds no files", is_error=False)
+
+        def locate(folder: str, path: str) -> tuple[str, Callable[[], IO[bytes]]] | None:
+            name = posixpath.normpath(posixpath.join(folder, path))
+            if name in files and name not in unread:
+                return None  # another index has listed it
+            unread.pop(name, None)
+            return source_of(name), partial(tree.open, name)
+
+        for name in [name for name in tree.names if posixpath.basename(name) == "index"]:
+            if text := _index_text(partial(tree.open, name)):
+                del unread[name]
+                at = place._replace(source=source_of(name))
+                yield from self._index(at, text, partial(locate, posixpath.dirname(name)))
+        for name in unread:
+            if place.allowance and place.allowance.is_spent:
+                return
+            if files.is_bookkeeping(name):
+                yield Skipped(source_of(name), "an index, settings or notes, not mail", is_error=False)
+                continue
+            label = place.label
+            for folder in name.split("/")[:-1]:
+                # Junk has a different name in every language, so a stated label reaches no other Maildir++ folder.
+                unnamed = folders.LEFT_OUT if self._stated and folder.startswith(".") else None
+                label = self._below(label, folders.of_folder(folder) or unnamed)
+            label = label or (labels.HAM if files.is_in_inbox(name) else None)
+            source = source_of(name)
+            at = _Place(source, label, os.path.dirname(source), place.depth, place.allowance)
+            yield from self._file(at._replace(may_be_empty=files.is_empty_folder(name)), partial(tree.open, name))
+
+    def _index(
+        self, place: _Place, text: bytes, locate: Callable[[str], tuple[str, Callable[[], IO[bytes]]] | None]
+    ) -> Iterator[Found]:
+        for number, line in enumerate(text.decode("utf-8-sig", "surrogateescape").splitlines(), 1):
+            if entry := layout.index_entry(line):
+                if located := locate(entry[1]):
+                    label = self._below(self._stated, entry[0])
+                    at = _Place(located[0], label, place.source, place.depth, place.allowance, is_one_message=True)
+                    yield from self._file(at, located[1])
+            elif line.strip() and not line.startswith("#"):
+                yield Skipped(f"{place.source}:{number}", "not a line of an index, which is 'ham' or 'spam' and a path")
+
+    def _mbox(self, place: _Place, stream: IO[bytes]) -> Iterator[Found]:
+        messages = mbox.split(stream)
+        ahead = list(islice(messages, 2))
+        group = place.source if len(ahead) > 1 else place.group
+        for number, data in enumerate(chain(ahead, messages), 1):
+            label = (None if self._stated else folders.of_gmail_message(data)) or place.label
+            source = f"{place.source}:{number}" if len(ahead) > 1 else place.source
+            yield self._labelled(Item(source, data, label), group)
+
+    def _table(self, place: _Place, stream: IO[bytes]) -> Iterator[Found]:
+        needs_labels = self._needs_labels and not self._stated
+        with table.read_table(stream, place.source, self._columns.encoding) as rows:
+            for row in text_rows(rows, self._columns, needs_labels):
+                source = f"{place.source}:{row.line}"
+                if needs_labels and not row.label:
+                    cell = row.label_cell[:30]
+                    fix = f"say which it is with --map '{cell}=spam' or --map '{cell}=ham'" if cell else "fill it in"
+                    yield Skipped(source, f"the label {cell!r} is neither ham nor spam; {fix}")
+                elif self._needs_labels and not row.text:
+                    yield Skipped(source, "a row with no text", is_error=False)
+                else:
+                    label = self._below(place.label, row.label) if self._stated else row.label
+                    yield self._labelled(Item(source, text_as_message(row.text), label), place.source)
+
+    def _message(self, place: _Place, data: bytes) -> Iterator[Found]:
+        if not data or data.isspace():
+            raise InputError("is empty")
+        if data.startswith(b"From ") and b"\n" not in data and b"\r\rFrom " in data:
+            raise InputError("is an mbox whose lines end in CR alone; convert it with: tr '\\r' '\\n'")
+        for magic, what in _NOT_MAIL.items():
+            if re.match(magic, data, re.S):
+                raise InputError(f"is {what}")
+        yield self._labelled(Item(place.source, data, place.label), place.group)
+
+    def _labelled(self, item: Item, group: str) -> Found:
+        if not self._needs_labels or item.label in labels.LABELS:
+            return item
+        if item.label is None:
+            return Skipped(group, "nothing says whether this is ham or spam; give it after --ham or --spam")
+        if self._stated:
+            return Skipped(
+                group, f"its folder or label is not {self._stated}; name it itself to learn it", is_error=False
+            )
+        return Skipped(group, "in Trash, Sent, Drafts or chats, which are neither ham nor spam", is_error=False)
+
+
+def _holder(path: str) -> str | None:
+    """The file of which ``inbox.mbox:3`` or ``mail.zip/Inbox/1.eml`` is a part."""
+    starts = (path[: cut.start()] for cut in re.finditer(r"/|:\d+$", path))
+    return next(filter(os.path.isfile, starts), None)
+
+
+def _on_disk(path: str) -> tuple[str, Callable[[], IO[bytes]]]:
+    return os.path.normpath(path), partial(trees.open_file, path)
+
+
+def _index_text(opener: Callable[[], IO[bytes]]) -> bytes:
+    """The text of an index. What is none, or cannot be read, is left to be met as an ordinary file."""
+    try:
+        with opener() as stream:
+            text = stream.read(limits.MESSAGE_BYTES)
+    except trees.READ_ERRORS:
+        return b""
+    return text if layout.is_index(text[:2048]) else b""

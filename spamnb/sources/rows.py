@@ -1,0 +1,100 @@
+"""Messages from a table of labels and text."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+from spamnb.errors import InputError
+from spamnb.labels import HAM, SPAM
+from spamnb.tables.formats import Row
+from spamnb.tables.table import Table
+
+LABEL_NAMES = ("label", "class", "category", "type", "target", "spam", "is_spam", "spam/ham", "v1")
+TEXT_NAMES = ("text", "message", "body", "content", "sms", "email", "v2")
+_LABEL_WORDS = {"ham": HAM, "spam": SPAM, "not spam": HAM, "junk": SPAM}
+
+
+class Columns(NamedTuple):
+    """What the user said about their tables."""
+
+    label: str | None = None
+    text: Sequence[str] = ()
+    label_values: Mapping[str, str] = {}
+    encoding: str | None = None
+
+
+class TextRow(NamedTuple):
+    line: int
+    text: str
+    label: str | None
+    label_cell: str
+
+
+def text_rows(table: Table, columns: Columns, needs_labels: bool) -> Iterator[TextRow]:
+    words = {**_LABEL_WORDS, **{_folded(value): label for value, label in columns.label_values.items()}}
+    sample = list(islice(table.rest, 50))
+    label_at = _label_column(table, sample, columns, words)
+    if label_at is None and needs_labels:
+        raise InputError(f"{table.name}: cannot tell which column holds the labels; name it with --label-column")
+    texts_at = _text_columns(table, sample, columns, label_at)
+    header = [] if _has_header(table, sample, columns, label_at, texts_at, words) else [table.first]
+    for row in chain(header, sample, table.rest):
+        cell = "" if label_at is None else row.cells[label_at]
+        yield TextRow(row.line, "\n".join(row.cells[at] for at in texts_at), words.get(_folded(cell)), cell)
+
+
+def _folded(cell: str) -> str:
+    return cell.strip().casefold().removesuffix(".0")
+
+
+def _named(table: Table, names: Sequence[str]) -> list[int]:
+    header = [cell.casefold() for cell in table.first.cells]
+    return [header.index(name) for name in names if name in header]
+
+
+def _label_column(table: Table, sample: list[Row], columns: Columns, words: Mapping[str, str]) -> int | None:
+    if columns.label:
+        return table.column(columns.label)
+    rows = sample or [table.first]
+    by_value = [
+        at
+        for at in range(len(table.first.cells))
+        if sum(_folded(row.cells[at]) in words for row in rows) * 2 > len(rows)
+    ]
+    by_name = _named(table, LABEL_NAMES)
+    if len(by_value) == 1:
+        return by_value[0]
+    return next((at for at in by_name if at in by_value or not by_value), None)
+
+
+def _text_columns(table: Table, sample: list[Row], columns: Columns, label_at: int | None) -> list[int]:
+    if columns.text:
+        return [table.column(name) for name in columns.text]
+    if named := [at for at in _named(table, TEXT_NAMES) if at != label_at]:
+        return [*_named(table, ["subject"]), named[0]]
+    rows = [table.first, *sample]
+    others = [at for at in range(len(table.first.cells)) if at != label_at and any(row.cells[at] for row in rows)]
+    if len(others) != 1:
+        raise InputError(f"{table.name}: cannot tell which column holds the text; name it with --text-column")
+    return others
+
+
+def _has_header(
+    table: Table,
+    sample: list[Row],
+    columns: Columns,
+    label_at: int | None,
+    texts_at: list[int],
+    words: Mapping[str, str],
+) -> bool:
+    if any(name and not name.isdecimal() for name in (columns.label, *columns.text)):
+        return True
+    if set(texts_at) & set(_named(table, TEXT_NAMES)):
+        return True
+    if label_at is None:
+        return False
+    cell = _folded(table.first.cells[label_at])
+    below = {_folded(row.cells[label_at]) for row in sample}
+    if cell == "spam" and below and not below & set(_LABEL_WORDS):  # the name of a column of 0 and 1
+        return True
+    return cell not in words and cell not in below

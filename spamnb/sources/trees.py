@@ -1,0 +1,159 @@
+"""Folders and archives behind one interface: the names of their files, and a way to open each.
+
+No archive is ever unpacked under its members' names, so a name such as ``../../x`` is only a name.
+"""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import posixpath
+import re
+import shutil
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import IO, Any, NamedTuple, TypeVar
+
+from spamnb.errors import InputError
+from spamnb.message import limits
+
+DAMAGE = (EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
+# The last two are zipfile's words for an unknown method, and for a password.
+READ_ERRORS = (*DAMAGE, OSError, InputError, NotImplementedError, RuntimeError)
+_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ\0": lzma.open}
+_DECOMPRESSORS |= {b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)}
+_PEEKED_BYTES = 2048
+_Entry = TypeVar("_Entry")
+
+
+class Tree(NamedTuple):
+    names: list[str]
+    """Relative paths with forward slashes, in natural order."""
+    open: Callable[[str], IO[bytes]]
+
+
+class Allowance:
+    """How many bytes one file may still expand to, over all the archives inside it."""
+
+    def __init__(self, file_size: int) -> None:
+        self._left = limits.EXPANSION_ALLOWANCE + limits.EXPANSION_RATIO * file_size
+
+    @property
+    def is_spent(self) -> bool:
+        return self._left < 0
+
+    def spend(self, size: int) -> None:
+        self._left -= size
+        if self.is_spent:
+            raise InputError(f"expands to over {limits.EXPANSION_RATIO} times its size, which is past the limit")
+
+
+class Peeked(io.RawIOBase):
+    """A stream whose first bytes can be looked at before it is read."""
+
+    def __init__(self, stream: IO[bytes], allowance: Allowance | None = None) -> None:
+        self._stream, self._allowance = stream, allowance
+        self.start = self._unread = self._take(_PEEKED_BYTES)
+
+    def _take(self, size: int) -> bytes:
+        data = self._stream.read(size)
+        if self._allowance:
+            self._allowance.spend(len(data))
+        return data
+
+    def read(self, size: int = -1) -> bytes:
+        size = limits.MESSAGE_BYTES if size < 0 else size
+        blocks, self._unread = [self._unread[:size]], self._unread[size:]
+        size -= len(blocks[0])
+        while size and (block := self._take(min(size, 1 << 16))):
+            blocks.append(block)
+            size -= len(block)
+        return b"".join(blocks)
+
+
+def decompressor(start: bytes) -> Callable[[Any], Any] | None:
+    return next((opener for magic, opener in _DECOMPRESSORS.items() if start.startswith(magic)), None)
+
+
+def decompressed(stream: Any) -> IO[bytes]:
+    """The contents of a buffered stream, which may or may not be compressed."""
+    opener = decompressor(stream.peek(16)) if hasattr(stream, "peek") else None
+    contents: IO[bytes] = opener(stream) if opener else stream
+    return contents
+
+
+def is_archive(start: bytes) -> bool:
+    return start.startswith((b"PK\x03\x04", b"PK\x05\x06")) or start[257:263] in (b"ustar\0", b"ustar ")
+
+
+def folder(root: str, on_error: Callable[[OSError], None]) -> Tree:
+    names, visited = [], set()
+    for directory, subfolders, files in os.walk(root, onerror=on_error, followlinks=True):
+        subfolders.sort()
+        real = os.path.realpath(directory)
+        if real in visited or os.path.basename(directory) == ".git":
+            subfolders.clear()
+            continue
+        visited.add(real)
+        prefix = "" if directory == root else os.path.relpath(directory, root).replace(os.sep, "/") + "/"
+        names += [prefix + name for name in files]
+    return Tree(sorted(names, key=_natural), lambda name: open_file(os.path.join(root, name)))
+
+
+def open_file(path: str) -> IO[bytes]:
+    if os.path.isfile(path):
+        return open(path, "rb")
+    if os.path.exists(path):
+        raise InputError("not a regular file")  # a named pipe would keep us waiting for ever
+    directory, name = os.path.split(path)
+    if os.path.basename(directory) in ("new", "cur"):
+        # A mail reader renamed it since we listed it. The part before the flags stays the same.
+        current, unique = os.path.join(os.path.dirname(directory), "cur"), re.split("[:;!]2,", name)[0]
+        renamed = (entry for entry in os.listdir(current) if re.split("[:;!]2,", entry)[0] == unique)
+        path = os.path.join(current, next(renamed, name))
+    return open(path, "rb")
+
+
+@contextmanager
+def archive(stream: Peeked) -> Iterator[Tree]:
+    # An index may name members in any order, and a compressed stream cannot go back. The copy has no name on disk.
+    with tempfile.TemporaryFile() as copy:
+        shutil.copyfileobj(stream, copy, limits.MEBIBYTE)
+        copy.seek(0)
+        if stream.start.startswith(b"PK"):
+            with zipfile.ZipFile(copy) as zipped:
+                entries = {_tidy(entry.filename): entry for entry in zipped.infolist() if not entry.is_dir()}
+                yield Tree(sorted(entries, key=_natural), lambda name: zipped.open(_entry(entries, name)))
+        else:
+            with tarfile.open(fileobj=copy, mode="r:") as tarred:
+                members = {_tidy(member.name): member for member in tarred if member.isfile() or member.islnk()}
+                yield Tree(sorted(members, key=_natural), lambda name: _open_member(tarred, _entry(members, name)))
+
+
+def _entry(entries: Mapping[str, _Entry], name: str) -> _Entry:
+    if name not in entries:
+        raise InputError("is not in the archive")
+    return entries[name]
+
+
+def _open_member(tarred: tarfile.TarFile, member: tarfile.TarInfo) -> IO[bytes]:
+    try:
+        if stream := tarred.extractfile(member):
+            return stream
+    except KeyError:
+        pass
+    raise InputError("a link to a file that is not in the archive")
+
+
+def _tidy(name: str) -> str:
+    return posixpath.normpath(name.replace("\\", "/")).lstrip("/")
+
+
+def _natural(name: str) -> str:
+    """Sorts 2.eml before 10.eml."""
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name)

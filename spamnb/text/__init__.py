@@ -1,1 +1,0 @@
-"""A parsed message to tokens, and tokens to sparse vectors."""

@@ -1,0 +1,131 @@
+import gzip
+import os
+import shutil
+
+import pytest
+
+from spamnb.message import limits
+from spamnb.message.canonical import Message
+from spamnb.sources import reading
+from spamnb.sources.reading import Item
+from tests.support.mail import ENVELOPE, mbox, message, write
+
+ONE, TWO, THREE = (message(f"Body\n\nFrom the {name} message", name) for name in ("one", "two", "three"))
+
+
+def read(path, stated=None):
+    """The label of each subject, and the reasons for what was skipped."""
+    found = list(reading.read_labelled([(str(path), stated)]))
+    labels = {Message(each.data).header("subject"): each.label for each in found if isinstance(each, Item)}
+    return labels, [each.reason for each in found if not isinstance(each, Item)]
+
+
+def digests(path):
+    return [Message(item.data).digest for item in reading.read([str(path)])]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        mbox(ONE, TWO),
+        mbox(ONE, TWO).replace(b"\n", b"\r\n"),
+        ENVELOPE + ONE + b"\n" + ENVELOPE + TWO,
+        b"From - \n" + ONE + b"\nFrom - \n" + TWO,
+        b"\xef\xbb\xbf" + mbox(ONE, TWO),
+        gzip.compress(mbox(ONE, TWO), mtime=0),
+    ],
+    ids=["quoted", "CRLF", "unquoted", "Thunderbird", "byte-order mark", "gzipped"],
+)
+def test_mbox_variants(data):
+    assert digests(write("Inbox", data)) == [Message(ONE).digest, Message(TWO).digest]
+
+
+def test_content_length_protects_a_body_that_looks_like_a_message():
+    body = ENVELOPE + b"Subject: quoted\n\nHi\n"
+    first = b"Subject: a\nContent-Length: %d\n\n%s" % (len(body), body)
+    assert len(digests(write("box", ENVELOPE + first + b"\n" + mbox(TWO)))) == 2
+
+
+def test_an_mbox_of_many_blocks():
+    assert len(set(digests(write("box", mbox(*(message("word " * 600, n) for n in range(1000))))))) == 1000
+
+
+def test_emlx_leaves_out_its_property_list():
+    assert digests(write("1.emlx", b"%d  \n%s<?xml?><plist/>" % (len(ONE), ONE))) == [Message(ONE).digest]
+
+
+@pytest.mark.parametrize(
+    ("folder", "label"),
+    [("easy_ham", "ham"), ("Inbox", "ham"), ("not-spam", "ham"), ("spam_2", "spam"), ("Junk E-mail", "spam")],
+)
+def test_labels_from_folder_names(folder, label):
+    write(f"mail/{folder}/1", ONE)
+    assert read("mail") == ({"one": label}, [])
+
+
+@pytest.mark.parametrize("folder", ["Archive", "spam-or-ham", "hamburg"])
+def test_it_never_guesses(folder):
+    write(f"mail/{folder}/1", ONE)
+    labels, [reason] = read("mail")
+    assert not labels
+    assert "--ham or --spam" in reason
+
+
+@pytest.fixture
+def maildir():
+    write("Maildir/cur/1:2,S", ONE)
+    write("Maildir/.Junk/new/2", gzip.compress(TWO))
+    for name in (".Trash/cur/3", "tmp/4", "dovecot.index", "dovecot-uidlist"):
+        write(f"Maildir/{name}", THREE)
+    return "Maildir"
+
+
+def test_maildir_plus_plus(maildir):
+    assert read(maildir)[0] == {"one": "ham", "two": "spam"}
+
+
+def test_the_root_as_ham_takes_in_no_other_folder(maildir):
+    write("Maildir/.Pourriel/cur/5", THREE)
+    assert read(maildir, "ham")[0] == {"one": "ham"}
+
+
+def test_a_file_that_is_renamed_while_we_read():
+    write("box/cur/1:2,", ONE)
+    write("box/new/2", TWO)
+    found = reading.read(["box"])
+    next(found)
+    os.rename("box/new/2", "box/cur/2:2,S")
+    assert next(found).data == TWO
+
+
+@pytest.mark.parametrize("packing", [None, "zip", "tar", "gztar", "bztar", "xztar"])
+def test_an_index(packing):
+    write("corpus/data/1.eml", ONE)
+    write("corpus/data/2.eml", TWO)
+    write("corpus/index", "spam data/2.eml\r\nham data/1.eml\r\n")
+    labels, skipped = read(shutil.make_archive("packed", packing, ".", "corpus") if packing else "corpus/index")
+    assert (list(labels.items()), skipped) == ([("two", "spam"), ("one", "ham")], [])
+
+
+def test_google_takeout():
+    names = ("Inbox,Opened", "Archived", "Spam,Unread", "Trash,Opened", "Sent", "Drafts", "Chat")
+    path = write("All mail.mbox", mbox(*(b"X-Gmail-Labels: %s\n" % n.encode() + message("x", n) for n in names)))
+    assert read(path)[0] == {"Inbox,Opened": "ham", "Archived": "ham", "Spam,Unread": "spam"}
+
+
+def test_an_archive_that_expands_past_the_limit(monkeypatch):
+    monkeypatch.setattr(limits, "EXPANSION_ALLOWANCE", 1000)
+    _, [reason] = read(write("bomb.gz", gzip.compress(b"Subject: x\n\n" + b"a" * 5_000_000)), "ham")
+    assert "past the limit" in reason
+
+
+def test_archives_nested_past_the_limit():
+    data = ONE
+    for _ in range(limits.ARCHIVE_NESTING + 1):
+        data = gzip.compress(data)
+    assert "nested past the limit" in read(write("deep.gz", data), "ham")[1][0]
+
+
+def test_a_cut_archive_is_named_as_an_error():
+    [skipped] = reading.read([str(write("cut.gz", gzip.compress(ONE)[:-12]))])
+    assert (skipped.source, skipped.is_error) == ("cut.gz", True)
