@@ -31,15 +31,15 @@ def measure(folder, name):
     for protocol in PROTOCOLS:
         found["spamnb", protocol] = trials.run(protocol, mail).outcomes
         if protocol == "online":
-            found["bogofilter", protocol] = peers.bogofilter_online([sample.lesson for sample in mail])
+            found["bogofilter", protocol] = peers.bogofilter_online([sample.message for sample in mail])
             continue
-        training, test = ([sample.lesson for sample in part] for part in protocols.rounds(protocol, mail)[0])
+        training, test = ([sample.message for sample in part] for part in protocols.rounds(protocol, mail)[0])
         found["bogofilter", protocol] = peers.bogofilter(training, test)
         found["scikit-learn", protocol] = peers.scikit_learn(training, test)
     [(training, test)] = protocols.rounds("split", mail)
     for scarce in ("ham", "spam"):
-        few = protocols.evenly_spaced([sample for sample in training if sample.lesson.label == scarce], 20)
-        others = [sample for sample in training if sample.lesson.label != scarce]
+        few = protocols.evenly_spaced([sample for sample in training if sample.message.label == scarce], 20)
+        others = [sample for sample in training if sample.message.label != scarce]
         found["spamnb", f"20 {scarce}"] = trials.run_round(protocols.Round(few + others, test)).outcomes
     return found
 

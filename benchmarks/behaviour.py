@@ -58,7 +58,7 @@ def is_right(label, result):
 def hammiest_words(store):
     """The best that a spammer who could read the store would choose."""
     with Database(Location(store), read_only=True) as database, ledger.reading(database) as counts:
-        rows = [row for row in counts.all_tokens() if row[0].isalpha()]
+        rows = [row for row in counts.all_rows() if row[0].isalpha()]
     return [token for token, *_ in sorted(rows, key=lambda row: (row[2] + 0.5) / (row[1] + 0.5))[:FILLER_WORDS]]
 
 
@@ -97,8 +97,8 @@ def measure(folder, name):
             whole = spam_filter.classify_many(raw for raw, _ in test)
             caught = [raw for (raw, label), r in zip(test, whole, strict=True) if label == r.verdict == "spam"]
             tally = corrections(store, test, whole) + disguises(spam_filter, caught, hammiest_words(store))
-            with Database(Location(store)) as database:
-                maintenance.prune(database, maintenance.Bounds(None, len(training) // 2, 100), dry_run=False)
+            with SpamFilter.open(store) as writer:
+                writer.prune(maintenance.Bounds(None, len(training) // 2, 100), dry_run=False)
             halved = spam_filter.classify_many(raw for raw, _ in test)
     labels = [label for _, label in test]
     return tally, [summarise(list(map(Outcome, labels, results))) for results in (whole, halved)]

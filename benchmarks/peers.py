@@ -25,36 +25,36 @@ _REGISTER = {"ham": "-n", "spam": "-s"}
 _SPAM_CUTOFF, _HAM_CUTOFF = 0.99, 0.45  # bogofilter's defaults; -TT gives all the digits, but no verdict
 
 
-def _bogofilter(folder, flag, lessons):
-    paths = "".join(f"{lesson.source}\n" for lesson in lessons)
+def _bogofilter(folder, flag, messages):
+    paths = "".join(f"{message.source}\n" for message in messages)
     command = ["bogofilter", "-C", "-d", folder, flag, "-b"]
     return subprocess.run(command, input=paths, capture_output=True, text=True).stdout
 
 
-def _bogofilter_outcomes(folder, lessons):
+def _bogofilter_outcomes(folder, messages):
     scores = {}
-    for line in _bogofilter(folder, "-TT", lessons).splitlines():
+    for line in _bogofilter(folder, "-TT", messages).splitlines():
         path, _, score = line.rpartition(" ")
         scores.setdefault(path.strip(), float(score))
-    for lesson in lessons:
-        score = scores[lesson.source] if scores else 0.52  # it has no answer until it has a word list
+    for message in messages:
+        score = scores[message.source] if scores else 0.52  # it has no answer until it has a word list
         verdict = "spam" if score >= _SPAM_CUTOFF else "ham" if score <= _HAM_CUTOFF else "unsure"
-        yield Outcome(lesson.label, Classification(verdict, score, score))
+        yield Outcome(message.label, Classification(verdict, score, score))
 
 
 def bogofilter(training, test):
     with tempfile.TemporaryDirectory() as folder:
         for label, flag in _REGISTER.items():
-            _bogofilter(folder, flag, [lesson for lesson in training if lesson.label == label])
+            _bogofilter(folder, flag, [message for message in training if message.label == label])
         return list(_bogofilter_outcomes(folder, test))
 
 
-def bogofilter_online(lessons):
+def bogofilter_online(messages):
     outcomes = []
     with tempfile.TemporaryDirectory() as folder:
-        for lesson in lessons:
-            outcomes += _bogofilter_outcomes(folder, [lesson])
-            _bogofilter(folder, _REGISTER[lesson.label], [lesson])
+        for message in messages:
+            outcomes += _bogofilter_outcomes(folder, [message])
+            _bogofilter(folder, _REGISTER[message.label], [message])
     return outcomes
 
 
@@ -64,8 +64,8 @@ def scikit_learn(training, test):
     rows = vectorizer.transform(map(_text, test))
     scores = model.predict_joint_log_proba(rows) @ [-1, 1]
     return [
-        Outcome(lesson.label, Classification("spam" if score > 0 else "ham", probability, score))
-        for lesson, score, probability in zip(test, scores, model.predict_proba(rows)[:, 1], strict=True)
+        Outcome(message.label, Classification("spam" if score > 0 else "ham", probability, score))
+        for message, score, probability in zip(test, scores, model.predict_proba(rows)[:, 1], strict=True)
     ]
 
 
@@ -74,8 +74,8 @@ def part_text(part):
     return webencodings.decode(part.get_payload(decode=True) or b"", encoding)[0]
 
 
-def _text(lesson):
-    with open(lesson.source, "rb") as file:
+def _text(message):
+    with open(message.source, "rb") as file:
         raw = file.read()
     parts = [part for part in email.message_from_bytes(raw).walk() if part.get_content_maintype() == "text"]
     return "\n".join([Message(raw).header("subject"), *map(part_text, parts)])

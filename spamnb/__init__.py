@@ -12,15 +12,16 @@ if TYPE_CHECKING:
     from spamnb.bayes.vectorizer import CountVectorizer
     from spamnb.categorical.estimator import CategoricalNaiveBayes
     from spamnb.errors import SpamnbError
-    from spamnb.filtering.scoring import Classification
     from spamnb.filtering.spam_filter import SpamFilter
     from spamnb.filtering.training import Report
+    from spamnb.filtering.verdicts import Classification, Explanation
 
 __version__ = "0.1.0"
 __all__ = [
     "CategoricalNaiveBayes",
     "Classification",
     "CountVectorizer",
+    "Explanation",
     "MultinomialNaiveBayes",
     "Report",
     "SpamFilter",
@@ -29,8 +30,9 @@ __all__ = [
 
 _HOMES = {
     "CategoricalNaiveBayes": "categorical.estimator",
-    "Classification": "filtering.scoring",
+    "Classification": "filtering.verdicts",
     "CountVectorizer": "bayes.vectorizer",
+    "Explanation": "filtering.verdicts",
     "MultinomialNaiveBayes": "bayes.multinomial",
     "Report": "filtering.training",
     "SpamFilter": "filtering.spam_filter",

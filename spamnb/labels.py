@@ -1,9 +1,10 @@
-"""The two labels that mail is learned under, and the third verdict."""
+"""The two labels that mail is learned under, the third verdict, and the header field that carries one."""
 
 from spamnb.errors import InputError
 
 HAM, SPAM, UNSURE = "ham", "spam", "unsure"
 LABELS = (HAM, SPAM)
+VERDICT_HEADER = "X-Spamnb"
 
 
 def checked(label: str | None) -> str:

@@ -40,6 +40,7 @@ def test_imports_run_one_way():
                 top, _, rest = getattr(node, "module", node.names[0].name).partition(".")
                 other = rest.partition(".")[0]
                 assert top != "spamnb" or other in ("", package) or rank[other] < rank[package], path
+                assert other not in ("store", "model") or rank[package] <= rank["filtering"], path
                 assert package == {"click": "cli", "sqlalchemy": "store"}.get(top, package), path
 
 

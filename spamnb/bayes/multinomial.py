@@ -1,7 +1,9 @@
 """Two-class multinomial naive Bayes over sparse counts."""
 
 import math
+import sys
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Real
 from typing import Self
 
 from spamnb.bayes.logspace import checked_alpha, log_ratio, normalise
@@ -55,7 +57,7 @@ class MultinomialNaiveBayes:
         return model
 
     def fit(self, X: Iterable[Row], y: Iterable[int]) -> Self:
-        """Learn from these rows alone. Both classes must be among them."""
+        """Learn from these rows alone. Raises InputError, and changes nothing, for a bad row or a missing class."""
         examples = _checked(X, y)
         if len({label for _, label in examples}) < 2:
             raise InputError("fitting needs rows of both classes, +1 and -1")
@@ -73,8 +75,8 @@ class MultinomialNaiveBayes:
             for index, count in row.items():
                 self.vocabulary_size = max(self.vocabulary_size, index + 1)
                 if count:
-                    self._counts.setdefault(index, [0, 0])[side] += count
-                    self._totals[side] += count
+                    self._counts.setdefault(index, [0, 0])[side] += float(count)
+                    self._totals[side] += float(count)
         return self
 
     def log_likelihoods(self, counts: Sequence[float]) -> tuple[float, float]:
@@ -113,6 +115,9 @@ def _checked(X: Iterable[Row], y: Iterable[int]) -> list[tuple[Row, int]]:
         raise InputError(f"there are {len(rows)} rows but {len(labels)} labels")
     for row, label in zip(rows, labels, strict=True):
         _check_row(row)
+        for index, _ in row.items():
+            if not isinstance(index, Real) or index % 1:
+                raise InputError(f"a feature's index must be a whole number, not {index!r:.40}; see CountVectorizer")
         if label not in (-1, 1):
             raise InputError(f"a label must be +1 or -1, not {label!r}")
     return list(zip(rows, labels, strict=True))
@@ -122,5 +127,5 @@ def _check_row(row: Row) -> None:
     if not hasattr(row, "items"):
         raise InputError(f"X must be a sequence of {{feature_index: count}} rows, but it holds {row!r:.40}")
     for index, count in row.items():
-        if not 0 <= count < math.inf:
+        if not hasattr(count, "__float__") or not 0 <= count <= sys.float_info.max:
             raise InputError(f"the count of feature {index} must be a finite number, 0 or more, not {count!r}")

@@ -10,7 +10,6 @@ from spamnb.bayes.categories import UNKNOWN
 from spamnb.bayes.logspace import checked_alpha
 from spamnb.categorical.classifying import Classifier
 from spamnb.errors import InputError
-from spamnb.store.location import Location
 from spamnb.tables.formats import cell_text
 
 Record = Mapping[str, object]
@@ -43,7 +42,7 @@ class CategoricalNaiveBayes:
         """A copy of a model that ``spamnb categorical train`` stored. Its classes are text."""
         from spamnb.categorical import saved
 
-        stored, loaded = saved.load(Location(path_or_url), model), cls(alpha)
+        stored, loaded = saved.load(path_or_url, model), cls(alpha)
         loaded._counts, loaded._passed_over = stored.counts, [stored.label_column, *stored.ignored]
         return loaded
 

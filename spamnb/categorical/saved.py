@@ -1,5 +1,6 @@
 """A named model as a store holds it."""
 
+import os
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -10,6 +11,9 @@ from spamnb.errors import StoreError
 from spamnb.store.categorical_models import CategoricalModels
 from spamnb.store.database import Database
 from spamnb.store.location import Location
+
+Address = str | os.PathLike[str] | None
+"""A store's path or URL, or None for the default."""
 
 
 class Source(NamedTuple):
@@ -33,6 +37,7 @@ class SavedModel:
 
 
 def read(models: CategoricalModels, name: str) -> SavedModel | None:
+    """Return a model if there is one. Raises StoreError if it is damaged."""
     try:
         if (document := models.get(name)) is None:
             return None
@@ -46,22 +51,25 @@ def read(models: CategoricalModels, name: str) -> SavedModel | None:
         raise StoreError(f"the model {name!r} is damaged; train it again with --replace") from error
 
 
-def load(location: Location, name: str) -> SavedModel:
-    with Database(location, read_only=True) as database, database.reading() as connection:
+def load(address: Address, name: str) -> SavedModel:
+    """Return a model, or raise InputError if there is none of that name."""
+    with Database(Location(address), read_only=True) as database, database.reading() as connection:
         models = CategoricalModels(connection)
         if (model := read(models, name)) is None:
             raise names.not_found(name, models.names(), "model")
         return model
 
 
-def load_all(location: Location) -> dict[str, SavedModel]:
-    with Database(location, read_only=True) as database, database.reading() as connection:
+def load_all(address: Address) -> dict[str, SavedModel]:
+    """Return every model, in order of name."""
+    with Database(Location(address), read_only=True) as database, database.reading() as connection:
         models = CategoricalModels(connection)
         return {name: model for name in models.names() if (model := read(models, name))}
 
 
-def delete(location: Location, name: str) -> None:
-    with Database(location, create=False) as database, database.writing() as connection:
+def delete(address: Address, name: str) -> None:
+    """Delete a model, or raise InputError if there is none of that name."""
+    with Database(Location(address), create=False) as database, database.writing() as connection:
         models = CategoricalModels(connection)
         if not models.delete(name):
             raise names.not_found(name, models.names(), "model")

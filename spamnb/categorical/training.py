@@ -14,6 +14,7 @@ from spamnb.categorical.saved import SavedModel, Source
 from spamnb.errors import InputError
 from spamnb.store.categorical_models import CategoricalModels
 from spamnb.store.database import Database
+from spamnb.store.location import Location
 from spamnb.tables.table import Table
 
 _CELLS_PER_BATCH = 100_000
@@ -26,7 +27,7 @@ class Trained(NamedTuple):
 
 
 def train(
-    database: Database,
+    address: saved.Address,
     name: str,
     table: Table,
     label: str | None,
@@ -35,8 +36,11 @@ def train(
     replace: bool = False,
     add: bool = False,
 ) -> Trained:
-    """``add`` takes a file that has changed since it was learned to hold only new rows."""
-    with database.writing() as connection:
+    """Add a table's new rows to a stored model, or ``replace`` the model. A failure stores nothing.
+
+    A file that has changed since it was learned raises InputError, unless ``add`` says that all its rows are new.
+    """
+    with Database(Location(address)) as database, database.writing() as connection:
         models = CategoricalModels(connection)
         model = None if replace else saved.read(models, name)
         columns = _columns_for(model, table, label, ignore, warn) if model else Columns.of(table, label, ignore)

@@ -16,8 +16,6 @@ from spamnb.categorical.estimator import DEFAULT_MODEL
 from spamnb.cli.inputs import encoding_option, json_option
 from spamnb.cli.output import counted, say, say_json, say_table, warn
 from spamnb.errors import InputError
-from spamnb.store.database import Database
-from spamnb.store.location import Location
 from spamnb.tables.table import Table, open_table
 from spamnb.tables.writing import row_writer
 
@@ -64,8 +62,8 @@ def train(
     """
     if replace and add:
         raise click.UsageError("give --replace or --add, not both")
-    with open_table(file, encoding) as table, Database(Location(db)) as database:
-        trained, new_rows, known_rows = training.train(database, model, table, label, ignore, warn, replace, add)
+    with open_table(file, encoding) as table:
+        trained, new_rows, known_rows = training.train(db, model, table, label, ignore, warn, replace, add)
     say(f"Learned {counted(new_rows, 'row')}" + f"; already knew {known_rows:,}" * bool(known_rows) + ".")
     classes = Tables(trained.counts, 1).classes
     say(
@@ -76,7 +74,7 @@ def train(
 
 
 def _classifier(db: str | None, model: str, alpha: float) -> tuple[Classifier, str]:
-    stored = saved.load(Location(db), model)
+    stored = saved.load(db, model)
     return Classifier(stored.counts, alpha, warn, [stored.label_column, *stored.ignored]), stored.label_column
 
 
@@ -243,7 +241,7 @@ def list_models(db: str | None, as_json: bool) -> None:
             model.label_column,
             Tables(model.counts, 1).classes,
         )
-        for name, model in saved.load_all(Location(db)).items()
+        for name, model in saved.load_all(db).items()
     ]
     header = ("model", "rows", "attributes", "label_column", "classes")
     if as_json:
@@ -266,7 +264,7 @@ def show(db: str | None, name: str | None, model: str, alpha: float, as_json: bo
     Example:
       spamnb categorical show cars --alpha 0
     """
-    tables = Tables(saved.load(Location(db), name or model).counts, alpha)
+    tables = Tables(saved.load(db, name or model).counts, alpha)
 
     def by_class(logs: list[float]) -> dict[str, float]:
         return dict(zip(tables.classes, map(math.exp, logs), strict=True))
@@ -300,5 +298,5 @@ def delete(db: str | None, name: str | None, model: str | None) -> None:
     """
     if not (name := name or model):
         raise click.UsageError("name the model to delete; 'spamnb categorical list' shows them")
-    saved.delete(Location(db), name)
+    saved.delete(db, name)
     say(f"Deleted the model {name!r}.")

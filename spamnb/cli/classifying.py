@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Iterable
 from contextlib import closing
-from functools import partial
 from itertools import islice
 
 import click
@@ -12,20 +11,18 @@ import click
 from spamnb.cli.inputs import Skips, jobs_option, json_option, table_options
 from spamnb.cli.output import result_as_json, say, say_json, say_table, warn
 from spamnb.errors import InputError
-from spamnb.filtering import explaining
-from spamnb.filtering.parallel import spread
-from spamnb.filtering.scoring import UNSURE, Classification, Scorer
-from spamnb.labels import SPAM
+from spamnb.filtering.spam_filter import SpamFilter
+from spamnb.labels import SPAM, UNSURE
 from spamnb.message import charsets, limits
 from spamnb.message.canonical import Message, text_as_message
 from spamnb.sources import reading
 from spamnb.sources.reading import STANDARD_INPUT, Found, Item
 from spamnb.sources.rows import Columns
-from spamnb.store.location import Location
 from spamnb.tokens.tokenizer import tokenize
 
 # Clear of 1 and 2, which are an error and a wrong command line.
 _EXIT_SPAM, _EXIT_UNSURE = 10, 11
+_PULL_FIELDS = ("token", "ham", "spam", "evidence", "correction", "pull")  # JSON has its own name for the adjustment
 
 _text_option = click.option(
     "--text",
@@ -33,14 +30,6 @@ _text_option = click.option(
     flag_value=STANDARD_INPUT,
     help="Take this plain text, or standard input's, in place of mail.",
 )
-_scorers: dict[str, Scorer] = {}  # one in each process, so that its cache outlives a chunk of messages
-
-
-def _classified(address: str, plain: bool, items: list[Item]) -> list[tuple[str, Classification]]:
-    if address not in _scorers:
-        _scorers[address] = Scorer(Location(address), is_bulk=True)
-    results = _scorers[address].classify((item.data for item in items), plain)
-    return [(item.source, result) for item, result in zip(items, results, strict=True)]
 
 
 def _found(paths: list[str], text: str | None, columns: Columns | None = None) -> Iterable[Found]:
@@ -85,13 +74,9 @@ def classify(
       spamnb classify --json ~/Mail/Inbox
       spamnb classify --text "You have won a prize"
     """
-    location, skips = Location(db), Skips()
-    verdicts, reasons = set(), set()
+    skips, verdicts, reasons = Skips(), set(), set()
     items = skips.messages(_found(paths, text, columns))
-    with Scorer(location) as scorer:
-        scorer.state()  # a bad store is one error, before any mail is read
-    results = spread(partial(_classified, location.address, plain), items, jobs, may_fork=True)
-    with Scorer(location, is_bulk=True) as _scorers[location.address], closing(results):  # it connects on first use
+    with SpamFilter(db) as spam_filter, closing(spam_filter.classify_items(items, plain, jobs)) as results:
         for source, result in results:
             verdicts.add(result.verdict)
             if result.reason and result.reason not in reasons:
@@ -136,11 +121,13 @@ def explain(db: str | None, path: str | None, text: str | None, top: int, as_jso
       spamnb explain inbox.mbox:12
     """
     item = _one_message(path, text)
-    result, pulls, unseen = explaining.explain(Location(db), item.data)
+    with SpamFilter(db) as spam_filter:
+        explanation = spam_filter.explain(item.data)
+    result, pulls, unseen = explanation.result, explanation.pulls, explanation.unseen
     if result.reason:
         warn(result.reason)
     if as_json:
-        parts = [{**part._asdict(), "pull": part.pull} for part in pulls]
+        parts = [dict(zip(_PULL_FIELDS, (*part, part.pull), strict=True)) for part in pulls]
         say_json({**result_as_json(item.source, result), "tokens": parts, "unseen": unseen})
         return
     say(f"{result.verdict}: probability {result.probability:.4f}, score {result.score:.2f}")

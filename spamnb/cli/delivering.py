@@ -1,18 +1,16 @@
 """setup and serve."""
 
 import signal
-from contextlib import closing
 from typing import Any
 
 import click
 
 from spamnb.cli.output import log_to_standard_error, warn
+from spamnb.filtering.spam_filter import SpamFilter
 from spamnb.frontends import server
 from spamnb.frontends.setup import SYSTEMS, Choices, configuration
 from spamnb.frontends.spamd import Spamd, log
 from spamnb.message import limits
-from spamnb.store import permissions
-from spamnb.store.location import Location
 
 _SPAMD_PORT = 783
 
@@ -34,10 +32,10 @@ def setup(db: str | None, /, system: str, **choices: Any) -> None:
       spamnb setup procmail
       spamnb --db /var/lib/spamnb/spamnb.db setup dovecot > spamnb-dovecot.sh
     """
-    location = Location(db)
-    print(configuration(system, location, Choices(**choices)), end="")
-    if location.path and permissions.is_absent(location.path):
-        warn(f"there is no store at {location} yet; mail passes untagged until you run 'spamnb train'")
+    spam_filter = SpamFilter(db)
+    print(configuration(system, spam_filter, Choices(**choices)), end="")
+    if spam_filter.location.is_absent:
+        warn(f"there is no store at {spam_filter.location} yet; mail passes untagged until you run 'spamnb train'")
 
 
 def _octal(text: str) -> int:
@@ -79,7 +77,8 @@ def serve(
     if bool(path) == (port is not None):
         raise click.UsageError("give either --socket PATH or --port N")
     log_to_standard_error()
-    with closing(Spamd(Location(db), allow_tell, max_size, max_connections)) as spamd:
+    with SpamFilter(db) as spam_filter:
+        spamd = Spamd(spam_filter, allow_tell, max_size, max_connections)
         running = server.Server(spamd.answer, timeout, max_connections)
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, running.stop)

@@ -4,9 +4,9 @@ import signal
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import click
 
@@ -15,18 +15,16 @@ from spamnb.cli.inputs import Decorated, Skips, jobs_option
 from spamnb.cli.learning import say_report
 from spamnb.cli.output import counted, progress, say, say_table, warn
 from spamnb.errors import InputError
-from spamnb.filtering.scoring import UNSURE, Scorer
-from spamnb.frontends.imap import sweeping, watching
-from spamnb.frontends.imap.account import Account
-from spamnb.frontends.imap.learning import Learner
+from spamnb.filtering.accounts import sweeping
+from spamnb.filtering.accounts.account import Account
+from spamnb.filtering.accounts.learning import Learner
+from spamnb.filtering.accounts.sweeping import Judged, Rules
+from spamnb.filtering.spam_filter import SpamFilter
+from spamnb.frontends.imap import watching
 from spamnb.frontends.imap.login import Login, connected
-from spamnb.frontends.imap.session import INBOX, Session
-from spamnb.frontends.imap.sweeping import Judged
-from spamnb.labels import HAM, SPAM
+from spamnb.frontends.imap.session import Session
+from spamnb.labels import HAM, SPAM, UNSURE
 from spamnb.sources.reading import Skipped
-from spamnb.store import permissions
-from spamnb.store.database import Database
-from spamnb.store.location import Location
 
 
 @click.group()
@@ -44,9 +42,9 @@ def imap() -> None:
 
 
 @contextmanager
-def _account(db: str | None, login: Login, junk: str | None, read_only: bool = False) -> Iterator[Account]:
-    with connected(login) as client, Database(Location(db), read_only) as database:
-        yield Account(Session(client, login), database, junk)
+def _account(spam_filter: SpamFilter, login: Login, junk: str | None) -> Iterator[Account]:
+    with connected(login) as client:
+        yield spam_filter.account(Session(client, login), junk)
 
 
 @imap.command()
@@ -73,24 +71,13 @@ def train(
     Example:
       spamnb imap train --host imap.example.com --user me INBOX Archive
     """
-    with _account(db, login, junk) as account:
-        ham_folders = [account.session.folder(name) for name in [*folders, *ham] or [INBOX]]
+    with SpamFilter(db) as spam_filter, _account(spam_filter, login, junk) as account:
         with progress("Learning") as advance:
             learner = Learner(account, jobs, advance)
-            report = learner.train(ham_folders, with_unjudged, again)
+            report = learner.train([*folders, *ham], with_unjudged, again)
         skips = Skips()
         list(skips.messages(Skipped(login.account, reason, is_error=False) for reason in learner.skipped.elements()))
-        say_report(account.database, report, skips)
-
-
-class _Rules(NamedTuple):
-    unsure_folder: str | None
-    flag_unsure: bool
-    limit: int
-    yes: bool
-
-    def moves(self, each: Judged) -> bool:
-        return each.verdict == SPAM or (each.verdict == UNSURE and bool(self.unsure_folder))
+        say_report(spam_filter, report, skips)
 
 
 def _rule_options(command: Decorated) -> Decorated:
@@ -104,13 +91,13 @@ def _rule_options(command: Decorated) -> Decorated:
     return command
 
 
-def _require_trained(db: str | None) -> None:
-    location = Location(db)
-    if not (location.path and permissions.is_absent(location.path)):
-        with Scorer(location) as scorer:
-            if scorer.state().totals.has_both_classes:
-                return
-    raise InputError(f"the store {location} needs to be trained on both ham and spam; run 'spamnb imap train' first")
+def _trained(db: str | None, read_only: bool = False) -> SpamFilter:
+    spam_filter = SpamFilter(db, read_only=read_only)
+    if not spam_filter.status().is_trained:
+        raise InputError(
+            f"the store {spam_filter.location} needs to be trained on both ham and spam; run 'spamnb imap train' first"
+        )
+    return spam_filter
 
 
 @imap.command()
@@ -119,29 +106,26 @@ def _require_trained(db: str | None) -> None:
 @click.option("--dry-run", is_flag=True, help="List what would move, and change nothing.")
 @_rule_options
 @click.pass_obj
-def sweep(db: str | None, /, login: Login, junk: str | None, everything: bool, dry_run: bool, **rules: Any) -> None:
+def sweep(
+    db: str | None, /, login: Login, junk: str | None, everything: bool, dry_run: bool, yes: bool, **rules: Any
+) -> None:
     """Learn from your moves, then move new spam to Junk.
 
     \b
     Example:
       spamnb imap sweep --host imap.example.com --user me --dry-run
     """
-    _require_trained(db)
-    with _account(db, login, junk, read_only=dry_run) as account:
+    with _trained(db, read_only=dry_run) as spam_filter, _account(spam_filter, login, junk) as account:
         if not dry_run:
-            _sweep(account, _Rules(**rules), everything)
+            _sweep(account, Rules(**rules), yes, everything)
             return
-        judged = _judge(account, everything)
-        going = list(filter(_Rules(**rules).moves, judged))
+        with progress("Classifying") as advance:
+            judged = list(sweeping.judge(account, everything, advance))
+        going = list(filter(Rules(**rules).moves, judged))
         if going:
             rows = [(each.verdict, f"{each.probability:.4f}", each.sender[:60], each.subject) for each in going]
             say_table([("verdict", "probability", "from", "subject"), *rows], "<><<")
         say(f"{_tally(judged)} Would move {len(going):,}; nothing was changed.")
-
-
-def _judge(account: Account, everything: bool) -> list[Judged]:
-    with Scorer(account.database.location) as scorer, progress("Classifying") as advance:
-        return list(sweeping.judge(account, scorer, everything, advance))
 
 
 def _tally(judged: list[Judged]) -> str:
@@ -149,40 +133,27 @@ def _tally(judged: list[Judged]) -> str:
     return f"Looked at {len(judged):,}: {counts[HAM]:,} ham, {counts[UNSURE]:,} unsure, {counts[SPAM]:,} spam."
 
 
-def _sweep(account: Account, rules: _Rules, everything: bool = False, is_quiet: bool = False) -> None:
-    destinations = {SPAM: account.junk}
-    if rules.unsure_folder:
-        destinations[UNSURE] = account.session.folder(rules.unsure_folder, create=True)
-        if destinations[UNSURE] in (INBOX, account.junk):
-            raise InputError("--unsure-folder must be neither the inbox nor Junk")
-    with progress("Learning") as advance:
-        learned = Learner(account, advance=advance).learn_moves()
+def _sweep(account: Account, rules: Rules, yes: bool, everything: bool = False, is_quiet: bool = False) -> None:
+    with ExitStack() as display:
+
+        def confirm(count: int) -> bool:
+            display.close()
+            question = f"Providers purge Junk. Move {count:,} messages?"
+            return yes or (sys.stdin.isatty() and click.confirm(question, err=True))
+
+        done = sweeping.sweep(account, rules, everything, confirm, display.enter_context(progress("Reading")))
+    learned = done.learned
     if learned.ham or learned.spam or learned.moved:
         say(f"Learned from your moves: {learned.ham:,} ham, {learned.spam:,} spam, {learned.moved:,} relabelled.")
-    sweeping.settle(account)
-
-    judged = _judge(account, everything)
-    going = {name: [each for each in judged if each.verdict == verdict] for verdict, name in destinations.items()}
-    _confirm(sum(map(len, going.values())), rules)
-    if rules.flag_unsure:
-        account.session.flag(INBOX, [each.row.uid for each in judged if each.verdict == UNSURE])
-    sweeping.leave(account, [each for each in judged if not rules.moves(each)])
-    number = sweeping.move(account, going)
-    if judged or not is_quiet:
-        moved = " and ".join(f"{len(messages):,} to {name}" for name, messages in going.items() if messages)
-        say(_tally(judged) + f" Moved {moved}; 'spamnb imap undo {number}' moves them back." * bool(moved))
-    sys.stdout.flush()
-
-
-def _confirm(count: int, rules: _Rules) -> None:
-    if count <= rules.limit or rules.yes:
-        return
-    question = f"Providers purge Junk. Move {count:,} messages?"
-    if not (sys.stdin.isatty() and click.confirm(question, err=True)):
+    if done.held:
         raise InputError(
-            f"moved nothing, since {count:,} messages is more than the limit of {rules.limit:,}; "
+            f"moved nothing, since {done.held:,} messages is more than the limit of {rules.limit:,}; "
             "look at them with 'sweep --dry-run', then give --yes"
         )
+    if done.judged or not is_quiet:
+        moved = " and ".join(f"{count:,} to {name}" for name, count in done.moved.items())
+        say(_tally(done.judged) + f" Moved {moved}; 'spamnb imap undo {done.number}' moves them back." * bool(moved))
+    sys.stdout.flush()
 
 
 @imap.command()
@@ -192,17 +163,17 @@ def _confirm(count: int, rules: _Rules) -> None:
 )
 @_rule_options
 @click.pass_obj
-def watch(db: str | None, /, login: Login, junk: str | None, interval: float, **rules: Any) -> None:
+def watch(db: str | None, /, login: Login, junk: str | None, interval: float, yes: bool, **rules: Any) -> None:
     """Sweep whenever the inbox changes, until stopped.
 
     \b
     Example:
       spamnb imap watch --host imap.example.com --user me --password-command 'pass show mail'
     """
-    _require_trained(db)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    sweep_once = partial(_sweep, rules=_Rules(**rules), is_quiet=True)
-    watching.watch(partial(_account, db, login, junk), sweep_once, interval, warn)
+    sweep_once = partial(_sweep, rules=Rules(**rules), yes=yes, is_quiet=True)
+    with _trained(db) as spam_filter:
+        watching.watch(partial(_account, spam_filter, login, junk), sweep_once, interval, warn)
 
 
 @imap.command()
@@ -218,8 +189,8 @@ def undo(db: str | None, run: int | None, login: Login, junk: str | None) -> Non
     Example:
       spamnb imap undo --host imap.example.com --user me
     """
-    Database(Location(db), read_only=True).close()  # undoing never creates a store
-    with _account(db, login, junk) as account:
+    SpamFilter.open(db, read_only=True).close()  # undoing never creates a store
+    with SpamFilter(db) as spam_filter, _account(spam_filter, login, junk) as account:
         number, count, missing = sweeping.undo(account, run)
     say(f"Undid sweep {number}: moved {counted(count, 'message')} back to the inbox.")
     if missing:

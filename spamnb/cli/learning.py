@@ -2,27 +2,20 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import closing
-from importlib import import_module
-from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 import click
 
 from spamnb import labels
 from spamnb.cli.inputs import LabelledCommand, LabelledPaths, Skips, jobs_option, labelled_paths, table_options
-from spamnb.cli.output import counted, counting, progress, say, warn
+from spamnb.cli.output import counted, progress, say, warn
 from spamnb.errors import InputError
-from spamnb.filtering.lessons import lessons
-from spamnb.filtering.parallel import spread
 from spamnb.filtering.spam_filter import SpamFilter
 from spamnb.sources import folders, reading
 from spamnb.sources.rows import Columns
-from spamnb.store.location import Location
 
 if TYPE_CHECKING:
     from spamnb.filtering.training import Report
-    from spamnb.store.database import Database
 
 _MOST_NAMED = 10
 
@@ -46,30 +39,20 @@ def train(db: str | None, paths: LabelledPaths, force: bool, columns: Columns, j
       spamnb train --ham wrongly-junked.eml
       spamnb train sms.csv --label-column target --map 1=spam --map 0=ham
     """
-    location, skips = Location(db), Skips()
+    skips = Skips()
     items = skips.messages(reading.read_labelled(paths, columns))
-    with closing(spread(lessons, items, jobs, may_fork=True)) as found:
-        first = list(islice(found, 2))
-        if not first:
+    (path, stated), *others = paths
+    is_alone = bool(stated) and not others and not os.path.isdir(path)
+    with SpamFilter(db) as spam_filter:
+        with progress("Learning") as advance:
+            options = {"force": force, "corrects_if_alone": is_alone}
+            report = spam_filter.train(items, _describe(paths), jobs=jobs, advance=advance, **options)
+        if not report.given:
             _say_skips(skips)
             skips.finish()
             raise InputError("found no mail to learn")
-        (path, stated), *others = paths
-        if len(first) == 1 and stated and not others and not os.path.isdir(path):
-            first = [first[0]._replace(is_correction=True)]
-
-        # These load while the workers read the mail.
-        from spamnb.filtering import training
-        from spamnb.store.database import Database
-
-        if len(first) > 1:
-            import_module("spamnb.filtering.rebuilding")
-
-        with Database(location) as database:
-            with progress("Learning") as advance:
-                report = training.train(database, counting(chain(first, found), advance), _describe(paths), force)
-            say_report(database, report, skips)
-    if len(first) > 1 and report.run:
+        say_report(spam_filter, report, skips)
+    if report.given > 1 and report.run:
         _warn_of_swapped_flags(paths, report.run)
     skips.finish()
 
@@ -89,9 +72,7 @@ def _describe(paths: LabelledPaths) -> str:
     return " ".join(words) + (f" and {len(paths) - _MOST_NAMED:,} more" if len(paths) > _MOST_NAMED else "")
 
 
-def say_report(database: "Database", report: "Report", skips: Skips) -> None:
-    from spamnb.filtering import advice
-
+def say_report(spam_filter: SpamFilter, report: "Report", skips: Skips) -> None:
     skipped = skips.total + len(report.conflicts)
     say(
         f"Learned {report.ham:,} ham and {report.spam:,} spam; moved {report.moved:,} from the other label; "
@@ -102,10 +83,10 @@ def say_report(database: "Database", report: "Report", skips: Skips) -> None:
     _say_skips(skips)
     _warn_of(report.conflicts, "conflict: you corrected it to the other label, which stands; --force reverses that")
     _warn_of(report.contradictions, "conflict: the same message is given as both ham and spam, so it is ham")
-    overview = advice.overview(database)
-    totals = overview.state.totals
-    say(f"The store {database.location} holds {totals.ham:,} ham and {totals.spam:,} spam.")
-    for warning in overview.warnings:
+    _warn_of(report.unreadable, "could not be read, so it was set aside")
+    status = spam_filter.status()
+    say(f"The store {spam_filter.location} holds {status.ham:,} ham and {status.spam:,} spam.")
+    for warning in status.training_warnings:
         warn(warning)
 
 
@@ -140,8 +121,7 @@ def forget(db: str | None, paths: list[str], columns: Columns) -> None:
             given += 1
             yield item.data
 
-    SpamFilter.open(db, read_only=True).close()  # forgetting never creates a store
-    with SpamFilter.open(db) as spam_filter:
+    with SpamFilter(db) as spam_filter:
         forgotten = spam_filter.forget_many(messages())
     if given:
         say(f"Forgot {counted(forgotten, 'message')}; {given - forgotten:,} had not been learned.")
@@ -161,8 +141,5 @@ def drain(db: str | None, folder: str) -> None:
     Example:
       spamnb drain /var/lib/spamnb/queue-spamnb.db
     """
-    from spamnb.frontends import queue
-    from spamnb.store.database import Database
-
-    with Database(Location(db)) as database:
-        say_report(database, queue.drain(database, folder), Skips())
+    with SpamFilter(db) as spam_filter:
+        say_report(spam_filter, spam_filter.drain(folder), Skips())

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from spamnb.errors import printable
 
 if TYPE_CHECKING:
-    from spamnb.filtering.scoring import Classification
+    from spamnb.filtering.verdicts import Classification
 
 _Each = TypeVar("_Each")
 

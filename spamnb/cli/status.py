@@ -1,18 +1,11 @@
 """status."""
 
-import os
-from typing import Any
-
 import click
 
 from spamnb.cli.inputs import json_option
 from spamnb.cli.output import local_time, say, say_json, say_table
-from spamnb.filtering import advice
-from spamnb.filtering.fitting import is_stale
-from spamnb.filtering.scoring import cutoffs
-from spamnb.frontends import queue
-from spamnb.store.location import Location
-from spamnb.store.state import State
+from spamnb.filtering.spam_filter import SpamFilter
+from spamnb.filtering.verdicts import Cutoffs
 
 
 @click.command()
@@ -25,58 +18,44 @@ def status(db: str | None, as_json: bool) -> None:
     Example:
       spamnb status
     """
-    location = Location(db)
-    overview = advice.survey(location)
-    totals = overview.state.totals
-    waiting = queue.waiting(queue.beside(location.path)) if location.path else []
-    facts: dict[str, Any] = {
-        "store": str(location),
-        "exists": overview.format is not None,
-        "format": overview.format,
-        "bytes": overview.size,
-        "ham": totals.ham,
-        "spam": totals.spam,
-        "tokens": totals.vocabulary,
-        **cutoff_probabilities(overview.state),
-        "last_learned_at": overview.last_learned_at,
-        "stale": is_stale(overview.state),
-        "queued": len(waiting),
-        "warnings": overview.warnings,
-        "next": _next_step(overview.state),
-    }
-    if waiting:
-        log = os.path.join(queue.beside(location.path), "log")
-        facts["warnings"].append(f"{len(waiting):,} moved messages wait to be learned; if they stay, see {log}")
+    with SpamFilter(db) as spam_filter:
+        found = spam_filter.status()
     if as_json:
-        say_json(facts)
+        say_json(
+            {
+                "store": str(spam_filter.location),
+                "exists": found.format is not None,
+                "format": found.format,
+                "bytes": found.size,
+                "ham": found.ham,
+                "spam": found.spam,
+                "tokens": found.state.totals.vocabulary,
+                **cutoffs_as_json(found.cutoffs),
+                "last_learned_at": found.last_learned_at,
+                "stale": found.is_stale,
+                "queued": found.queued,
+                "warnings": found.warnings,
+                "next": found.next_step,
+            }
+        )
         return
-    last = overview.last_learned_at
+    size = f"{found.size / 1e6:.1f} MB" if found.format else "does not exist yet"
     rows = [
-        ("Store", f"{location} ({f'{overview.size / 1e6:.1f} MB' if overview.format else 'does not exist yet'})"),
-        ("Messages", f"{totals.ham:,} ham, {totals.spam:,} spam"),
-        ("Tokens", f"{totals.vocabulary:,}"),
-        ("Last learned", local_time(last) if last else "never"),
-        *([("Cutoffs", describe_cutoffs(overview.state))] if totals.has_both_classes else []),
-        *(("Warning", warning) for warning in facts["warnings"]),
+        ("Store", f"{spam_filter.location} ({size})"),
+        ("Messages", f"{found.ham:,} ham, {found.spam:,} spam"),
+        ("Tokens", f"{found.state.totals.vocabulary:,}"),
+        ("Last learned", local_time(found.last_learned_at) if found.last_learned_at else "never"),
+        *([("Cutoffs", describe_cutoffs(found.cutoffs))] if found.is_trained else []),
+        *(("Warning", warning) for warning in found.warnings),
     ]
     say_table(rows, "<<")
-    say(f"Next: {facts['next']}")
+    say(f"Next: {found.next_step}")
 
 
-def cutoff_probabilities(state: State) -> dict[str, float]:
-    ham, spam = (round(state.calibration.probability(score), 12) for score in cutoffs(state))
-    return {"ham_cutoff": ham, "spam_cutoff": spam}
+def cutoffs_as_json(cutoffs: Cutoffs) -> dict[str, float]:
+    return {"ham_cutoff": cutoffs.ham, "spam_cutoff": cutoffs.spam}
 
 
-def describe_cutoffs(state: State) -> str:
-    ham, spam = cutoff_probabilities(state).values()
-    ham_by, spam_by = ("fitted" if own is None else "set by you" for own in (state.ham_cutoff, state.spam_cutoff))
-    return f"ham below probability {ham:.6g} ({ham_by}), spam from {spam:.6g} ({spam_by})"
-
-
-def _next_step(state: State) -> str:
-    if not state.totals.has_both_classes:
-        return "teach it both classes with 'spamnb train --ham PATH... --spam PATH...'"
-    if is_stale(state):
-        return f"run 'spamnb refit', to bring the fit up to date with {state.changes_since_replay:,} changes"
-    return "try 'spamnb classify PATH', or filter new mail with 'spamnb setup' or 'spamnb imap'"
+def describe_cutoffs(cutoffs: Cutoffs) -> str:
+    ham_by, spam_by = ("fitted" if each else "set by you" for each in (cutoffs.is_ham_fitted, cutoffs.is_spam_fitted))
+    return f"ham below probability {cutoffs.ham:.6g} ({ham_by}), spam from {cutoffs.spam:.6g} ({spam_by})"

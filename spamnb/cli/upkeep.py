@@ -1,31 +1,18 @@
 """The commands that look after a store."""
 
-import gzip
-import os
 import sys
-import tempfile
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from typing import IO, cast
+from contextlib import suppress
+from typing import IO
 
 import click
 
 from spamnb.cli.inputs import json_option
 from spamnb.cli.output import counted, local_time, say, say_json, say_table, warn
-from spamnb.cli.status import cutoff_probabilities, describe_cutoffs
-from spamnb.errors import InputError, StoreError, printable
-from spamnb.filtering import maintenance
-from spamnb.filtering.scoring import Scorer
-from spamnb.labels import HAM, SPAM
-from spamnb.sources import trees
-from spamnb.store import drivers, transfer
-from spamnb.store.database import Database
-from spamnb.store.location import Location
-
-
-def _existing(db: str | None, read_only: bool = False) -> Database:
-    return Database(Location(db), read_only, create=False)
+from spamnb.cli.status import cutoffs_as_json, describe_cutoffs
+from spamnb.errors import StoreError, printable
+from spamnb.filtering.maintenance import Bounds
+from spamnb.filtering.spam_filter import SpamFilter
 
 
 @click.command()
@@ -41,15 +28,14 @@ def cutoffs(db: str | None, ham: float | None, spam: float | None, auto: bool, a
     Example:
       spamnb cutoffs --spam 0.999
     """
-    if auto or ham is not None or spam is not None:
-        with _existing(db) as database:
-            maintenance.set_cutoffs(database, ham, spam, reset=auto)
-    with Scorer(Location(db)) as scorer:
-        state = scorer.state()
+    with SpamFilter(db) as spam_filter:
+        if auto or ham is not None or spam is not None:
+            spam_filter.set_cutoffs(ham, spam, reset=auto)
+        found = spam_filter.cutoffs()
     if as_json:
-        say_json(cutoff_probabilities(state))
+        say_json(cutoffs_as_json(found))
     else:
-        say(describe_cutoffs(state))
+        say(describe_cutoffs(found))
 
 
 @click.command()
@@ -61,9 +47,10 @@ def refit(db: str | None) -> None:
     Example:
       spamnb refit
     """
-    with _existing(db) as database:
-        totals = maintenance.refit(database).totals
-    say(f"Refitted to {totals.ham:,} ham and {totals.spam:,} spam.")
+    with SpamFilter(db) as spam_filter:
+        spam_filter.refit()
+        status = spam_filter.status()
+    say(f"Refitted to {status.ham:,} ham and {status.spam:,} spam.")
 
 
 @click.command()
@@ -77,8 +64,8 @@ def history(db: str | None, last: int, as_json: bool) -> None:
     Example:
       spamnb history
     """
-    with _existing(db, read_only=True) as database:
-        runs = maintenance.history(database, last)
+    with SpamFilter(db) as spam_filter:
+        runs = spam_filter.history(last)
     if as_json:
         for run in runs:
             say_json(run._asdict())
@@ -112,8 +99,8 @@ def undo(db: str | None, run: int | None, dry_run: bool, yes: bool) -> None:
       spamnb undo
       spamnb undo 12
     """
-    with _existing(db, read_only=dry_run) as database:
-        chosen = maintenance.run_to_undo(maintenance.history(database), run)
+    with SpamFilter(db) as spam_filter:
+        chosen = spam_filter.run_to_undo(run)
         name, size = f"run {chosen.id} ({chosen.description})", chosen.ham + chosen.spam + chosen.moved
         question = f"{name}, which learned {counted(size, 'message')} at {local_time(chosen.started_at)}"
         if dry_run:
@@ -121,7 +108,7 @@ def undo(db: str | None, run: int | None, dry_run: bool, yes: bool) -> None:
             return
         if size > 1 and not (run or yes) and sys.stdin.isatty():
             click.confirm(printable(f"Undo {question}?"), abort=True, err=True)
-        forgotten, restored = maintenance.undo(database, chosen.id)
+        _, forgotten, restored = spam_filter.undo(chosen.id)
     say(f"Undid {name}: forgot {counted(forgotten, 'message')}, put back {restored:,}.")
 
 
@@ -135,14 +122,14 @@ def check(db: str | None, repair: bool) -> None:
     Example:
       spamnb check --repair
     """
-    with _existing(db, read_only=not repair) as database:
-        problems = maintenance.check(database)
+    with SpamFilter(db) as spam_filter:
+        problems = spam_filter.check()
         if problems and not repair:
             raise StoreError(f"{'; '.join(problems)}; run 'spamnb check --repair'")
         if problems:
-            dropped = maintenance.repair(database)
+            dropped = spam_filter.repair()
             say(f"Repaired: {'; '.join(problems)}." + f" Dropped {dropped:,}; train them again." * bool(dropped))
-        say(f"The store {database.location} is sound.")
+        say(f"The store {spam_filter.location} is sound.")
 
 
 def _days(text: str) -> float:
@@ -173,15 +160,12 @@ def prune(
     """
     if older_than is None and keep is None:
         raise click.UsageError("give --older-than DAYS or --keep N")
-    with _existing(db, read_only=dry_run) as database:
-        before = database.size()
-        gone = maintenance.prune(
-            database, maintenance.Bounds(older_than, keep, min_per_class, corrections_too), dry_run
-        )
-        say(f"{'Would forget' if dry_run else 'Forgot'} {gone[HAM]:,} ham and {gone[SPAM]:,} spam.")
-        say(f"At least {min_per_class:,} of each class stay{', and every correction' * (not corrections_too)}.")
-        if not dry_run:
-            say(f"The store went from {before / 1e6:.1f} MB to {database.size() / 1e6:.1f} MB.")
+    with SpamFilter(db) as spam_filter:
+        gone = spam_filter.prune(Bounds(older_than, keep, min_per_class, corrections_too), dry_run)
+    say(f"{'Would forget' if dry_run else 'Forgot'} {gone.ham:,} ham and {gone.spam:,} spam.")
+    say(f"At least {min_per_class:,} of each class stay{', and every correction' * (not corrections_too)}.")
+    if not dry_run:
+        say(f"The store went from {gone.bytes_before / 1e6:.1f} MB to {gone.bytes_after / 1e6:.1f} MB.")
 
 
 @click.command()
@@ -195,8 +179,9 @@ def migrate(db: str | None) -> None:
     Example:
       spamnb migrate
     """
-    with Database(Location(db)) as database:
-        say(f"The store {database.location} is in the latest format, {drivers.FORMATS[-1]}.")
+    with SpamFilter(db) as spam_filter:
+        spam_filter.migrate()
+        say(f"The store {spam_filter.location} is in the latest format, {spam_filter.status().format}.")
 
 
 @click.command()
@@ -211,46 +196,9 @@ def export(db: str | None, file: str) -> None:
     Example:
       spamnb export backup.jsonl.gz
     """
-    with _existing(db, read_only=True) as database:
-        if file != "-" and os.path.isfile(file) and not _may_replace(file):
-            raise InputError(f"{file} exists and is no export, so it is left alone; name a new file to write")
-        with _replacing(file) as stream:
-            counts = transfer.export(database, stream)
+    with SpamFilter(db) as spam_filter:
+        counts = spam_filter.export(sys.stdout.buffer if file == "-" else file)
     (warn if file == "-" else say)(f"Exported {_contents(counts)}.")
-
-
-def _may_replace(file: str) -> bool:
-    with suppress(*trees.READ_ERRORS), open(file, "rb") as stream:
-        return not os.path.getsize(file) or transfer.FORMAT.encode() in trees.decompressed(stream).readline(100)
-    return False
-
-
-@contextmanager
-def _replacing(file: str) -> Iterator[IO[bytes]]:
-    """A private file that takes its name only once it is whole, so that a failure spares the last backup."""
-    if file == "-":
-        yield sys.stdout.buffer
-        return
-    if os.path.exists(file) and not os.path.isfile(file):
-        with open(file, "wb") as device:
-            yield device
-        return
-    target = os.path.realpath(file)
-    try:
-        descriptor, unfinished = tempfile.mkstemp(dir=os.path.dirname(target), prefix=".spamnb-export-")
-    except OSError as error:
-        raise InputError(f"cannot write {file}: {error.strerror}") from error
-    try:
-        with open(descriptor, "wb") as stream:
-            with ExitStack() as stack:
-                zipped = file.endswith(".gz") and stack.enter_context(gzip.GzipFile("", "wb", 3, stream))
-                yield cast(IO[bytes], zipped or stream)
-            stream.flush()
-            os.fsync(descriptor)
-        os.replace(unfinished, target)
-    finally:
-        with suppress(FileNotFoundError):
-            os.remove(unfinished)
 
 
 @click.command(name="import")
@@ -264,14 +212,8 @@ def import_file(db: str | None, file: IO[bytes], replace: bool) -> None:
     Example:
       spamnb --db postgresql://db.example/spamnb import backup.jsonl.gz
     """
-    name = getattr(file, "name", "standard input")
-    with Database(Location(db)) as database:
-        try:
-            counts = transfer.import_(database, trees.decompressed(file), name, replace)
-        except InputError:
-            raise
-        except trees.READ_ERRORS as error:
-            raise InputError(f"{name} is cut short or damaged; nothing was imported") from error
+    with SpamFilter(db) as spam_filter:
+        counts = spam_filter.restore(file, getattr(file, "name", "standard input"), replace)
     say(f"Imported {_contents(counts)}.")
 
 

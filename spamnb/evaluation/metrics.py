@@ -5,8 +5,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from spamnb.filtering.scoring import UNSURE, Classification
-from spamnb.labels import HAM, SPAM
+from spamnb.filtering.verdicts import Classification
+from spamnb.labels import HAM, SPAM, UNSURE
 
 _Z_95 = 1.959964
 _BINS = 10

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 from spamnb.errors import InputError
-from spamnb.filtering.lessons import Lesson, lesson
+from spamnb.filtering.tokenized import TokenizedMessage, tokenized
 from spamnb.labels import HAM, LABELS, SPAM
 from spamnb.message.canonical import Message
 from spamnb.sources.reading import Item
@@ -19,7 +19,7 @@ _Each = TypeVar("_Each")
 
 
 class Sample(NamedTuple):
-    lesson: Lesson
+    message: TokenizedMessage
     subject: str
 
 
@@ -29,21 +29,21 @@ class Round(NamedTuple):
 
 
 def samples(items: Iterable[Item]) -> list[Sample]:
-    return [Sample(lesson(item), Message(item.data).header("subject")[:_SUBJECT_CHARACTERS]) for item in items]
+    return [Sample(tokenized(item), Message(item.data).header("subject")[:_SUBJECT_CHARACTERS]) for item in items]
 
 
 def distinct(mail: Sequence[Sample]) -> list[Sample]:
     """One copy of each message. As in training, one that has both labels is ham."""
     chosen: dict[str, Sample] = {}
     for sample in mail:
-        earlier = chosen.get(sample.lesson.digest)
-        if earlier is None or (earlier.lesson.label, sample.lesson.label) == (SPAM, HAM):
-            chosen[sample.lesson.digest] = sample
+        earlier = chosen.get(sample.message.digest)
+        if earlier is None or (earlier.message.label, sample.message.label) == (SPAM, HAM):
+            chosen[sample.message.digest] = sample
     return list(chosen.values())
 
 
 def require_enough(mail: Sequence[Sample], least: int = LEAST_PER_CLASS) -> None:
-    found = Counter(sample.lesson.label for sample in distinct(mail))
+    found = Counter(sample.message.label for sample in distinct(mail))
     if min(found[label] for label in LABELS) < least:
         counts = " and ".join(f"{found[label]:,} {label}" for label in LABELS)
         raise InputError(f"too few messages: evaluating needs at least {least} of each class, and found {counts}")
@@ -54,22 +54,22 @@ def in_arrival_order(mail: Sequence[Sample]) -> tuple[Sequence[Sample], str]:
 
     They also overlap, so their copies go. In mail that keeps its order, a copy is a message that came again.
     """
-    sizes = Counter(sample.lesson.label for sample in mail)
-    changes = sum(one.lesson.label != two.lesson.label for one, two in pairwise(mail))
+    sizes = Counter(sample.message.label for sample in mail)
+    changes = sum(one.message.label != two.message.label for one, two in pairwise(mail))
     if changes > max(1, min(sizes.values()) // 20):
         return mail, "given"
     mail = distinct(mail)
-    sizes = Counter(sample.lesson.label for sample in mail)
-    if sum(sample.lesson.sent_at is None for sample in mail) * 10 <= len(mail):
+    sizes = Counter(sample.message.label for sample in mail)
+    if sum(sample.message.sent_at is None for sample in mail) * 10 <= len(mail):
         times, latest = [], 0
         for sample in mail:
-            times.append(latest := sample.lesson.sent_at or latest)
+            times.append(latest := sample.message.sent_at or latest)
         return _sorted_by(times, mail), "date"
     seen: Counter[str] = Counter()
     places = []
     for sample in mail:
-        places.append(seen[sample.lesson.label] / sizes[sample.lesson.label])
-        seen[sample.lesson.label] += 1
+        places.append(seen[sample.message.label] / sizes[sample.message.label])
+        seen[sample.message.label] += 1
     return _sorted_by(places, mail), "interleaved"
 
 
@@ -93,7 +93,7 @@ def rounds(protocol: str, mail: Sequence[Sample], folds: int = 5) -> list[Round]
         "cold": Round(evenly_spaced(mail[::2], _COLD_MESSAGES), mail[1::2]),
     }[protocol]
     for part, use in zip(only, ("train", "test"), strict=True):
-        for label in set(LABELS).difference(sample.lesson.label for sample in part):
+        for label in set(LABELS).difference(sample.message.label for sample in part):
             raise InputError(f"the {protocol} protocol leaves no {label} to {use} on; try --protocol k-fold")
     return [only]
 
@@ -101,12 +101,12 @@ def rounds(protocol: str, mail: Sequence[Sample], folds: int = 5) -> list[Round]
 def _folds(mail: Sequence[Sample], folds: int) -> list[Round]:
     """Each fold has its share of each class. Copies of a message stay together, or one would give the other away."""
     require_enough(mail, folds)
-    labels = {sample.lesson.digest: sample.lesson.label for sample in mail}
+    labels = {sample.message.digest: sample.message.label for sample in mail}
     fold_of = {digest: at % folds for at, digest in enumerate(sorted(labels, key=lambda key: (labels[key], key)))}
     return [
         Round(
-            [sample for sample in mail if fold_of[sample.lesson.digest] != fold],
-            [sample for sample in mail if fold_of[sample.lesson.digest] == fold],
+            [sample for sample in mail if fold_of[sample.message.digest] != fold],
+            [sample for sample in mail if fold_of[sample.message.digest] == fold],
         )
         for fold in range(folds)
     ]

@@ -11,11 +11,8 @@ from spamnb.batching import batches
 from spamnb.evaluation import metrics, protocols
 from spamnb.evaluation.metrics import Outcome, Summary
 from spamnb.evaluation.protocols import Round, Sample
-from spamnb.filtering import advice, scoring, training
+from spamnb.filtering.spam_filter import SpamFilter
 from spamnb.labels import LABELS
-from spamnb.store.database import Database
-from spamnb.store.location import Location
-from spamnb.store.packing import unpack
 
 _CURVE_STARTS_AT = 8
 _CURVE_TEST_MESSAGES = 4000
@@ -30,31 +27,33 @@ class Trial(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    database: Database
-    scorer: scoring.Scorer
+    spam_filter: SpamFilter
 
     def train(self, mail: Sequence[Sample]) -> None:
-        training.train(self.database, (sample.lesson for sample in mail), "evaluation")
+        self.spam_filter.train_tokenized([sample.message for sample in mail], "evaluation")
 
     def correct(self, sample: Sample) -> None:
-        training.train(self.database, [sample.lesson._replace(is_correction=True)], "evaluation")
+        self.spam_filter.train_tokenized([sample.message._replace(is_correction=True)], "evaluation")
 
     def test(self, mail: Sequence[Sample]) -> Iterator[Outcome]:
         for batch in batches(mail, 200):
-            results = self.scorer.classify_tokens([unpack(sample.lesson.tokens) for sample in batch])
-            for (lesson, subject), result in zip(batch, results, strict=True):
-                yield Outcome(lesson.label, result, lesson.source, subject)
+            results = self.spam_filter.classify_tokenized(sample.message for sample in batch)
+            for (message, subject), result in zip(batch, results, strict=True):
+                yield Outcome(message.label, result, message.source, subject)
 
     def trial(self, outcomes: list[Outcome]) -> Trial:
-        return Trial(outcomes, scoring.cutoffs(self.scorer.state()), advice.delivery_bias(self.database))
+        status = self.spam_filter.status()
+        return Trial(outcomes, (status.cutoffs.ham_score, status.cutoffs.spam_score), status.delivery_bias)
 
 
 @contextmanager
 def scratch_store() -> Iterator[Scratch]:
-    with tempfile.TemporaryDirectory(prefix="spamnb-") as folder:
-        location = Location(os.path.join(folder, "scratch.db"))
-        with Database(location, scratch=True) as database, scoring.Scorer(location) as scorer:
-            yield Scratch(database, scorer)
+    with (
+        tempfile.TemporaryDirectory(prefix="spamnb-") as folder,
+        SpamFilter(os.path.join(folder, "scratch.db"), scratch=True) as spam_filter,
+    ):
+        spam_filter.migrate()
+        yield Scratch(spam_filter)
 
 
 def run(protocol: str, mail: Sequence[Sample], folds: int = 5, advance: Callable[[int], object] = int) -> Trial:
@@ -101,7 +100,7 @@ def learning_curve(mail: Sequence[Sample]) -> list[tuple[int, Summary]]:
 
 def _in_proportion(mail: Sequence[Sample], size: int) -> list[Sample]:
     """About ``size`` of the mail, with at least one of each class."""
-    classes = ([sample for sample in mail if sample.lesson.label == label] for label in LABELS)
+    classes = ([sample for sample in mail if sample.message.label == label] for label in LABELS)
     return [
         sample
         for members in classes

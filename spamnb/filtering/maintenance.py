@@ -8,19 +8,29 @@ from typing import NamedTuple
 
 from spamnb.errors import InputError, StoreError
 from spamnb.filtering import fitting
-from spamnb.filtering.fitting import Change
+from spamnb.filtering.fitting import Change, Part
+from spamnb.labels import HAM, SPAM
 from spamnb.store import drivers, imap, ledger
 from spamnb.store.database import Database
 from spamnb.store.history import History, Run
 from spamnb.store.ledger import Age, Ledger, StoredMessage
 from spamnb.store.packing import unpack
-from spamnb.store.state import State
+from spamnb.store.state import DamagedSettingsError
 
 
-def refit(database: Database) -> State:
+class Undone(NamedTuple):
+    """A run that was taken back."""
+
+    run: Run
+    forgotten: int
+    restored: int
+    """How many messages it had moved, which now have their earlier labels."""
+
+
+def refit(database: Database) -> None:
+    """Replay the store."""
     with ledger.writing(database) as store:
         fitting.replay(store)
-        return store.state()
 
 
 def set_cutoffs(database: Database, ham: float | None, spam: float | None, reset: bool = False) -> None:
@@ -38,12 +48,13 @@ def set_cutoffs(database: Database, ham: float | None, spam: float | None, reset
 
 
 def history(database: Database, most: int | None = None) -> list[Run]:
+    """Return the runs, newest first."""
     with database.reading() as connection:
         return History(connection).runs(most)
 
 
 def run_to_undo(runs: list[Run], number: int | None) -> Run:
-    """By default the latest that stands."""
+    """Return the run of this number, or else the latest that stands. Raises InputError if there is none to undo."""
     run = next((run for run in runs if run.id == number or (number is None and not run.is_undone)), None)
     if run is None:
         raise InputError(f"there is no run {number or 'to undo'}; 'spamnb history' lists them")
@@ -52,38 +63,39 @@ def run_to_undo(runs: list[Run], number: int | None) -> Run:
     return run
 
 
-def undo(database: Database, number: int) -> tuple[int, int]:
-    """Take back a run. Returns how many messages were forgotten, and how many put back as they were."""
+def undo(database: Database, number: int | None) -> Undone:
+    """Take back the run that ``run_to_undo`` chooses."""
     with ledger.writing(database) as store:
         runs = History(store.connection)
-        change = Change(*runs.take_back(run_to_undo(runs.runs(), number).id))
+        run = run_to_undo(runs.runs(), number)
+        change = Change(*runs.take_back(run.id))
         imap.mark_unlearned(store.connection, (message.digest for message in change.removed))
         if change.size > 1:
             fitting.replay(store, change)
         else:
-            fitting.apply(store, change, is_bulk=False)
-    return change.size - len(change.added), len(change.added)
+            fitting.apply(store, change, Part.ONLY_MESSAGE)
+    return Undone(run, change.size - len(change.added), len(change.added))
 
 
 def check(database: Database) -> list[str]:
     """What is wrong with the store. A damaged file is an error, since it is past mending here."""
-    from spamnb.filtering.rebuilding import Tally
+    from spamnb.model.replay import Corpus
 
     if damage := database.damage():
         raise StoreError(f"the store {database.location} is damaged ({damage[0]}); {drivers.START_AGAIN}")
     with ledger.reading(database) as store:
         unreadable: list[str] = []
-        tally = Tally(_readable_messages(store, unreadable))
+        corpus = Corpus(fitting.examples(_readable_messages(store, unreadable)))
         problems = [f"{len(unreadable)} learned message(s) cannot be read"] if unreadable else []
-        for stored, expected in zip_longest(store.all_tokens(), tally.rows()):
+        for stored, expected in zip_longest(store.all_rows(), corpus.rows()):
             if stored is None or expected is None or stored[:3] != expected[:3]:
                 problems.append("the token counts are not the sum of the learned messages")
                 break
         try:
-            if store.state().totals != tally.totals:
+            if store.state().totals != corpus.totals:
                 problems.append("the totals are not those of the learned messages")
-        except StoreError:
-            problems.append("the settings cannot be read")
+        except DamagedSettingsError as error:
+            problems.append(f"the setting {error.name!r} is damaged")
     return problems
 
 
@@ -94,11 +106,7 @@ def repair(database: Database) -> int:
         for _ in _readable_messages(store, unreadable):
             pass
         store.delete_messages(unreadable)
-        try:
-            state = store.state()
-        except StoreError:
-            state = State()
-        fitting.replay(store, state=state)
+        fitting.replay(store, state=store.state(salvage=True))
     return len(unreadable)
 
 
@@ -119,8 +127,16 @@ class Bounds(NamedTuple):
     with_corrections: bool = False
 
 
-def prune(database: Database, bounds: Bounds, dry_run: bool) -> Counter[str]:
-    """Forget the oldest mail. Returns how many messages of each label went, or would go."""
+class Pruned(NamedTuple):
+    ham: int
+    spam: int
+    bytes_before: int
+    bytes_after: int
+
+
+def prune(database: Database, bounds: Bounds, dry_run: bool) -> Pruned:
+    """Forget the oldest mail, and give its space back. Return what went, or would go."""
+    size = database.size()
     with (ledger.reading if dry_run else ledger.writing)(database) as store:
         doomed = _oldest(store.ages(), bounds)
         if doomed and not dry_run:
@@ -129,7 +145,8 @@ def prune(database: Database, bounds: Bounds, dry_run: bool) -> Counter[str]:
             fitting.replay(store)
     if not dry_run:
         database.compact()
-    return Counter(message.label for message in doomed)
+    gone = Counter(message.label for message in doomed)
+    return Pruned(gone[HAM], gone[SPAM], size, database.size())
 
 
 def _oldest(messages: list[Age], bounds: Bounds) -> list[Age]:

@@ -9,16 +9,14 @@ from typing import IO, cast
 
 from spamnb import __version__
 from spamnb.errors import InputError, SpamnbError, describe, printable
-from spamnb.filtering.lessons import lesson
-from spamnb.filtering.scoring import UNSURE, Classification, Scorer
+from spamnb.filtering.spam_filter import SpamFilter
+from spamnb.filtering.verdicts import Classification
 from spamnb.frontends.bogofilter_flags import Flags
 from spamnb.frontends.tagging import complain
-from spamnb.labels import HAM, SPAM
+from spamnb.labels import HAM, SPAM, UNSURE
 from spamnb.message import splice
-from spamnb.message.canonical import Message
 from spamnb.sources import mbox, reading, trees
 from spamnb.sources.reading import Item
-from spamnb.store.location import Location
 
 _STATUS = {SPAM: 0, HAM: 1, UNSURE: 2}
 _ERROR = 3
@@ -87,39 +85,32 @@ class _Mail:
 
 
 def _register(flags: Flags, mail: _Mail) -> None:
-    from spamnb.filtering import training
-    from spamnb.store.database import Database
-
     items = (item for item in mail if item.data)
-    if flags.any("sn"):
-        label = SPAM if flags.any("s") else HAM
-        lessons = [lesson(item._replace(label=label)) for item in items]
-        # -b is how a mail client names the messages that its user has just marked.
-        lessons = [each._replace(is_correction=len(lessons) == 1 or flags.any("SNb")) for each in lessons]
-        with Database(Location(flags.db)) as database:
-            report = training.train(database, lessons, f"{label} from spamnb-bogofilter")
-        for source in report.conflicts:
-            complain(
-                f"{printable(source)}: you corrected it to the other label, which stands; -Sn or -Ns reverses that"
+    with SpamFilter(flags.db) as spam_filter:
+        if flags.any("sn"):
+            label = SPAM if flags.any("s") else HAM
+            report = spam_filter.train(
+                (item._replace(label=label) for item in items),
+                f"{label} from spamnb-bogofilter",
+                corrects=flags.any("SNb"),  # -b is how a mail client names the messages that its user has just marked
+                corrects_if_alone=True,
             )
-        count = len(lessons)
-    else:
-        digests = [Message(item.data).digest for item in items]
-        with Database(Location(flags.db), create=False) as database:
-            count = training.forget(database, digests, SPAM if flags.any("S") else HAM)
+            for source in map(printable, report.conflicts):
+                complain(f"{source}: you corrected it to the other label, which stands; -Sn or -Ns reverses that")
+            count = report.given
+        else:
+            count = spam_filter.forget_many((item.data for item in items), label=SPAM if flags.any("S") else HAM)
     if flags.any("v"):
         print(f"# {count} message{'s' * (count != 1)}", file=sys.stderr)
 
 
 def _classify(flags: Flags, mail: _Mail) -> tuple[Pieces, int]:
-    location, reasons = Location(flags.db), set()
     output: Pieces = []
-    status = _STATUS[UNSURE]
-    with Scorer(location) as scorer:
-        scorer.state()
+    status, reasons = _STATUS[UNSURE], set()
+    with SpamFilter.open(flags.db, read_only=True) as spam_filter:
         for item in mail:
             # A client waits for the answer to each path, even one that could not be read.
-            [result] = scorer.classify([item.data]) if item.data else [Classification(UNSURE, 0.5, 0.0)]
+            result = spam_filter.classify(item.data) if item.data else Classification(UNSURE, 0.5, 0.0)
             if result.reason and result.reason not in reasons:
                 reasons.add(result.reason)
                 complain(result.reason)
@@ -128,18 +119,15 @@ def _classify(flags: Flags, mail: _Mail) -> tuple[Pieces, int]:
             elif flags.any("Ttv"):
                 _print(f"{item.source} " * flags.any("bB") + _answer(flags, result))
             if flags.any("u") and result.verdict != UNSURE:
-                _learn_verdict(location, item._replace(label=result.verdict))
+                _learn_verdict(flags.db, item._replace(label=result.verdict))
             status = _STATUS[result.verdict]
     return output, 0 if flags.any("e") else status
 
 
-def _learn_verdict(location: Location, item: Item) -> None:
-    from spamnb.filtering import training
-    from spamnb.store.database import Database
-
+def _learn_verdict(db: str | None, item: Item) -> None:
     try:
-        with Database(location, patience=_PATIENCE_SECONDS) as database:
-            training.learn_if_new(database, lesson(item), "its own verdict, by spamnb-bogofilter -u")
+        with SpamFilter(db, patience=_PATIENCE_SECONDS) as spam_filter:
+            spam_filter.learn_own_verdict(item, "its own verdict, by spamnb-bogofilter -u")
     except SpamnbError as error:  # the verdict stands all the same
         complain(f"-u learned nothing: {describe(error)}")
 

@@ -11,12 +11,11 @@ from string import Template
 from typing import NamedTuple
 
 from spamnb.errors import InputError
-from spamnb.frontends import queue
-from spamnb.store.location import Location
+from spamnb.filtering import queue
+from spamnb.filtering.spam_filter import SpamFilter
 
 SYSTEMS = ("procmail", "maildrop", "dovecot", "postfix", "exim")
 _MAILDIR_JUNK = "$HOME/Maildir/.Junk/"
-_SHARED_QUEUE = "/var/lib/spamnb/queue"
 _TRASH_NAMES = ("Trash", "Bin", "Deleted Items", "Deleted Messages")
 
 
@@ -33,7 +32,9 @@ class _Recipe(Template):
     pattern = r"@\{(?P<braced>\w+)\}|(?P<named>(?!))|(?P<escaped>(?!))|(?P<invalid>(?!))"  # type: ignore[assignment]
 
 
-def configuration(system: str, location: Location, choices: Choices) -> str:
+def configuration(system: str, spam_filter: SpamFilter, choices: Choices) -> str:
+    """Return a system's recipe for this install and this store. Raises InputError for what cannot be printed safely."""
+    location = spam_filter.location
     if location.has_password:
         raise InputError(
             "the store's URL holds a password, which is never printed; put it in a file, and use ?passfile="
@@ -44,7 +45,7 @@ def configuration(system: str, location: Location, choices: Choices) -> str:
         "hook": hook,
         "spamnb": shlex.join([_program("spamnb"), "--db", location.address]),
         "config_dir": shlex.quote(folder),
-        "queue": shlex.quote(queue.beside(location.path) if location.path else _SHARED_QUEUE),
+        "queue": shlex.quote(queue.folder_of(location)),
         "user": shlex.quote(choices.user),
         "sendmail": shlex.quote(choices.sendmail),
         "socket": shlex.quote(os.path.abspath(choices.socket)),

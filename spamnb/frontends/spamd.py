@@ -6,38 +6,30 @@ import time
 from typing import IO
 
 from spamnb.errors import StoreError, describe
-from spamnb.filtering.scoring import Scorer
 from spamnb.filtering.spam_filter import SpamFilter
 from spamnb.frontends import spamd_protocol as protocol
 from spamnb.frontends import tagging
 from spamnb.frontends.spamd_protocol import Refusal, Request
-from spamnb.labels import LABELS
-from spamnb.message.canonical import Message
-from spamnb.store.location import Location
-from spamnb.tokens.tokenizer import token_set
+from spamnb.labels import LABELS, VERDICT_HEADER
 
 log = logging.getLogger("spamnb.serve")
-_LARGE_BYTES = 50_000
 
 
 class Spamd:
     """Any number of threads may call ``answer``."""
 
-    def __init__(self, location: Location, allow_tell: bool, most_bytes: int, most_clients: int) -> None:
-        self._location, self._allow_tell, self._most_bytes = location, allow_tell, most_bytes
-        self._scorer = Scorer(location)
-        self._learner: SpamFilter | None = None
-        self._scoring, self._opening = threading.Lock(), threading.Lock()
+    def __init__(self, spam_filter: SpamFilter, allow_tell: bool, most_bytes: int, most_clients: int) -> None:
+        self._filter, self._allow_tell, self._most_bytes = spam_filter, allow_tell, most_bytes
         # Clients that wait for a long training run must leave room for those with mail to deliver.
         self._learning = threading.Semaphore(max(1, most_clients // 4))
         try:
             if allow_tell:
-                self._open_learner()
+                spam_filter.migrate()
             # The first message then pays for no import.
-            if reason := self._scorer.classify([b"Content-Type: text/html; charset=koi8-r\n\n<p>\xe9"])[0].reason:
+            if reason := spam_filter.classify(b"Content-Type: text/html; charset=koi8-r\n\n<p>\xe9").reason:
                 log.warning("%s", reason)
         except StoreError as error:
-            if location.path:
+            if spam_filter.location.path:
                 raise
             log.warning("%s", describe(error))  # a database server may yet come up
 
@@ -58,12 +50,8 @@ class Spamd:
         return reply
 
     def _classify(self, request: Request) -> tuple[bytes, str]:
-        # Threads that take turns finish sooner than threads that fight for the interpreter, but nobody should
-        # wait while a huge message is read.
-        tokens = token_set(Message(request.message)) if len(request.message) > _LARGE_BYTES else None
-        with self._scoring:
-            [result] = self._scorer.classify_tokens([tokens or token_set(Message(request.message))])
-        return protocol.verdict_reply(request, result), tagging.fields(result)[tagging.HEADER]
+        result = self._filter.classify(request.message)
+        return protocol.verdict_reply(request, result), tagging.fields(result)[VERDICT_HEADER]
 
     def _tell(self, request: Request) -> tuple[bytes, str]:
         if not self._allow_tell:
@@ -83,20 +71,10 @@ class Spamd:
 
     def _learn(self, message: bytes, label: str | None) -> tuple[bytes, str]:
         if label:
-            outcome = self._open_learner().learn(message, label, source="spamd")
+            outcome = self._filter.learn(message, label, source="spamd")
             return protocol.reply(*["DidSet: local"] * (outcome != "known")), f"{label} {outcome}"
-        was_known = self._open_learner().forget(message)
+        was_known = self._filter.forget(message)
         return protocol.reply(*["DidRemove: local"] * was_known), "forgotten" if was_known else "not known"
-
-    def _open_learner(self) -> SpamFilter:
-        with self._opening:
-            self._learner = self._learner or SpamFilter.open(self._location.address)
-            return self._learner
-
-    def close(self) -> None:
-        self._scorer.close()
-        if self._learner:
-            self._learner.close()
 
 
 def _milliseconds_since(started: float) -> float:

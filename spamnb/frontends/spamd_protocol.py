@@ -4,8 +4,9 @@ import re
 import zlib
 from typing import IO, NamedTuple
 
-from spamnb.filtering.scoring import Classification
+from spamnb.filtering.verdicts import Classification
 from spamnb.frontends import tagging
+from spamnb.labels import VERDICT_HEADER
 from spamnb.message import splice
 
 # The sysexits codes that replies carry, and spamd's own for a time-out.
@@ -107,7 +108,7 @@ def _body(request: Request, result: Classification) -> bytes:
         return f"SPAMNB_{result.verdict.upper()}".encode()
     if request.verb.startswith("REPORT"):
         is_wanted = request.verb == "REPORT" or result.verdict == "spam"
-        return f"{tagging.fields(result)[tagging.HEADER]}\n".encode() if is_wanted else b""
+        return f"{tagging.fields(result)[VERDICT_HEADER]}\n".encode() if is_wanted else b""
     tagged = b"".join(splice.with_fields(request.message, tagging.fields(result, spam_headers=True)))
     if request.verb == "PROCESS":
         return tagged

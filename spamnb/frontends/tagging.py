@@ -9,12 +9,12 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from spamnb.errors import describe
+from spamnb.labels import VERDICT_HEADER
 from spamnb.message import splice
 
 if TYPE_CHECKING:
-    from spamnb.filtering.scoring import Classification
+    from spamnb.filtering.verdicts import Classification
 
-HEADER = "X-Spamnb"
 REQUIRED_POINTS = 5.0
 _MOST_POINTS = 7.5  # sites that reject mail do so from 10 or 15 points, and one opinion must never be enough
 Fields = dict[str, str]
@@ -28,7 +28,7 @@ def points(result: "Classification") -> float:
 
 
 def fields(result: "Classification", spam_headers: bool = False) -> Fields:
-    found = {HEADER: f"{result.verdict}; probability={result.probability:.4f}; score={result.score:.2f}"}
+    found = {VERDICT_HEADER: f"{result.verdict}; probability={result.probability:.4f}; score={result.score:.2f}"}
     if spam_headers:
         answer = "Yes" if result.verdict == "spam" else "No"
         found["X-Spam-Flag"] = answer.upper()
@@ -37,11 +37,11 @@ def fields(result: "Classification", spam_headers: bool = False) -> Fields:
 
 
 def classify(db: str | None, raw: bytes, spam_headers: bool) -> Fields:
-    from spamnb.filtering.scoring import Scorer
-    from spamnb.store.location import Location
+    """Return the fields that carry the store's verdict on a message."""
+    from spamnb.filtering.spam_filter import SpamFilter
 
-    with Scorer(Location(db)) as scorer:
-        [result] = scorer.classify([raw])
+    with SpamFilter(db, read_only=True) as spam_filter:
+        result = spam_filter.classify(raw)
     if result.reason:
         complain(result.reason)
     return fields(result, spam_headers)

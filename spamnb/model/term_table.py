@@ -1,41 +1,34 @@
-"""Every token's term at once. For thousands of messages, reading the store through beats looking each token up."""
+"""Every token's term at once. For thousands of messages, reading the counts through beats looking each token up."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import Any
+from itertools import chain, count, repeat
 
 import numpy as np
-from numpy.typing import NDArray
 
+from spamnb.batching import batches
+from spamnb.bayes.vectorizer import CountVectorizer
 from spamnb.model import formulas
-from spamnb.model.formulas import UNSEEN, Sums
-from spamnb.store.reader import TokenRow
+from spamnb.model.counts import TokenRow
+from spamnb.model.formulas import UNSEEN, TermTotals
 
 
 class TermTable:
-    """Tokens are known by Python's keyed 64-bit hash. Two would share one about once in ten billion messages."""
+    """A matrix with a row for each token of a vectorizer's vocabulary, and a last row for unseen tokens."""
 
-    def __init__(self, blocks: Iterable[Sequence[TokenRow]], ratio: Callable[[int, int], float]) -> None:
-        hashes, terms = map(np.concatenate, zip(*(_columns(rows, ratio) for rows in blocks), strict=True))
-        order = hashes.argsort()
-        self._hashes = hashes.take(order)
-        self._terms = np.vstack([terms.take(order, axis=0), UNSEEN])
+    def __init__(self, rows: Iterable[TokenRow], ratio: Callable[[int, int], float]) -> None:
+        self._vectorizer, blocks = CountVectorizer(), []
+        vocabulary = self._vectorizer.vocabulary
+        for block in batches(rows, 2000):
+            tokens, ham, spam, weights = zip(*block, strict=True)
+            vocabulary.update(zip(tokens, count(len(vocabulary))))
+            ratios = np.fromiter(map(ratio, ham, spam), np.float64, len(block))
+            blocks.append(np.column_stack(formulas.rounded(formulas.term(ratios, np.array(weights)))))
+        self._terms = np.vstack([*blocks, UNSEEN])
 
-    def sums(self, documents: Iterable[Collection[str]]) -> list[Sums]:
-        hashed = list(map(_hashes, documents))
-        sizes, wanted = list(map(len, hashed)), np.concatenate(hashed)
-        order, found = wanted.argsort(), np.empty(len(wanted), np.intp)
-        found[order] = self._hashes.searchsorted(wanted.take(order))  # in order, the searches stay in the cache
-        found[self._hashes.take(found, mode="clip") != wanted] = len(self._hashes)
-        totals = np.add.reduceat(self._terms.take(found, axis=0), np.cumsum([0, *sizes[:-1]]))
-        return [Sums(size, *total) for size, total in zip(sizes, totals.tolist(), strict=True)]
-
-
-def _columns(rows: Sequence[TokenRow], ratio: Callable[[int, int], float]) -> tuple[Any, Any]:
-    tokens, ham, spam, weights = zip(*rows, strict=True)
-    ratios: Any = np.fromiter(map(ratio, ham, spam), np.float64, len(rows))
-    terms = formulas.term(ratios, np.array(weights))  # type: ignore[arg-type]
-    return _hashes(tokens), np.column_stack(terms)
-
-
-def _hashes(tokens: Collection[str]) -> NDArray[np.int64]:
-    return np.fromiter(map(hash, tokens), np.int64, len(tokens))
+    def term_totals(self, messages: Sequence[Collection[str]]) -> list[TermTotals]:
+        """``TermTotals.of`` for many messages at once. The terms are rounded, so the results are equal to the bit."""
+        sizes = list(map(len, messages))
+        indices = map(self._vectorizer.vocabulary.get, chain.from_iterable(messages), repeat(-1))
+        terms = self._terms.take(np.fromiter(indices, np.intp, sum(sizes)), axis=0)
+        totals = np.add.reduceat(terms, np.cumsum([0, *sizes[:-1]]))
+        return [TermTotals(size, *total) for size, total in zip(sizes, totals.tolist(), strict=True)]

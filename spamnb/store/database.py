@@ -33,9 +33,10 @@ class Database:
         self.location, self._read_only, self._scratch, self._patience = location, read_only, scratch, patience
         if location.path and not read_only:
             if create and not os.path.exists(location.path):
-                from spamnb.store.migrate import new_sqlite_file
+                from spamnb.store.migrate import write_new_store
 
-                permissions.create(location.path, new_sqlite_file())
+                with drivers.plain_errors(location):
+                    permissions.create(location.path, write_new_store)
             permissions.require_writable(location.path)
         if location.url:
             drivers.require_postgresql()

@@ -2,17 +2,19 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from spamnb.batching import batches
+from spamnb.model.classifier import Fit
+from spamnb.model.counts import TokenRow
 from spamnb.store import bulk
 from spamnb.store.database import Database, driver_of
 from spamnb.store.location import Location
-from spamnb.store.reader import Counts, TokenRow
+from spamnb.store.reader import Snapshot
 from spamnb.store.schema import messages, moves, settings, tokens
 from spamnb.store.state import State
 
@@ -44,7 +46,9 @@ class Age(NamedTuple):
     learned_at: float
 
 
-class Ledger(Counts):
+class Ledger(Snapshot):
+    """A snapshot that can also read the messages and, in a writer's transaction, change anything."""
+
     def __init__(self, connection: Connection, location: Location) -> None:
         super().__init__(driver_of(connection), location)
         self.connection = connection
@@ -68,7 +72,8 @@ class Ledger(Counts):
         columns = [messages.c[name] for name in Age._fields]
         return [Age(*row) for row in self.connection.execute(select(*columns))]
 
-    def all_tokens(self) -> Iterator[TokenRow]:
+    def all_rows(self) -> Iterator[TokenRow]:
+        """In order of token."""
         return ((token, ham, spam, weight) for token, ham, spam, weight in bulk.pages(self.connection, tokens))
 
     def tokens_from(self, prefix: str) -> list[TokenRow]:
@@ -84,23 +89,29 @@ class Ledger(Counts):
             for table in (messages, moves):
                 self.connection.execute(delete(table).where(table.c.digest.in_(batch)))
 
-    def add_to_tokens(self, changes: Iterable[TokenRow]) -> None:
-        bulk.insert(self.connection, tokens, changes, adding=("ham", "spam", "weight"))
+    def add(self, changes: Iterable[TokenRow]) -> None:
+        lowered = []
 
-    def drop_unused_tokens(self, candidates: Iterable[str]) -> None:
+        def noted() -> Iterator[TokenRow]:
+            for row in changes:
+                if row[1] < 0 or row[2] < 0:
+                    lowered.append(row[0])
+                yield row
+
+        bulk.insert(self.connection, tokens, noted(), adding=("ham", "spam", "weight"))
         unused = delete(tokens).where(tokens.c.ham <= 0, tokens.c.spam <= 0)
-        for batch in batches(candidates):
+        for batch in batches(lowered):
             self.connection.execute(unused.where(tokens.c.token.in_(batch)))
 
     def count_tokens(self) -> int:
         return self.connection.execute(select(func.count()).select_from(tokens)).scalar_one()
 
-    def replace_tokens(self, rows: Iterable[TokenRow]) -> None:
+    def replace(self, rows: Iterable[TokenRow]) -> None:
         """Sorted rows go into an empty table faster than a full one can be updated."""
         self.connection.execute(delete(tokens))
         bulk.insert(self.connection, tokens, rows)
 
-    def set_fits(self, fits: Iterable[tuple[str, float | None, float]]) -> None:
+    def set_fits(self, fits: Mapping[str, Fit]) -> None:
         """Record each digest's out-of-sample score and step."""
         score = bindparam("new_score", type_=messages.c.score.type)
         statement = (
@@ -108,10 +119,10 @@ class Ledger(Counts):
             .where(messages.c.digest == bindparam("key"))
             .values(score=score, step=bindparam("new_step"), first_score=func.coalesce(messages.c.first_score, score))
         )
-        for batch in batches(fits, 5000):
-            self.connection.execute(statement, [{"key": d, "new_score": s, "new_step": t} for d, s, t in batch])
+        for batch in batches(fits.items(), 5000):
+            self.connection.execute(statement, [{"key": d, "new_score": s, "new_step": t} for d, (s, t) in batch])
 
-    def recent_scores(self, label: str, most: int) -> list[float]:
+    def recent_scores(self, label: str, most: int | None) -> list[float]:
         query = select(messages.c.score).where(messages.c.label == label, messages.c.score.is_not(None))
         newest_first = query.order_by(messages.c.learned_at.desc(), messages.c.digest.desc())
         return list(self.connection.execute(newest_first.limit(most)).scalars())

@@ -37,6 +37,15 @@ class Location:
         return self.url or self.path
 
     @property
+    def is_absent(self) -> bool:
+        """Whether this is a file that certainly does not exist. One that is out of reach may well be there."""
+        try:
+            os.stat(self.path)
+        except OSError as error:
+            return bool(self.path) and isinstance(error, FileNotFoundError)
+        return False
+
+    @property
     def has_password(self) -> bool:
         return bool(self._passwords())
 

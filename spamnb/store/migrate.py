@@ -1,5 +1,7 @@
 """Bringing a store's tables up to date with Alembic."""
 
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +21,14 @@ def upgrade(connection: Connection, revision: str = "head") -> None:
     command.upgrade(config, revision)
 
 
-def new_sqlite_file() -> bytes:
+def write_new_store(path: str) -> None:
+    """Build the tables in memory, and copy them into an empty SQLite file in one step."""
     engine = create_engine("sqlite://")
-    with engine.connect() as connection:
-        upgrade(connection)
-        connection.commit()
-        driver: Any = connection.connection.driver_connection
-        image = bytes(driver.serialize())
-    engine.dispose()
-    return image
+    try:
+        with engine.connect() as connection, closing(sqlite3.connect(path)) as file:
+            upgrade(connection)
+            connection.commit()
+            driver: Any = connection.connection.driver_connection
+            driver.backup(file)
+    finally:
+        engine.dispose()

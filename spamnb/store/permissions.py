@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Callable
 from contextlib import suppress
 
 from spamnb.errors import StoreError
@@ -15,10 +16,11 @@ def side_files(path: str) -> list[str]:
     return [name for name in (real + "-wal", real + "-shm") if os.path.exists(name)]
 
 
-def create(path: str, contents: bytes) -> None:
+def create(path: str, fill: Callable[[str], None]) -> None:
     """Make the file, for its owner's eyes only: it will hold words from private mail.
 
-    It appears whole, so that a kill leaves a store or none. Failing that it is empty, for the caller to fill.
+    ``fill`` writes it under another name, so that a kill leaves a whole store or none. Failing that it is left empty,
+    for the caller to fill. Raises StoreError if it cannot be made at all.
     """
     import tempfile
 
@@ -27,23 +29,12 @@ def create(path: str, contents: bytes) -> None:
         # SQLite discards a deleted store's log beside an empty file, but would replay it into any other.
         if not side_files(path):
             with suppress(OSError), tempfile.NamedTemporaryFile(dir=os.path.dirname(path), prefix=".spamnb-") as file:
-                file.write(contents)
-                file.flush()
-                os.fsync(file.fileno())
+                fill(file.name)
                 os.link(file.name, path)
         if not os.path.exists(path):
             os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
     except OSError as error:
         raise StoreError(f"cannot create the store {path}: {error.strerror}") from error
-
-
-def is_absent(path: str) -> bool:
-    """Whether there is certainly no such file. One that is out of reach may well be there."""
-    try:
-        os.stat(path)
-    except OSError as error:
-        return isinstance(error, FileNotFoundError)
-    return False
 
 
 def require_readable(path: str) -> None:

@@ -1,24 +1,22 @@
 """Reading counts through the driver alone. SQLAlchemy takes longer to import than a message takes to classify."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, cast
 
 from spamnb.errors import StoreError
+from spamnb.model.counts import TokenRow
 from spamnb.store import drivers
 from spamnb.store.location import Location
 from spamnb.store.state import State
-
-TokenRow = tuple[str, int, int, float]
-"""A token, the numbers of ham and of spam that hold it, and its weight."""
 
 _SELECT_TOKENS = "SELECT token, ham, spam, weight FROM tokens"
 _QUERY_SIZES = (512, 64, 8, 1)  # few distinct statements, so that each is compiled only once
 
 
-class Counts:
-    """What scoring needs of a store, within one transaction on a DB-API connection."""
+class Snapshot:
+    """A store's state and its ``TokenCounts``, within one transaction on a DB-API connection."""
 
     def __init__(self, connection: Any, location: Location) -> None:
         self._connection, self._location = connection, location
@@ -28,31 +26,33 @@ class Counts:
         rows = self._connection.execute("SELECT value FROM settings WHERE name = 'generation'").fetchall()
         return rows[0][0] if rows else ""
 
-    def state(self) -> State:
+    def state(self, salvage: bool = False) -> State:
         drivers.require_format(self._connection, self._location)
-        return State.from_settings(self._connection.execute("SELECT name, value FROM settings").fetchall())
+        return State.from_settings(self._connection.execute("SELECT name, value FROM settings").fetchall(), salvage)
 
-    def tokens(self, wanted: Sequence[str]) -> list[TokenRow]:
-        """The rows of those tokens that the store knows, in any order."""
+    def rows(self, tokens: Sequence[str]) -> list[TokenRow]:
         execute = self._connection.execute
         if self._location.url:
-            return list(execute(f"{_SELECT_TOKENS} WHERE token = ANY(%s)", [list(wanted)]).fetchall())
+            return list(execute(f"{_SELECT_TOKENS} WHERE token = ANY(%s)", [list(tokens)]).fetchall())
         rows: list[TokenRow] = []
         start = 0
         for size in _QUERY_SIZES:
             query = (
                 f"WITH wanted(text) AS (VALUES {','.join(['(?)'] * size)}) {_SELECT_TOKENS}, wanted WHERE token = text"
             )
-            while len(wanted) - start >= size:
-                rows += execute(query, wanted[start : start + size]).fetchall()
+            while len(tokens) - start >= size:
+                rows += execute(query, tokens[start : start + size]).fetchall()
                 start += size
         return rows
 
-    def token_blocks(self) -> Iterator[list[TokenRow]]:
-        """Every row, in any order."""
-        cursor = self._connection.execute(_SELECT_TOKENS)
-        while block := cursor.fetchmany(2000):
-            yield block
+    def all_rows(self) -> Iterable[TokenRow]:
+        return cast(Iterable[TokenRow], self._connection.execute(_SELECT_TOKENS))
+
+    def add(self, changes: Iterable[TokenRow]) -> None:
+        raise StoreError(f"the store {self._location} was opened read-only")
+
+    def replace(self, rows: Iterable[TokenRow]) -> None:
+        raise StoreError(f"the store {self._location} was opened read-only")
 
 
 class Reader:
@@ -64,11 +64,11 @@ class Reader:
         self._opened_as: object = None
 
     @contextmanager
-    def snapshot(self) -> Iterator[Counts]:
+    def snapshot(self) -> Iterator[Snapshot]:
         try:
             with drivers.plain_errors(self.location):
                 self._begin()
-                yield Counts(self._connection, self.location)
+                yield Snapshot(self._connection, self.location)
                 self._connection.execute("COMMIT")
         except BaseException:
             self.close()

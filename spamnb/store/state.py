@@ -1,32 +1,21 @@
 """The few numbers that describe a whole store. They are kept as JSON in the settings table."""
 
 import json
+import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from spamnb.errors import StoreError
 from spamnb.model.calibration import Calibration
+from spamnb.model.counts import Totals
 
 
-class Totals(NamedTuple):
-    ham: int = 0
-    spam: int = 0
-    ham_tokens: int = 0
-    spam_tokens: int = 0
-    vocabulary: int = 0
+class DamagedSettingsError(StoreError):
+    """A setting cannot be read, or holds what no store could."""
 
-    @property
-    def messages(self) -> int:
-        return self.ham + self.spam
-
-    @property
-    def has_both_classes(self) -> bool:
-        return self.ham > 0 and self.spam > 0
-
-    def plus(self, is_spam: bool, messages: int, tokens: int) -> "Totals":
-        if is_spam:
-            return self._replace(spam=self.spam + messages, spam_tokens=self.spam_tokens + tokens)
-        return self._replace(ham=self.ham + messages, ham_tokens=self.ham_tokens + tokens)
+    def __init__(self, name: str) -> None:
+        super().__init__(f"the store's setting {name!r} is damaged; run 'spamnb check --repair'")
+        self.name = name
 
 
 class State(NamedTuple):
@@ -42,11 +31,36 @@ class State(NamedTuple):
         return {**self._asdict(), "totals": self.totals._asdict(), "calibration": self.calibration._asdict()}
 
     @classmethod
-    def from_settings(cls, rows: Iterable[tuple[str, str]]) -> "State":
-        try:
-            values = {name: json.loads(value) for name, value in rows if name in cls._fields}
-            values["totals"] = Totals(**values.get("totals", {}))
-            values["calibration"] = Calibration(**values.get("calibration", {}))
-        except (ValueError, TypeError) as error:
-            raise StoreError("the store's settings are damaged; run 'spamnb check --repair'") from error
-        return cls(**values)
+    def from_settings(cls, rows: Iterable[tuple[str, str]], salvage: bool = False) -> "State":
+        """Read names and their JSON. A bad value raises DamagedSettingsError, or with ``salvage`` is left out."""
+        state = cls()
+        for name, text in rows:
+            try:
+                if name in cls._fields:
+                    state = _checked(state._replace(**{name: _parsed(name, text)}))
+            except (ValueError, TypeError, OverflowError, RecursionError) as error:
+                if not salvage:
+                    raise DamagedSettingsError(name) from error
+        return state
+
+
+def _parsed(name: str, text: str) -> Any:
+    value, default = json.loads(text), State._field_defaults[name]
+    return type(default)(**value) if isinstance(default, tuple) else value
+
+
+def _checked(state: State) -> State:
+    totals, own = state.totals, [cutoff for cutoff in (state.ham_cutoff, state.spam_cutoff) if cutoff is not None]
+    counts = (*totals, state.changes_since_replay, state.changes_since_calibration)
+    is_sound = (
+        all(type(count) is int and 0 <= count < 1 << 63 for count in counts)
+        and totals.ham <= totals.ham_tokens
+        and totals.spam <= totals.spam_tokens
+        and all(map(math.isfinite, state.calibration))
+        and state.calibration.slope > 0
+        and all(0 < cutoff < 1 for cutoff in own)
+        and own == sorted(own)
+    )
+    if not is_sound:
+        raise ValueError
+    return state

@@ -11,8 +11,10 @@ from sqlalchemy import Column, Connection, Table, delete, select
 from sqlalchemy.exc import DataError, IntegrityError
 
 from spamnb.errors import InputError
+from spamnb.labels import LABELS
 from spamnb.store import bulk, ledger, packing, schema
 from spamnb.store.database import Database
+from spamnb.store.state import DamagedSettingsError
 
 FORMAT, VERSION = "spamnb-export", 1
 _LONGEST_LINE = 512 << 20
@@ -51,7 +53,10 @@ def import_(database: Database, stream: IO[bytes], name: str, replace: bool) -> 
                 bulk.insert(store.connection, table, (row for _, row in rows))
         except (IntegrityError, DataError, OverflowError) as error:
             raise InputError(f"{name} has a repeated row or a number out of range; nothing was imported") from error
-        store.save_state(store.state())
+        try:
+            store.save_state(store.state())
+        except DamagedSettingsError as error:
+            raise InputError(f"{name} has an impossible value for {error.name!r}; nothing was imported") from error
     return counts
 
 
@@ -103,6 +108,7 @@ def _value(column: Column[Any], value: Any) -> Any:
         _expect(type(value) in (int, float) and math.isfinite(value))
     else:
         _expect(type(value) is kind and (kind is not str or value == bulk.storable(value)))
+        _expect((kind is not int or value >= 0) and (not column.name.endswith("label") or value in LABELS))
     return value
 
 

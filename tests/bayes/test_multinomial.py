@@ -67,3 +67,13 @@ def test_a_count_of_a_million_stays_finite():
 def test_bad_training_data(X, y, cause):
     with pytest.raises(ValueError, match=cause):
         MultinomialNaiveBayes().fit(X, y)
+
+
+@pytest.mark.parametrize("row", [{"word": 1}, {0: "1"}, {None: 1}, {0: 10**400}, [1]])
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_a_failed_fit_leaves_the_model_as_it_was(method, row):
+    model = MultinomialNaiveBayes().fit([{0: 1}, {1: 1}], [-1, 1])
+    before = model.predict_log_probability([{0: 2}])
+    with pytest.raises(ValueError):
+        getattr(model, method)([{0: 5}, row], [1, -1])
+    assert model.predict_log_probability([{0: 2}]) == before

@@ -4,7 +4,6 @@ import sys
 import pytest
 
 from spamnb import CountVectorizer, MultinomialNaiveBayes
-from spamnb.model.formulas import alphas
 from tests.support import mail
 from tests.support.mail import HAM, SPAM, UNSURE, tokens, write
 from tests.support.programs import records, refusal, run, spamnb
@@ -40,7 +39,7 @@ def test_plain_is_the_textbook_posterior():
     X = vectorizer.fit_transform(tokens(raw) for raw, _ in mail.SAMPLE)
     y = [1 if label == "spam" else -1 for _, label in mail.SAMPLE]
     sizes = [sum(len(row) for row, label in zip(X, y, strict=True) if label == side) for side in (-1, 1)]
-    model = MultinomialNaiveBayes(alphas(*sizes)).fit(X, y)
+    model = MultinomialNaiveBayes(tuple(0.05 * size / sum(sizes) for size in sizes)).fit(X, y)
     [(ham, spam)] = model.predict_log_probability(vectorizer.transform([tokens(SPAM)]))
     assert records("classify", "--plain", input=SPAM)[0]["score"] == pytest.approx(spam - ham)
 

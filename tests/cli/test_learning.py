@@ -1,10 +1,13 @@
+import hashlib
 import os
 import pty
 import stat
 import zipfile
+from pathlib import Path
 
 import pytest
 
+from spamnb import SpamFilter
 from tests.support import mail
 from tests.support.mail import HAM, SAMPLE_FOLDER, SPAM, write
 from tests.support.programs import SPAMNB, background, learned, records, refusal, spamnb
@@ -123,10 +126,19 @@ def test_any_number_of_jobs_gives_the_same_results_in_the_same_order():
     assert results == records("--db", "1", "classify", corpus, "-j2")
 
 
-def test_a_long_run_scores_exactly_as_one_message_does(any_db):
-    learn(any_db, mail.generated(100, seed=1))
-    *_, last = records("classify", mail.write_corpus("corpus", mail.generated(200)))
-    assert records("classify", last["source"]) == [last]
+def test_a_long_run_scores_exactly_as_one_message_does_in_any_script(any_db):
+    def bilingual(labelled):
+        """Ham's words are pairs of letters, and spam's are the Chinese characters that have the same bytes."""
+        for raw, label in labelled:
+            pairs = [bytes([97 + byte % 26, 97 + byte // 10]) for byte in hashlib.sha256(raw).digest()]
+            words = " ".join(pair.decode("ascii" if label == "ham" else "utf-16-le", "ignore") for pair in pairs)
+            yield b"Content-Type: text/plain; charset=utf-8\n" + raw + words.encode(), label
+
+    learn(any_db, bilingual(mail.generated(100, seed=1)))
+    results = records("classify", mail.write_corpus("corpus", bilingual(mail.generated(200))))
+    with SpamFilter.open(any_db, read_only=True) as spam_filter:
+        alone = [spam_filter.classify(Path(result["source"]).read_bytes()).score for result in results]
+    assert [result["score"] for result in results] == alone
 
 
 def test_a_scarce_class_is_named():

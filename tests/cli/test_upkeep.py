@@ -166,3 +166,25 @@ def test_prune_gives_the_space_back_and_leaves_no_word(db, tmp_path):
     assert db.stat().st_size < before / 2
     stored = b"".join(path.read_bytes() for path in tmp_path.glob("spamnb.db*"))
     assert [age for age in range(200) if b"secret%dword" % age in stored] == list(range(50))
+
+
+IMPOSSIBLE = [
+    ("spam_cutoff", "99"),
+    ("ham_cutoff", '"low"'),
+    ("ham_cutoff", "NaN"),
+    ("calibration", '{"slope": 0}'),
+    ("calibration", '{"intercept": null}'),
+    ("totals", '{"ham": 20, "spam": 20}'),
+    ("changes_since_replay", "-1"),
+]
+
+
+@pytest.mark.parametrize(("name", "value"), IMPOSSIBLE)
+def test_an_impossible_setting_is_refused_by_import_and_found_by_check(trained, name, value):
+    spamnb("cutoffs", "--ham", 0.25, "--spam", 0.95)
+    stores.sql(trained, f"UPDATE settings SET value = '{value}' WHERE name = '{name}'")
+    assert name in refusal("--db", "copy.db", "import", "-", input=spamnb("export", "-").stdout_bytes)
+    assert name in refusal("check") and "--repair" in refusal("classify", input=mail.SPAM)
+    spamnb("check", "--repair")
+    [cutoffs] = records("cutoffs")
+    assert [cutoffs["ham_cutoff"] == 0.25, cutoffs["spam_cutoff"] == 0.95] == [name != each for each in cutoffs]

@@ -176,3 +176,25 @@ def test_the_curve_follows_the_mail_between_replays(db):
         for raw, label in mail.generated(5, seed=1):
             spam_filter.learn(raw, label)
     assert sql(db, calibration) != before
+
+
+def test_explains_a_verdict(spam_filter):
+    explanation = spam_filter.explain(SPAM)
+    assert explanation.result == spam_filter.classify(SPAM)
+    assert len(explanation.pulls) + explanation.unseen == len(mail.tokens(SPAM))
+    assert sum(each.pull for each in explanation.pulls) == pytest.approx(explanation.result.score)
+
+
+def test_history_and_undo(spam_filter):
+    spam_filter.learn(mail.SAMPLE[0][0], "spam")
+    assert [(run.id, run.moved) for run in spam_filter.history()] == [(2, 1), (1, 0)]
+    undone = spam_filter.undo()
+    assert (undone.run.id, undone.forgotten, undone.restored) == (2, 0, 1)
+
+
+def test_a_users_cutoff_prevails_over_a_fitted_one_that_crosses_it(spam_filter):
+    spam_filter.set_cutoffs(ham=0.9999999)
+    assert spam_filter.cutoffs()[:2] == pytest.approx((0.9999999, 0.9999999), abs=1e-9)
+    assert spam_filter.classify(SPAM).verdict == "ham"
+    spam_filter.set_cutoffs(spam=0.01, reset=True)
+    assert spam_filter.cutoffs()[:2] == pytest.approx((0.01, 0.01))

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from spamnb.frontends.imap import learning
+from spamnb.filtering.accounts import learning
 from tests.support import mail, stores, users
 from tests.support.programs import SPAMNB, background, eventually, learned, run, spamnb
 

@@ -22,3 +22,8 @@ def test_labels_that_are_backwards_do_not_reverse_the_curve():
     fitted = calibrate([5.0] * 500, [-5.0] * 500, 500, 500)
     assert fitted.probability(1) > fitted.probability(0)
     assert fitted.spam_cutoff > 5
+
+
+def test_spam_needs_a_probability_of_nine_tenths():
+    fitted = calibrate([], [], 100_000, 20)
+    assert fitted.probability(fitted.spam_cutoff) == pytest.approx(0.9)

@@ -56,9 +56,9 @@ def unbroken_scores(tmp_path_factory):
     ("number", "target", "call"),
     [
         (signal.SIGKILL, "spamnb.store.migrate.upgrade", 1),
-        (signal.SIGKILL, "spamnb.store.ledger:Ledger.add_to_tokens", 2),
+        (signal.SIGKILL, "spamnb.store.ledger:Ledger.add", 2),
         (signal.SIGKILL, "spamnb.filtering.training:Training.learn", 2),
-        (signal.SIGKILL, "spamnb.store.ledger:Ledger.replace_tokens", 1),
+        (signal.SIGKILL, "spamnb.store.ledger:Ledger.replace", 1),
         (signal.SIGINT, "spamnb.filtering.training:Training.learn", 1),
         (signal.SIGINT, "spamnb.store.ledger:Ledger.set_fits", 1),
     ],

@@ -1,1 +1,1 @@
-"""Filtering a mailbox on someone else's server."""
+"""Speaking IMAP: logging in, the commands that filtering needs, and staying connected."""

@@ -6,17 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
-from spamnb.errors import InputError, SpamnbError, describe
+from spamnb.errors import InputError, describe
+from spamnb.filtering.accounts.mailbox import Interrupted, MailboxError
 
 _TIMEOUT_SECONDS = 60
-
-
-class ImapError(SpamnbError):
-    """Trying again will not help."""
-
-
-class Interrupted(ImapError):
-    """Trying again later may help."""
 
 
 class Login(NamedTuple):
@@ -51,7 +44,7 @@ def connected(login: Login) -> Iterator[Any]:
         if login.security == "starttls":
             with plain_errors(login, "start TLS"):
                 if not client.has_capability("STARTTLS"):
-                    raise ImapError(
+                    raise MailboxError(
                         f"{login.host} does not offer STARTTLS; leave out --starttls to use TLS on port 993"
                     )
                 client.starttls(context)
@@ -74,7 +67,7 @@ def _tls_context(ca_file: str | None) -> ssl.SSLContext:
 def _log_in(client: Any, login: Login, secret: str) -> None:
     with plain_errors(login, "log in"):
         if client.has_capability("LOGINDISABLED") and login.security == "none":
-            raise ImapError(f"{login.host} takes no password without TLS; use --starttls in place of --no-tls")
+            raise MailboxError(f"{login.host} takes no password without TLS; use --starttls in place of --no-tls")
         try:
             if login.is_token:
                 client.oauth2_login(login.user, secret)
@@ -89,7 +82,7 @@ def _log_in(client: Any, login: Login, secret: str) -> None:
             advice = (
                 "the token, which may have expired" if login.is_token else "the password; it may need an app password"
             )
-            raise ImapError(f"{login.host} refused the login of {login.user}; check the name and {advice}") from None
+            raise MailboxError(f"{login.host} refused the login of {login.user}; check the name and {advice}") from None
 
 
 @contextmanager
@@ -98,13 +91,13 @@ def plain_errors(login: Login, action: str) -> Iterator[None]:
     try:
         yield
     except ssl.SSLCertVerificationError as error:
-        raise ImapError(
+        raise MailboxError(
             f"the certificate of {server} is not trusted ({error.verify_message}); "
             "check --host, or name a private authority with --ca-file"
         ) from error
     except (OSError, imaplib.IMAP4.abort, UnicodeError) as error:
         if getattr(error, "reason", None) in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE") and action == "connect":
-            raise ImapError(f"{server} does not start with TLS; try --starttls, or --port 993") from error
+            raise MailboxError(f"{server} does not start with TLS; try --starttls, or --port 993") from error
         advice = "check --host and --port" if action == "connect" else "nothing is lost, so run it again"
         raise Interrupted(f"cannot {action} on {server} ({describe(error)}); {advice}") from error
     except imaplib.IMAP4.error as error:

@@ -3,36 +3,25 @@
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from spamnb import names
 from spamnb.batching import batches
-from spamnb.frontends.imap.login import ImapError, Interrupted, Login, plain_errors
+from spamnb.filtering.accounts.mailbox import INBOX, Fetched, Interrupted, Listing, MailboxError
+from spamnb.frontends.imap.login import Login, plain_errors
 from spamnb.message import limits
 
-INBOX = "INBOX"
 _FETCHED_BYTES = 16 * limits.MEBIBYTE
 _SEARCHED_AT_ONCE = 50_000  # the answer is one line, and imaplib refuses a line of over a million bytes
 _NOT_JUNK = {b"$notjunk", b"notjunk", b"nonjunk"}
 
 
-class Listing(NamedTuple):
-    uidvalidity: int
-    uids: set[int]
-    deleted: set[int]
-    """Flagged for deletion, which to their owner means gone."""
-    unread: set[int]
-
-
-class Fetched(NamedTuple):
-    uid: int
-    data: bytes
-    is_marked_not_junk: bool
-
-
 class Session:
+    """A logged-in IMAPClient, as the ``Mailbox`` that filtering asks for."""
+
     def __init__(self, client: Any, login: Login) -> None:
         self._client, self.login = client, login
+        self.account = login.account
         self._listed: dict[str, dict[bytes, Any]] = {}
 
     @cached_property
@@ -55,7 +44,7 @@ class Session:
     def junk_folder(self) -> str:
         marked = [name for name, flags in self._folders.items() if rb"\junk" in flags]
         if len(marked) != 1:
-            raise ImapError(
+            raise MailboxError(
                 f"the server marks {'more than one' if marked else 'no'} folder as Junk; "
                 f"name one with --junk: {names.listed(marked or sorted(self._folders))}"
             )

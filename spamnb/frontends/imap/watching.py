@@ -6,9 +6,8 @@ from contextlib import AbstractContextManager
 from typing import NoReturn
 
 from spamnb.errors import StoreError, describe
-from spamnb.frontends.imap.account import Account
-from spamnb.frontends.imap.login import Interrupted
-from spamnb.frontends.imap.session import INBOX
+from spamnb.filtering.accounts.account import Account
+from spamnb.filtering.accounts.mailbox import INBOX, Interrupted
 
 _FIRST_DELAY_SECONDS, _LONGEST_DELAY_SECONDS = 1, 300
 _REST_SECONDS = 0.5  # a burst of changes makes one sweep
@@ -27,7 +26,7 @@ def watch(
                 has_connected = True
                 while True:
                     sweep(account)
-                    account.session.wait(INBOX, interval)
+                    account.mailbox.wait(INBOX, interval)
                     delay = _FIRST_DELAY_SECONDS
                     time.sleep(_REST_SECONDS)
         except (Interrupted, StoreError) as error:

@@ -7,19 +7,18 @@ from contextlib import closing
 
 from spamnb.batching import batches
 from spamnb.errors import InputError
-from spamnb.filtering.lessons import Lesson, lessons
+from spamnb.filtering.accounts.account import MOVED_BY_SWEEP, Account
+from spamnb.filtering.accounts.mailbox import INBOX
 from spamnb.filtering.parallel import spread
+from spamnb.filtering.tokenized import TokenizedMessage, all_tokenized
 from spamnb.filtering.training import Report, Training
-from spamnb.frontends import tagging
-from spamnb.frontends.imap.account import MOVED_BY_SWEEP, Account
-from spamnb.frontends.imap.session import INBOX
-from spamnb.labels import HAM, SPAM
+from spamnb.labels import HAM, SPAM, VERDICT_HEADER
 from spamnb.message import splice
 from spamnb.sources.reading import Item
 from spamnb.store.imap import Disposition, Seen, Stage, Verdict
 
 _BATCH = 1000  # the most that an interruption makes us fetch again
-_TAGGED_SPAM = re.compile(rb"^%s: spam;" % tagging.HEADER.encode(), re.M)
+_TAGGED_SPAM = re.compile(rb"^%s: spam;" % VERDICT_HEADER.encode(), re.M)
 _CAN_BE_RESCUED = (Disposition.JUNKED, Disposition.SET_ASIDE, Disposition.FILED)
 _OUR_OWN = "spamnb itself moved it there"
 _HOOKS_OWN = "spamnb's hook filed it as spam; --all learns it too"
@@ -31,12 +30,14 @@ class Learner:
 
     def __init__(self, account: Account, jobs: int = 1, advance: Callable[[int], None] = lambda _: None) -> None:
         self._account, self._state, self._jobs, self._advance = account, account.state, jobs, advance
-        self._training = Training(account.database, f"imap {account.session.login.account}")
+        self._training = Training(account.database, f"imap {account.mailbox.account}")
         self._tagged_by_hook: set[int] = set()
         self.skipped: Counter[str] = Counter()
 
     def train(self, ham_folders: Sequence[str], with_unjudged: bool, again: bool) -> Report:
+        """Learn Junk as spam and these folders as ham. ``again`` fetches even what was learned before."""
         account = self._account
+        ham_folders = list(map(account.mailbox.folder, ham_folders or [INBOX]))
         if account.junk in ham_folders:
             raise InputError(f"{account.junk} is the Junk folder, so it cannot be learned as ham")
         # All are looked at first, so that a first run does not take the backlog for arrivals.
@@ -50,6 +51,7 @@ class Learner:
         return self._training.finish()
 
     def learn_moves(self) -> Report:
+        """Learn what has arrived in Junk, and what has come back from there to the inbox."""
         account = self._account
         junk, inbox = account.look(account.junk), None
         if not self._state.has_verdicts():
@@ -72,32 +74,32 @@ class Learner:
         elsewhere = self._state.digests_outside(folder) if is_junk else account.digests_in_junk()
 
         def items() -> Iterator[Item]:
-            for uid, data, _ in account.session.fetch(folder, by_uid):
+            for uid, data, _ in account.mailbox.fetch(folder, by_uid):
                 if doubt_tags and _TAGGED_SPAM.search(data, *splice.header_span(data)):
                     self._tagged_by_hook.add(uid)
                 self._advance(1)
                 yield Item(account.source(folder, uid), data, SPAM if is_junk else HAM)
 
-        with closing(spread(lessons, items(), self._jobs)) as found:
+        with closing(spread(all_tokenized, items(), self._jobs)) as found:
             for batch in batches(found, _BATCH):
-                verdicts = self._state.verdicts(lesson.digest for lesson in batch)
+                verdicts = self._state.verdicts(message.digest for message in batch)
                 outcomes = [
                     (self._in_junk if is_junk else self._outside_junk)(
-                        by_uid[int(lesson.source.rpartition(":")[2])]._replace(digest=lesson.digest, is_learned=True),
-                        lesson,
-                        verdicts.get(lesson.digest),
-                        lesson.digest in elsewhere,
+                        by_uid[int(message.source.rpartition(":")[2])]._replace(digest=message.digest, is_learned=True),
+                        message,
+                        verdicts.get(message.digest),
+                        message.digest in elsewhere,
                     )
-                    for lesson in batch
+                    for message in batch
                 ]
-                self._training.learn([lesson for _, lesson, _ in outcomes if lesson])
+                self._training.learn([message for _, message, _ in outcomes if message])
                 self._state.record([row for row, _, _ in outcomes], [verdict for _, _, verdict in outcomes if verdict])
 
     def _in_junk(
-        self, row: Seen, lesson: Lesson, verdict: Verdict | None, was_seen_outside: bool
-    ) -> tuple[Seen, Lesson | None, Verdict | None]:
+        self, row: Seen, message: TokenizedMessage, verdict: Verdict | None, was_seen_outside: bool
+    ) -> tuple[Seen, TokenizedMessage | None, Verdict | None]:
         row, fate = row._replace(stage=Stage.DONE), verdict and verdict.state
-        filed = Verdict(lesson.digest, Disposition.FILED, None, None, row.folder)
+        filed = Verdict(message.digest, Disposition.FILED, None, None, row.folder)
         if fate in (Disposition.JUNKED, Disposition.UNDOING):
             self.skipped[_OUR_OWN] += 1
             return row._replace(is_learned=False), None, None
@@ -108,21 +110,21 @@ class Learner:
         if row.uid in self._tagged_by_hook and not is_moved_by_owner:
             self.skipped[_HOOKS_OWN] += 1
             return row._replace(is_learned=False), None, filed
-        return row, lesson._replace(is_correction=is_moved_by_owner), filed
+        return row, message._replace(is_correction=is_moved_by_owner), filed
 
     def _outside_junk(
-        self, row: Seen, lesson: Lesson, verdict: Verdict | None, is_in_junk_too: bool
-    ) -> tuple[Seen, Lesson | None, Verdict | None]:
+        self, row: Seen, message: TokenizedMessage, verdict: Verdict | None, is_in_junk_too: bool
+    ) -> tuple[Seen, TokenizedMessage | None, Verdict | None]:
         if verdict is None:
-            return row, lesson, None
+            return row, message, None
         is_half_moved = row.stage == Stage.MOVING or is_in_junk_too
         if verdict.state in MOVED_BY_SWEEP and (is_half_moved or verdict.destination == row.folder):
             self.skipped[_OUR_OWN] += 1
             return row._replace(is_learned=False), None, None
         if verdict.state not in _CAN_BE_RESCUED or is_in_junk_too:
-            return row, lesson, None
+            return row, message, None
         return (
             row._replace(stage=Stage.DONE),
-            lesson._replace(is_correction=True),
+            message._replace(is_correction=True),
             verdict._replace(state=Disposition.RESCUED),
         )

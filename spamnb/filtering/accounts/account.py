@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from spamnb.batching import batches
 from spamnb.errors import InputError
-from spamnb.frontends.imap.session import INBOX, Session
+from spamnb.filtering.accounts.mailbox import INBOX, Mailbox
+from spamnb.filtering.scoring import Scorer
 from spamnb.message.canonical import Message
 from spamnb.store.database import Database
 from spamnb.store.imap import Disposition, ImapState, Seen, Stage
@@ -21,15 +22,15 @@ class Folder(NamedTuple):
 
 
 class Account:
-    def __init__(self, session: Session, database: Database, junk: str | None) -> None:
-        self.session, self.database = session, database
-        self.state = ImapState(database, session.login.account)
-        self.junk = session.folder(junk) if junk else session.junk_folder()
+    def __init__(self, mailbox: Mailbox, database: Database, scorer: Scorer, junk: str | None) -> None:
+        self.mailbox, self.database, self.scorer = mailbox, database, scorer
+        self.state = ImapState(database, mailbox.account)
+        self.junk = mailbox.folder(junk) if junk else mailbox.junk_folder()
         if self.junk == INBOX:
             raise InputError("the inbox cannot be the Junk folder")
 
     def look(self, folder: str, remember: bool = True) -> Folder:
-        listing, known = self.session.listing(folder), self.state.seen(folder)
+        listing, known = self.mailbox.listing(folder), self.state.seen(folder)
         renumbered = [row for row in known.values() if row.uidvalidity != listing.uidvalidity]
         for row in renumbered:
             del known[row.uid]
@@ -51,7 +52,7 @@ class Account:
 
     def with_digests(self, folder: str, rows: Iterable[Seen]) -> list[Seen]:
         by_uid = {row.uid: row for row in rows}
-        fetched = self.session.fetch(folder, [uid for uid, row in by_uid.items() if row.digest is None])
+        fetched = self.mailbox.fetch(folder, [uid for uid, row in by_uid.items() if row.digest is None])
         for batch in batches(by_uid[each.uid]._replace(digest=Message(each.data).digest) for each in fetched):
             self.state.record(batch)
             by_uid.update((row.uid, row) for row in batch)
@@ -62,4 +63,4 @@ class Account:
         return {row.digest for row in self.state.seen(self.junk).values() if row.digest}
 
     def source(self, folder: str, uid: int) -> str:
-        return f"imap:{self.session.login.account}/{folder}:{uid}"
+        return f"imap:{self.mailbox.account}/{folder}:{uid}"

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from spamnb.batching import batches
 from spamnb.errors import InputError
-from spamnb.filtering.scoring import UNSURE, Classification, Scorer
-from spamnb.frontends.imap.account import MOVED_BY_SWEEP, Account
-from spamnb.frontends.imap.login import ImapError
-from spamnb.frontends.imap.session import INBOX
-from spamnb.labels import HAM, SPAM
+from spamnb.filtering.accounts.account import MOVED_BY_SWEEP, Account
+from spamnb.filtering.accounts.learning import Learner
+from spamnb.filtering.accounts.mailbox import INBOX, MailboxError
+from spamnb.filtering.training import Report
+from spamnb.filtering.verdicts import Classification
+from spamnb.labels import HAM, SPAM, UNSURE
 from spamnb.message.canonical import Message
 from spamnb.store.imap import Disposition, Seen, Stage, Verdict
 from spamnb.tokens.tokenizer import tokenize
@@ -36,8 +37,56 @@ class Judged(NamedTuple):
         return self.result.probability if self.result else 0.0
 
 
-def judge(account: Account, scorer: Scorer, everything: bool, advance: Callable[[int], None]) -> Iterator[Judged]:
-    """Changes nothing, on the server or in the store."""
+class Rules(NamedTuple):
+    unsure_folder: str | None
+    flag_unsure: bool
+    limit: int
+    """The most that one sweep moves unconfirmed, since providers purge Junk."""
+
+    def moves(self, each: Judged) -> bool:
+        return each.verdict == SPAM or (each.verdict == UNSURE and bool(self.unsure_folder))
+
+
+class Sweep(NamedTuple):
+    """What a sweep did."""
+
+    learned: Report
+    judged: list[Judged]
+    moved: dict[str, int]
+    """By destination."""
+    number: int
+    """For ``undo``."""
+    held: int = 0
+    """How many would have moved, had they been within the limit or confirmed."""
+
+
+def sweep(
+    account: Account, rules: Rules, everything: bool, confirm: Callable[[int], bool], advance: Callable[[int], None]
+) -> Sweep:
+    """Learn from the owner's moves, then classify new unread mail, or ``everything``, and move the spam.
+
+    ``confirm`` is asked about a number past the limit. ``advance`` is told of the messages that are read.
+    """
+    destinations = {SPAM: account.junk}
+    if rules.unsure_folder:
+        destinations[UNSURE] = account.mailbox.folder(rules.unsure_folder, create=True)
+        if destinations[UNSURE] in (INBOX, account.junk):
+            raise InputError("--unsure-folder must be neither the inbox nor Junk")
+    learned = Learner(account, advance=advance).learn_moves()
+    _settle(account)
+    judged = list(judge(account, everything, advance))
+    going = {name: [each for each in judged if each.verdict == verdict] for verdict, name in destinations.items()}
+    if (count := sum(map(len, going.values()))) > rules.limit and not confirm(count):
+        return Sweep(learned, judged, {}, 0, held=count)
+    if rules.flag_unsure:
+        account.mailbox.flag(INBOX, [each.row.uid for each in judged if each.verdict == UNSURE])
+    account.state.record([each.row._replace(stage=Stage.DONE) for each in judged if not rules.moves(each)])
+    number = _move(account, going)
+    return Sweep(learned, judged, {name: len(messages) for name, messages in going.items() if messages}, number)
+
+
+def judge(account: Account, everything: bool, advance: Callable[[int], None]) -> Iterator[Judged]:
+    """Classify what a sweep would. This changes nothing, on the server or in the store."""
     inbox = account.look(INBOX, remember=False)
     due = {
         row.uid: row for row in inbox.messages if everything or (row.uid in inbox.unread and row.stage != Stage.DONE)
@@ -45,7 +94,7 @@ def judge(account: Account, scorer: Scorer, everything: bool, advance: Callable[
     for batch in batches(_read(account, due), _CLASSIFIED_AT_ONCE):
         digests = [str(unjudged.row.digest) for unjudged, _, _ in batch]
         verdicts, ham = account.state.verdicts(digests), account.state.learned_as(HAM, digests)
-        results = scorer.classify_tokens([tokens for _, tokens, _ in batch])
+        results = account.scorer.classify_tokens([tokens for _, tokens, _ in batch])
         for (unjudged, _, is_marked_not_junk), result in zip(batch, results, strict=True):
             row, verdict = unjudged.row, verdicts.get(unjudged.row.digest)
             has_come_back = verdict and (verdict.state != Disposition.FILED or row.stage == Stage.ARRIVED)
@@ -57,22 +106,18 @@ def judge(account: Account, scorer: Scorer, everything: bool, advance: Callable[
 
 
 def _read(account: Account, rows: dict[int, Seen]) -> Iterator[tuple[Judged, list[str], bool]]:
-    for uid, data, is_marked_not_junk in account.session.fetch(INBOX, rows):
+    for uid, data, is_marked_not_junk in account.mailbox.fetch(INBOX, rows):
         message = Message(data)
         row, sender, subject = rows[uid]._replace(digest=message.digest), *map(message.header, ("from", "subject"))
         yield Judged(row, sender[:200], subject[:200], None), tokenize(message), is_marked_not_junk
 
 
-def leave(account: Account, staying: list[Judged]) -> None:
-    account.state.record([each.row._replace(stage=Stage.DONE) for each in staying])
-
-
-def move(account: Account, going: dict[str, list[Judged]]) -> int:
+def _move(account: Account, going: dict[str, list[Judged]]) -> int:
     """``going`` is by destination. Returns the number of the run, for ``undo``."""
     state, number = account.state, account.state.last_sweep() + 1
     for destination, messages in going.items():
         for batch in batches(messages, _MOVED_AT_ONCE):
-            least_uid = account.session.next_uid(destination)
+            least_uid = account.mailbox.next_uid(destination)
             verdicts = [
                 Verdict(str(each.row.digest), _DISPOSITIONS[each.verdict], number, least_uid, destination)
                 for each in batch
@@ -80,16 +125,16 @@ def move(account: Account, going: dict[str, list[Judged]]) -> int:
             rows = [each.row._replace(stage=Stage.MOVING) for each in batch]
             state.record(rows, verdicts)
             try:
-                account.session.move(INBOX, [row.uid for row in rows], destination)
-            except ImapError:
-                with suppress(ImapError):  # at once if we can, so that a move by hand is not taken for ours
-                    settle(account)
+                account.mailbox.move(INBOX, [row.uid for row in rows], destination)
+            except MailboxError:
+                with suppress(MailboxError):  # at once if we can, so that a move by hand is not taken for ours
+                    _settle(account)
                 raise
             state.record(verdicts=verdicts, gone=rows)
     return number
 
 
-def settle(account: Account) -> None:
+def _settle(account: Account) -> None:
     """Tidy up after a move that was cut short: finish it if the copy was made, or else forget that it was meant."""
     state = account.state
     if not any(row.stage == Stage.MOVING for row in state.seen(INBOX).values()):
@@ -100,7 +145,7 @@ def settle(account: Account) -> None:
     copied: set[str] = set()
     for name in {each.destination for each in verdicts}:
         copied |= _copied((each for each in verdicts if each.destination == name), _contents(account, name))
-    account.session.remove_copied(INBOX, [row.uid for row in rows if row.digest in copied])
+    account.mailbox.remove_copied(INBOX, [row.uid for row in rows if row.digest in copied])
     state.record(
         [row._replace(stage=Stage.WAITING) for row in rows if row.digest not in copied],
         gone=[row for row in rows if row.digest in copied],
@@ -115,23 +160,23 @@ def _copied(verdicts: Iterable[Verdict], contents: list[Seen]) -> set[str]:
 
 def _contents(account: Account, folder: str) -> list[Seen]:
     try:
-        return account.with_digests(folder, account.look(account.session.folder(folder)).messages)
+        return account.with_digests(folder, account.look(account.mailbox.folder(folder)).messages)
     except InputError:  # its owner has deleted the folder
         return []
 
 
 def undo(account: Account, number: int | None) -> tuple[int, int, int]:
     """Returns the run's number, how many messages went back, and how many were no longer where it put them."""
-    settle(account)
-    state, session = account.state, account.session
+    _settle(account)
+    state, mailbox = account.state, account.mailbox
     number = number or state.last_sweep(MOVED_BY_SWEEP)
     verdicts = [verdict for verdict in state.verdicts_of(number) if verdict.state in MOVED_BY_SWEEP]
     if not verdicts:
-        raise InputError(f"there is no sweep {f'{number} ' if number else ''}to undo for {session.login.account}")
+        raise InputError(f"there is no sweep {f'{number} ' if number else ''}to undo for {mailbox.account}")
     half_undone = [verdict for verdict in verdicts if verdict.state == Disposition.UNDOING]
     arrived = (row for row in account.look(INBOX).messages if half_undone and row.stage != Stage.DONE)
     copied = _copied(half_undone, account.with_digests(INBOX, arrived))
-    found, count, least_uid = {verdict.digest for verdict in half_undone}, 0, session.next_uid(INBOX)
+    found, count, least_uid = {verdict.digest for verdict in half_undone}, 0, mailbox.next_uid(INBOX)
     for destination in sorted({verdict.destination for verdict in verdicts}):
         sent = {verdict.digest: verdict for verdict in verdicts if verdict.destination == destination}
         rows = [row for row in _contents(account, destination) if row.digest in sent]
@@ -139,9 +184,9 @@ def undo(account: Account, number: int | None) -> tuple[int, int, int]:
         state.record(
             verdicts=[verdict._replace(state=Disposition.UNDOING, least_uid=least_uid) for verdict in uncopied]
         )
-        session.remove_copied(destination, [row.uid for row in rows if row.digest in copied])
+        mailbox.remove_copied(destination, [row.uid for row in rows if row.digest in copied])
         for uids in batches((row.uid for row in rows if row.digest not in copied), _MOVED_AT_ONCE):
-            session.move(destination, uids, INBOX)
+            mailbox.move(destination, uids, INBOX)
         found.update(str(row.digest) for row in rows)
         count += len(rows)
     missing = [verdict._replace(sweep=None) for verdict in verdicts if verdict.digest not in found]

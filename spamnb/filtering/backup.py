@@ -1,0 +1,71 @@
+"""Export files: writing one without harming any other file, and reading one back."""
+
+import gzip
+import os
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import IO, cast
+
+from spamnb.errors import InputError
+from spamnb.sources import trees
+from spamnb.store import transfer
+from spamnb.store.database import Database
+
+
+def export(database: Database, target: str | IO[bytes]) -> Counter[str]:
+    """Write the store to a stream or a path, and return the number of rows of each table.
+
+    A path that ends in .gz is gzipped. Raises InputError if it holds anything but an earlier export.
+    """
+    if not isinstance(target, str):
+        return transfer.export(database, target)
+    if os.path.isfile(target) and not _may_replace(target):
+        raise InputError(f"{target} exists and is no export, so it is left alone; name a new file to write")
+    with _replacing(target) as stream:
+        return transfer.export(database, stream)
+
+
+def restore(database: Database, stream: IO[bytes], name: str, replace: bool) -> Counter[str]:
+    """Read an export, compressed or not, and return the number of rows of each table.
+
+    Raises InputError, and changes nothing, if it is damaged, or if the store has data and ``replace`` is false.
+    """
+    try:
+        return transfer.import_(database, trees.decompressed(stream), name, replace)
+    except InputError:
+        raise
+    except trees.READ_ERRORS as error:
+        raise InputError(f"{name} is cut short or damaged; nothing was imported") from error
+
+
+def _may_replace(file: str) -> bool:
+    with suppress(*trees.READ_ERRORS), open(file, "rb") as stream:
+        return not os.path.getsize(file) or transfer.FORMAT.encode() in trees.decompressed(stream).readline(100)
+    return False
+
+
+@contextmanager
+def _replacing(file: str) -> Iterator[IO[bytes]]:
+    """A private file that takes its name only once it is whole, so that a failure spares the last backup."""
+    if os.path.exists(file) and not os.path.isfile(file):
+        with open(file, "wb") as device:
+            yield device
+        return
+    target = os.path.realpath(file)
+    try:
+        descriptor, unfinished = tempfile.mkstemp(dir=os.path.dirname(target), prefix=".spamnb-export-")
+    except OSError as error:
+        raise InputError(f"cannot write {file}: {error.strerror}") from error
+    try:
+        with open(descriptor, "wb") as stream:
+            with ExitStack() as stack:
+                zipped = file.endswith(".gz") and stack.enter_context(gzip.GzipFile("", "wb", 3, stream))
+                yield cast(IO[bytes], zipped or stream)
+            stream.flush()
+            os.fsync(descriptor)
+        os.replace(unfinished, target)
+    finally:
+        with suppress(FileNotFoundError):
+            os.remove(unfinished)

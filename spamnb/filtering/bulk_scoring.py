@@ -1,0 +1,30 @@
+"""Classifying a stream of messages on every core."""
+
+from collections.abc import Generator, Iterable
+from functools import partial
+
+from spamnb.filtering.parallel import spread
+from spamnb.filtering.scoring import Scorer
+from spamnb.filtering.verdicts import Classification
+from spamnb.sources.reading import Item
+from spamnb.store.location import Location
+
+_scorers: dict[str, Scorer] = {}  # one in each process, so that its cache outlives a chunk of messages
+
+
+def classify(
+    location: Location, items: Iterable[Item], plain: bool, jobs: int, may_fork: bool
+) -> Generator[tuple[str, Classification], None, None]:
+    """Yield each item's source and result, in order."""
+    try:
+        yield from spread(partial(_classified, location.address, plain), items, jobs, may_fork)
+    finally:
+        if scorer := _scorers.pop(location.address, None):
+            scorer.close()
+
+
+def _classified(address: str, plain: bool, items: list[Item]) -> list[tuple[str, Classification]]:
+    if address not in _scorers:
+        _scorers[address] = Scorer(Location(address), is_bulk=True)
+    results = _scorers[address].classify([item.data for item in items], plain)
+    return [(item.source, result) for item, result in zip(items, results, strict=True)]

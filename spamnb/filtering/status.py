@@ -1,0 +1,129 @@
+"""What a store holds, and what its user should know about it."""
+
+import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass, field
+
+from spamnb.errors import EmptyStoreError
+from spamnb.filtering import fitting, queue, verdicts
+from spamnb.labels import HAM, SPAM
+from spamnb.model.counts import Totals
+from spamnb.store import ledger, permissions
+from spamnb.store.database import Database
+from spamnb.store.ledger import Ledger
+from spamnb.store.location import Location
+from spamnb.store.state import State
+from spamnb.tokens.fields import DELIVERED
+
+_FEW = 50
+_LOPSIDED = 10
+_LEAST_TO_COMPARE = 10
+_MOST_OF_A_CLASS, _LITTLE_OF_A_CLASS = 0.6, 0.1
+
+
+@dataclass
+class Status:
+    state: State = field(default_factory=State)
+    format: str | None = None
+    """None if there is no store yet."""
+    size: int = 0
+    last_learned_at: float | None = None
+    queued: int = 0
+    delivery_bias: str | None = None
+    """A warning that the classes can be told apart by where they were delivered."""
+    training_warnings: list[str] = field(default_factory=list)
+    upkeep_warnings: list[str] = field(default_factory=list)
+
+    @property
+    def ham(self) -> int:
+        return self.state.totals.ham
+
+    @property
+    def spam(self) -> int:
+        return self.state.totals.spam
+
+    @property
+    def is_trained(self) -> bool:
+        return self.state.totals.has_both_classes
+
+    @property
+    def is_stale(self) -> bool:
+        return fitting.is_stale(self.state)
+
+    @property
+    def cutoffs(self) -> verdicts.Cutoffs:
+        return verdicts.cutoffs(self.state)
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.training_warnings + self.upkeep_warnings
+
+    @property
+    def next_step(self) -> str:
+        if not self.is_trained:
+            return "teach it both classes with 'spamnb train --ham PATH... --spam PATH...'"
+        if self.is_stale:
+            return f"run 'spamnb refit', to bring the fit up to date with {self.state.changes_since_replay:,} changes"
+        return "try 'spamnb classify PATH', or filter new mail with 'spamnb setup' or 'spamnb imap'"
+
+
+def of(location: Location, opened: Callable[[], AbstractContextManager[Database]]) -> Status:
+    """Return the status of a store that may not exist. ``opened`` gives it for reading."""
+    status = Status()
+    if not location.is_absent:
+        with suppress(EmptyStoreError), opened() as database:
+            status.format, status.size = database.format_found, database.size()
+            with ledger.reading(database) as store:
+                _add_training(status, store)
+        status.upkeep_warnings += permissions.diagnose(location.path) if location.path else []
+    _add_queue(status, queue.folder_of(location))
+    return status
+
+
+def _add_training(status: Status, store: Ledger) -> None:
+    status.state, status.last_learned_at = store.state(), store.last_learned_at()
+    if not status.is_trained:
+        status.training_warnings.append(f"every verdict is unsure: {verdicts.no_opinion(status.state).reason}")
+        return
+    status.delivery_bias = _delivery_bias(store, status.state.totals)
+    status.training_warnings += filter(None, (_scarcity(status.state.totals), status.delivery_bias))
+
+
+def _add_queue(status: Status, folder: str) -> None:
+    waiting, set_aside = queue.contents(folder)
+    status.queued = len(waiting)
+    if waiting:
+        log = os.path.join(folder, "log")
+        status.upkeep_warnings.append(f"{len(waiting):,} moved messages wait to be learned; if they stay, see {log}")
+    if set_aside:
+        status.upkeep_warnings.append(
+            f"{len(set_aside):,} queued file(s) could not be read, and were set aside as *.unreadable in {folder}; "
+            "delete them, or mend them and take that ending off"
+        )
+
+
+def _scarcity(totals: Totals) -> str | None:
+    (fewer, scarce), (more, other) = sorted([(totals.ham, HAM), (totals.spam, SPAM)])
+    if fewer * _LOPSIDED <= more or (fewer * 2 <= more and fewer < _FEW):
+        return (
+            f"{scarce} is scarce ({fewer:,} against {more:,} {other}), so more mail is left unsure; "
+            f"add some with 'spamnb train --{scarce} PATH'"
+        )
+    if fewer < _FEW:
+        return f"the filter is cautious while it knows so little; it does well from about {2 * _FEW} of each class"
+    return None
+
+
+def _delivery_bias(store: Ledger, totals: Totals) -> str | None:
+    if min(totals.ham, totals.spam) < _LEAST_TO_COMPARE:
+        return None
+    for token, ham, spam, _ in store.tokens_from(DELIVERED):
+        (low, other), (high, label) = sorted([(ham / totals.ham, HAM), (spam / totals.spam, SPAM)])
+        if high >= _MOST_OF_A_CLASS and low <= _LITTLE_OF_A_CLASS:
+            where = token.removeprefix(DELIVERED)
+            return (
+                f"{high:.0%} of the {label} but {low:.0%} of the {other} was delivered {where}, "
+                "so the filter may learn the provider and not the mail; train both classes from the same mailbox"
+            )
+    return None

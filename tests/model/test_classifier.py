@@ -1,0 +1,72 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spamnb.model import formulas
+from spamnb.model.classifier import Classifier, Example
+from spamnb.model.term_table import TermTable
+
+# Python hashes a string's raw bytes, so "ab" and "扡" have one hash.
+WORDS = ["ab", "扡", "cd", "摣", "é", "x y", *"efghij"]
+tokens = st.sets(st.sampled_from(WORDS), min_size=1).map(sorted)
+labelled = st.lists(st.tuples(tokens, st.booleans())).map(lambda more: [(["ab"], False), (["扡"], True), *more])
+
+
+def examples(messages):
+    return [
+        Example(f"{at * 2654435761 % 2**32:08x}", is_spam, "\n".join([*words, ""]).encode())
+        for at, (words, is_spam) in enumerate(messages)
+    ]
+
+
+def stepped(messages):
+    classifier = Classifier()
+    for words, is_spam in messages:
+        classifier.learn(words, is_spam)
+    return classifier
+
+
+def counts(classifier):
+    return classifier.totals, sorted(row[:3] for row in classifier.counts.all_rows())
+
+
+@given(labelled, st.lists(tokens.map(lambda words: [*words, "unseen"]), min_size=1))
+def test_numpy_scores_as_python_does_to_the_bit(messages, probes):
+    classifier = stepped(messages)
+    table = TermTable(classifier.counts.all_rows(), formulas.ratios(classifier.totals))
+    assert [totals.score for totals in table.term_totals(probes)] == classifier.scores(probes)
+
+
+@given(labelled)
+def test_a_replay_counts_as_steps_do_in_any_order(messages):
+    forwards, backwards = Classifier(), Classifier()
+    assert forwards.replay(examples(messages)) == backwards.replay(examples(messages)[::-1])
+    assert counts(forwards) == counts(stepped(messages))
+    assert list(forwards.counts.all_rows()) == list(backwards.counts.all_rows())
+
+
+@given(labelled, tokens, st.booleans())
+def test_unlearning_reverses_learning(messages, words, is_spam):
+    classifier = stepped(messages)
+    before, scores = counts(classifier), classifier.scores([WORDS, words])
+    classifier.unlearn(words, is_spam, classifier.learn(words, is_spam).step)
+    assert counts(classifier) == before
+    assert classifier.scores([WORDS, words]) == pytest.approx(scores, abs=1e-6)
+
+
+@given(labelled, tokens)
+def test_the_pulls_add_up_to_the_score(messages, words):
+    classifier = stepped(messages)
+    score, pulls = classifier.explain(words)
+    assert [score] == classifier.scores([words])
+    assert sum(each.pull for each in pulls) == pytest.approx(score)
+
+
+def test_a_replay_records_the_step_that_each_message_left_in_the_weights():
+    messages = [([f"own{at}", "shared", f"class{at % 2}"], at % 2 == 1) for at in range(9)]
+    classifier = Classifier()
+    fits = classifier.replay(examples(messages))
+    ratios = [
+        classifier.counts.rows([f"own{at}"])[0][3] / fit.step for at, fit in enumerate(fits.values()) if at % 2 == 0
+    ]
+    assert ratios == pytest.approx([ratios[0]] * 5)
