@@ -14,20 +14,15 @@ import peers
 import corpora
 from spamnb.evaluation import protocols, trials
 from spamnb.evaluation.metrics import summarise
-from spamnb.sources.reading import Item
 
 PROTOCOLS = ("online", "split", "future", "cold")
 FILTERS = ("spamnb", "bogofilter", "scikit-learn")
 FLOOR = 0.005  # in a ratio, a lower (1-ROCA)% counts as this
 
 
-def read(corpus):
-    return protocols.samples(Item(str(path), path.read_bytes(), label) for label, path in corpora.index(corpus))
-
-
 def measure(folder, name):
     """One corpus's outcomes, by filter and protocol."""
-    mail, found = read(folder / name), {}
+    mail, found = corpora.samples(folder / name), {}
     for protocol in PROTOCOLS:
         found["spamnb", protocol] = trials.run(protocol, mail).outcomes
         if protocol == "online":
@@ -67,7 +62,7 @@ def print_ranking(cells):
 def print_verdicts(results):
     def pooled(title, name, cells):
         summary = summarise([o for found in results.values() for cell in cells for o in found.get((name, cell), ())])
-        return title, *(f"{share.rate:.3%} ({share.some:,} of {share.total:,})" for share in summary[:3])
+        return title, *map(corpora.share, summary[:3])
 
     corpora.print_table(
         ("pooled", "ham junked", "spam caught", "unsure"),

@@ -8,6 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from spamnb.evaluation import protocols
+from spamnb.sources.items import Item
+
 NAMES = ("spamassassin", "enron1", "enron5", "chinese", "sms")
 SPAMNB = str(Path(sys.executable).with_name("spamnb"))
 
@@ -16,6 +19,14 @@ def index(corpus):
     """Each message's label and path, in the order of the corpus's index."""
     lines = (line.split(maxsplit=1) for line in Path(corpus, "index").read_text().splitlines())
     return [(label, Path(corpus, path)) for label, path in lines]
+
+
+def samples(corpus):
+    return protocols.samples(Item(str(path), path.read_bytes(), label) for label, path in index(corpus))
+
+
+def share(part):
+    return f"{part.rate:.3%} ({part.some:,} of {part.total:,})"
 
 
 def unpacked(folder, scratch, names=NAMES):

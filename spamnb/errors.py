@@ -45,3 +45,11 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+
+
+def as_typed(text: str) -> str:
+    """Read as UTF-8 the bytes of an argument or a file name that an ASCII locale could not."""
+    try:
+        return text.encode("utf-8", "surrogateescape").decode("utf-8", "surrogateescape")
+    except UnicodeError:
+        return text

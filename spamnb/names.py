@@ -1,24 +1,30 @@
 """Finding the attribute, column, model, folder or command that a user means."""
 
+import unicodedata
 from collections.abc import Collection
 from difflib import get_close_matches
 
-from spamnb.errors import InputError
+from spamnb.errors import InputError, as_typed
 
 _MOST_LISTED = 25
+
+
+def folded(name: str) -> str:
+    """Return a name without its letter case or its Unicode normal form."""
+    return unicodedata.normalize("NFC", as_typed(name)).casefold()
 
 
 def find(wanted: str, names: Collection[str]) -> str | None:
     """Letter case counts only where it tells two names apart."""
     if wanted in names:
         return wanted
-    alike = [name for name in names if name.casefold() == wanted.casefold()]
+    alike = [name for name in names if folded(name) == folded(wanted)]
     return alike[0] if len(alike) == 1 else None
 
 
 def nearest(wanted: str, names: Collection[str]) -> str | None:
-    folded = {name.casefold(): name for name in names}
-    return next((folded[name] for name in get_close_matches(wanted.casefold(), folded, 1)), None)
+    by_form = {folded(name): name for name in names}
+    return next((by_form[name] for name in get_close_matches(folded(wanted), by_form, 1)), None)
 
 
 def require(wanted: str, names: Collection[str], kind: str) -> str:

@@ -8,7 +8,7 @@ from spamnb import names
 from spamnb.bayes.categorical import Counts, Evidence, Tables
 from spamnb.bayes.categories import TRUE, UNKNOWN
 from spamnb.categorical.columns import Warn, positions
-from spamnb.errors import InputError
+from spamnb.errors import InputError, as_typed
 from spamnb.tables.table import Table
 
 _MOST_WARNINGS = 20
@@ -62,7 +62,7 @@ class Classifier:
     def evidence_of_words(self, words: Iterable[str]) -> Evidence:
         """Each word is ``NAME=VALUE``, or a bare name, which means true."""
         record: dict[str, str] = {}
-        for word in words:
+        for word in map(as_typed, words):
             given, is_pair, value = self._split(word)
             if (name := self._attribute(given)) is None:
                 self._warn(f"{given!r} is not one of the model's attributes, so it is left out")

@@ -12,6 +12,7 @@ from spamnb.tables.table import Table
 
 MOST_VALUES = 100_000
 MOST_CLASSES = 10_000
+_NAMES_OF_A_CLASS = ("class", "label", "target")
 _ROWS_TO_JUDGE = 10
 _NEARLY_ALL = 0.8
 
@@ -33,6 +34,8 @@ class Columns(NamedTuple):
     label_at: int
     attributes: dict[str, int]
     ignored: list[str]
+    rival: str | None = None
+    """A column that is named like the class, where the first was taken for want of --label."""
 
     @classmethod
     def of(cls, table: Table, label: str | None, ignore: Iterable[str], also_ignore: Collection[str] = ()) -> "Columns":
@@ -42,19 +45,25 @@ class Columns(NamedTuple):
             by_number = (name for name, at in found.items() if wanted == str(at + 1))
             return names.find(wanted, found) or next(by_number, None) or names.require(wanted, found, "column")
 
-        label = next(iter(found)) if label is None else named(label)
+        rival = None
+        if label is None and table.first.class_at is not None:
+            label = table.first.cells[table.first.class_at]
+        elif label is None:
+            label = next(iter(found))
+            rival = next((name for name in found if name.casefold() in _NAMES_OF_A_CLASS), label)
+        label = named(label)
         ignored = list(dict.fromkeys([*also_ignore, *map(named, ignore)]))
         if label in ignored:
             raise InputError(f"{label!r} cannot be both the class and left out; name the class with --label")
         attributes = {name: at for name, at in found.items() if name != label and name not in ignored}
         if not attributes:
             raise InputError(f"{table.name} has no column but the class, {label!r}; is it a table, with separators?")
-        return cls(label, found[label], attributes, ignored)
+        return cls(label, found[label], attributes, ignored, rival if rival in attributes else None)
 
     def labelled_rows(self, table: Table, warn: Warn) -> Iterator[list[str]]:
         unlabelled, first_line, any_labelled = 0, 0, False
         named = max(positions(table).values()) + 1
-        for line, cells in table.rest:
+        for line, cells, _ in table.rest:
             if not any_labelled and any(cells[named:]):
                 raise InputError(
                     f"{table.name}, line {line}: has cells in columns that line {table.first.line} does not name; "
@@ -81,6 +90,8 @@ class Columns(NamedTuple):
 
     def doubts(self, counts: Counts) -> Iterator[str]:
         """What suggests that the table is not being read as its owner means."""
+        if self.rival:
+            yield f"took the first column, {self.label!r}, as the class; for {self.rival!r}, give --label {self.rival}"
         if len(counts.classes) == 1:
             yield f"every row has the same class in {self.label!r}; if another column is the class, use --label"
         if self.label in counts.classes:

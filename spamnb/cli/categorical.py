@@ -21,7 +21,9 @@ from spamnb.tables.writing import row_writer
 
 _model_option = click.option("--model", metavar="NAME", default=DEFAULT_MODEL, show_default=True, help="Which model.")
 _alpha_option = click.option("--alpha", default=1.0, show_default=True, help="Smoothing; 0 is none.")
-_label_option = click.option("--label", metavar="COLUMN", help="The column of classes. [default: the first]")
+_label_option = click.option(
+    "--label", metavar="COLUMN", help="The column of classes. [default: the first; in ARFF the last]"
+)
 _ignore_option = click.option("--ignore", metavar="COLUMN", multiple=True, help="Leave a column out. May be repeated.")
 _attributes_argument = click.argument("attributes", nargs=-1, metavar="[NAME[=VALUE]]...")
 _MOST_CLASSES_IN_A_MATRIX = 100
@@ -140,7 +142,7 @@ def _classify_table(
     echoed = {name: at for name, at in positions(table).items() if not names.find(name, [label_column])}
     if not as_json:
         write([*(f"predicted {name}" if name in echoed else name for name in ("label", "probability")), *echoed])
-    for line, cells in table.rest:
+    for line, cells, _ in table.rest:
         try:
             probabilities = weigh(classifier.evidence((name, cells[at]) for name, at in attributes.items()))
         except InputError as error:  # the row keeps its place, so that the output lines up with the input

@@ -12,13 +12,12 @@ from spamnb.cli.inputs import Skips, jobs_option, json_option, table_options
 from spamnb.cli.output import result_as_json, say, say_json, say_table, warn
 from spamnb.errors import InputError
 from spamnb.filtering.spam_filter import SpamFilter
+from spamnb.filtering.tokenized import Mail, name_of, tokens_of
 from spamnb.labels import SPAM, UNSURE
 from spamnb.message import charsets, limits
-from spamnb.message.canonical import Message, text_as_message
-from spamnb.sources import reading
-from spamnb.sources.reading import STANDARD_INPUT, Found, Item
+from spamnb.message.canonical import text_as_message
+from spamnb.sources.items import STANDARD_INPUT, Item, Skipped
 from spamnb.sources.rows import Columns
-from spamnb.tokens.tokenizer import tokenize
 
 # Clear of 1 and 2, which are an error and a wrong command line.
 _EXIT_SPAM, _EXIT_UNSURE = 10, 11
@@ -32,9 +31,11 @@ _text_option = click.option(
 )
 
 
-def _found(paths: list[str], text: str | None, columns: Columns | None = None) -> Iterable[Found]:
+def _found(
+    spam_filter: SpamFilter, paths: list[str], text: str | None, columns: Columns | None = None
+) -> Iterable[Mail | Skipped]:
     if text is None:
-        return reading.read(paths or [STANDARD_INPUT], columns)
+        return spam_filter.read(paths or [STANDARD_INPUT], columns)
     if paths:
         raise click.UsageError("give --text or PATH, not both; put text of several words in quotation marks")
     if text == STANDARD_INPUT:
@@ -75,8 +76,9 @@ def classify(
       spamnb classify --text "You have won a prize"
     """
     skips, verdicts, reasons = Skips(), set(), set()
-    items = skips.messages(_found(paths, text, columns))
-    with SpamFilter(db) as spam_filter, closing(spam_filter.classify_items(items, plain, jobs)) as results:
+    spam_filter = SpamFilter(db)
+    items: Iterable[Mail] = skips.messages(_found(spam_filter, paths, text, columns))
+    with spam_filter, closing(spam_filter.classify_items(items, plain, jobs)) as results:
         for source, result in results:
             verdicts.add(result.verdict)
             if result.reason and result.reason not in reasons:
@@ -93,9 +95,9 @@ def classify(
         sys.exit(_EXIT_SPAM if SPAM in verdicts else _EXIT_UNSURE if UNSURE in verdicts else 0)
 
 
-def _one_message(path: str | None, text: str | None) -> Item:
+def _one_message(spam_filter: SpamFilter, path: str | None, text: str | None) -> Mail:
     skips = Skips()
-    chosen = list(islice(skips.messages(_found([path] if path else [], text)), 2))
+    chosen: list[Mail] = list(islice(skips.messages(_found(spam_filter, [path] if path else [], text)), 2))
     if len(chosen) > 1:
         raise InputError(f"{path} holds more than one message; name one as classify prints it: {chosen[0].source}")
     if not chosen:
@@ -120,15 +122,15 @@ def explain(db: str | None, path: str | None, text: str | None, top: int, as_jso
       spamnb explain message.eml
       spamnb explain inbox.mbox:12
     """
-    item = _one_message(path, text)
     with SpamFilter(db) as spam_filter:
-        explanation = spam_filter.explain(item.data)
+        item = _one_message(spam_filter, path, text)
+        explanation = spam_filter.explain_item(item)
     result, pulls, unseen = explanation.result, explanation.pulls, explanation.unseen
     if result.reason:
         warn(result.reason)
     if as_json:
         parts = [dict(zip(_PULL_FIELDS, (*part, part.pull), strict=True)) for part in pulls]
-        say_json({**result_as_json(item.source, result), "tokens": parts, "unseen": unseen})
+        say_json({**result_as_json(name_of(item), result), "tokens": parts, "unseen": unseen})
         return
     say(f"{result.verdict}: probability {result.probability:.4f}, score {result.score:.2f}")
     rest = pulls[top:]
@@ -148,12 +150,13 @@ def explain(db: str | None, path: str | None, text: str | None, top: int, as_jso
 @click.command()
 @click.argument("path", required=False)
 @_text_option
-def tokens(path: str | None, text: str | None) -> None:
+@click.pass_obj
+def tokens(db: str | None, path: str | None, text: str | None) -> None:
     """Print a message's tokens. Needs no store.
 
     \b
     Example:
       spamnb tokens message.eml
     """
-    for token in tokenize(Message(_one_message(path, text).data)):
+    for token in sorted(tokens_of(_one_message(SpamFilter(db), path, text))):
         say(token)

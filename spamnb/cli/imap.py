@@ -24,7 +24,7 @@ from spamnb.frontends.imap import watching
 from spamnb.frontends.imap.login import Login, connected
 from spamnb.frontends.imap.session import Session
 from spamnb.labels import HAM, SPAM, UNSURE
-from spamnb.sources.reading import Skipped
+from spamnb.sources.items import Skipped
 
 
 @click.group()

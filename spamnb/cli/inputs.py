@@ -3,7 +3,7 @@
 import functools
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
@@ -11,11 +11,12 @@ from spamnb.cli.output import warn
 from spamnb.filtering.parallel import default_jobs
 from spamnb.labels import HAM, LABELS, SPAM
 from spamnb.sources import mbox
-from spamnb.sources.reading import STANDARD_INPUT, Found, Item, Skipped
+from spamnb.sources.items import STANDARD_INPUT, Item, Skipped
 from spamnb.sources.rows import Columns
 
 Decorated = Callable[..., Any]
 LabelledPaths = list[tuple[str, str | None]]
+_Mail = TypeVar("_Mail")
 _LABEL_FLAGS = ("--ham", "--spam")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -110,10 +111,10 @@ class Skips:
         self._failed: Counter[Skipped] = Counter()
         self._passed_over: dict[str, list[str]] = {}
 
-    def messages(self, found: Iterable[Found]) -> Iterator[Item]:
+    def messages(self, found: Iterable[_Mail | Skipped]) -> Iterator[_Mail]:
         for each in found:
-            if isinstance(each, Item):
-                if each.source == STANDARD_INPUT and mbox.holds_several(each.data):
+            if not isinstance(each, Skipped):
+                if isinstance(each, Item) and each.source == STANDARD_INPUT and mbox.holds_several(each.data):
                     warn(
                         "standard input is taken as one message, but it looks like an mbox; give a mailbox by its path"
                     )
@@ -136,7 +137,7 @@ class Skips:
     def finish(self) -> None:
         """Name each failure, and show in the exit status that there was one."""
         rows_named: Counter[tuple[str, str]] = Counter()
-        for (source, reason, _), count in self._failed.items():
+        for (source, reason, *_), count in self._failed.items():
             # A table with a thousand rows of one unknown label is one mistake.
             file, _, line = source.rpartition(":")
             kind = (file if line.isdecimal() else source, reason)

@@ -1,17 +1,21 @@
 """train, forget and drain."""
 
 import os
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 import click
 
 from spamnb import labels
 from spamnb.cli.inputs import LabelledCommand, LabelledPaths, Skips, jobs_option, labelled_paths, table_options
-from spamnb.cli.output import counted, progress, say, warn
+from spamnb.cli.output import counted, progress, say, say_table, warn
 from spamnb.errors import InputError
+from spamnb.filtering.naming import Paths
 from spamnb.filtering.spam_filter import SpamFilter
-from spamnb.sources import folders, reading
+from spamnb.filtering.tokenized import Mail
+from spamnb.sources import attached, folders, reading
+from spamnb.sources.items import Found, Item, Skipped
 from spamnb.sources.rows import Columns
 
 if TYPE_CHECKING:
@@ -22,11 +26,17 @@ _MOST_NAMED = 10
 
 @click.command(cls=LabelledCommand)
 @labelled_paths
+@click.option(
+    "--attached", "are_attached", is_flag=True, help="Learn the messages attached to these, as in spam reports."
+)
+@click.option("--dry-run", is_flag=True, help="List each folder with the label that it would get, and learn nothing.")
 @click.option("--force", is_flag=True, help="Let this run reverse your earlier corrections.")
 @table_options
 @jobs_option
 @click.pass_obj
-def train(db: str | None, paths: LabelledPaths, force: bool, columns: Columns, jobs: int) -> None:
+def train(
+    db: str | None, paths: LabelledPaths, are_attached: bool, dry_run: bool, force: bool, columns: Columns, jobs: int
+) -> None:
     """Learn from mail.
 
     A bare PATH takes its labels from folder names, a TREC index, a table or Gmail's labels. --ham and --spam state
@@ -37,24 +47,53 @@ def train(db: str | None, paths: LabelledPaths, force: bool, columns: Columns, j
       spamnb train corpus/
       spamnb train --ham ~/Mail/Inbox ~/Mail/Archive --spam ~/Mail/Junk
       spamnb train --ham wrongly-junked.eml
+      spamnb train --attached --spam ~/Mail/Reported
       spamnb train sms.csv --label-column target --map 1=spam --map 0=ham
     """
-    skips = Skips()
-    items = skips.messages(reading.read_labelled(paths, columns))
+    skips, reports = Skips(), attached.ReportWatch()
     (path, stated), *others = paths
     is_alone = bool(stated) and not others and not os.path.isdir(path)
+
+    def files(given: Paths) -> Iterator[Found]:
+        return (attached.unwrapped if are_attached else reports.watch)(reading.read_labelled(given, columns))
+
     with SpamFilter(db) as spam_filter:
+        found = spam_filter.read_labelled(paths, files)
+        if dry_run:
+            _preview(found, skips)
+            _suggest_attached(reports, "give --attached")
+            return skips.finish()
         with progress("Learning") as advance:
             options = {"force": force, "corrects_if_alone": is_alone}
-            report = spam_filter.train(items, _describe(paths), jobs=jobs, advance=advance, **options)
+            report = spam_filter.train(skips.messages(found), _describe(paths), jobs=jobs, advance=advance, **options)
         if not report.given:
             _say_skips(skips)
             skips.finish()
             raise InputError("found no mail to learn")
         say_report(spam_filter, report, skips)
-    if report.given > 1 and report.run:
-        _warn_of_swapped_flags(paths, report.run)
-    skips.finish()
+    if report.run:
+        _suggest_attached(reports, f"run 'spamnb undo {report.run}', and train again with --attached")
+        _warn_of_swapped_flags(paths if report.given > 1 else [], report.run)
+    return skips.finish()
+
+
+def _preview(found: Iterable[Mail | Skipped], skips: Skips) -> None:
+    tally: Counter[tuple[str, str]] = Counter()
+    for each in found:
+        if not isinstance(each, Skipped):
+            tally[each.folder if isinstance(each, Item) else each.name, str(each.label)] += 1
+        elif each.outcome:
+            tally[each.source, each.outcome] += 1
+        list(skips.messages([each]))
+    rows = [(label, f"{count:,}", folder) for (folder, label), count in tally.items()]
+    say_table([("label", "messages", "folder"), *rows], "<><")
+    _say_skips(skips)
+    say("This was a dry run, so nothing was learned.")
+
+
+def _suggest_attached(reports: attached.ReportWatch, remedy: str) -> None:
+    for folder in reports.folders[:_MOST_NAMED]:
+        warn(f"the spam in {folder} looks forwarded; to learn what is attached, and not who sent it on, {remedy}")
 
 
 def _warn_of_swapped_flags(paths: LabelledPaths, run: int) -> None:
@@ -88,6 +127,9 @@ def say_report(spam_filter: SpamFilter, report: "Report", skips: Skips) -> None:
     say(f"The store {spam_filter.location} holds {status.ham:,} ham and {status.spam:,} spam.")
     for warning in status.training_warnings:
         warn(warning)
+    if doubted := status.state.doubted:
+        look = "1 message looks" if doubted == 1 else f"{doubted:,} messages look"
+        say(f"{look} misfiled, and will teach nothing until you settle that; 'spamnb misfiled' has the list.")
 
 
 def _say_skips(skips: Skips) -> None:
@@ -115,14 +157,14 @@ def forget(db: str | None, paths: list[str], columns: Columns) -> None:
     """
     skips, given = Skips(), 0
 
-    def messages() -> Iterator[bytes]:
+    def messages() -> Iterator[Mail]:
         nonlocal given
-        for item in skips.messages(reading.read(paths, columns)):
+        for item in skips.messages(spam_filter.read(paths, columns)):
             given += 1
-            yield item.data
+            yield item
 
     with SpamFilter(db) as spam_filter:
-        forgotten = spam_filter.forget_many(messages())
+        forgotten = spam_filter.forget_items(messages())
     if given:
         say(f"Forgot {counted(forgotten, 'message')}; {given - forgotten:,} had not been learned.")
     skips.finish()

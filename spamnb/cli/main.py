@@ -1,6 +1,7 @@
 """The ``spamnb`` command. Each subcommand is imported only when it is run, since mail waits for every import."""
 
 import atexit
+import codecs
 import gc
 import io
 import os
@@ -18,6 +19,7 @@ _MODULES = {
     "learning": ("train", "forget", "drain"),
     "classifying": ("classify", "explain", "tokens"),
     "tagging": ("filter",),
+    "misfiled": ("misfiled",),
     "status": ("status",),
     "upkeep": ("cutoffs", "refit", "history", "undo", "check", "prune", "migrate", "export", "import"),
     "evaluating": ("evaluate",),
@@ -87,5 +89,8 @@ def main(ctx: click.Context, db: str | None) -> None:
     ctx.obj = db
     # No matrix is multiplied here, and a thread pool for each core can breach a mail server's memory limit.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # An ASCII locale is what cron and mail systems get by default. It says nothing of what will read this.
+            is_ascii = codecs.lookup(stream.encoding).name == "ascii"
+            stream.reconfigure(encoding="utf-8" if is_ascii else stream.encoding, errors="backslashreplace")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
-from spamnb.errors import printable
+from spamnb.errors import as_typed, printable
 
 if TYPE_CHECKING:
     from spamnb.filtering.verdicts import Classification
@@ -16,7 +16,7 @@ _Each = TypeVar("_Each")
 
 
 def say(line: str = "") -> None:
-    print(printable(line))
+    print(printable(as_typed(line)))
 
 
 def say_json(value: object) -> None:
@@ -24,7 +24,7 @@ def say_json(value: object) -> None:
 
 
 def warn(line: str) -> None:
-    print(f"spamnb: {printable(line)}", file=sys.stderr)
+    print(f"spamnb: {printable(as_typed(line))}", file=sys.stderr)
 
 
 def log_to_standard_error() -> None:
@@ -42,7 +42,7 @@ def result_as_json(source: str, result: "Classification") -> dict[str, object]:
 
 def say_table(rows: Iterable[Sequence[object]], align: str) -> None:
     """``align`` has ``<`` or ``>`` for each column."""
-    cells = [[printable(str(cell)) for cell in row] for row in rows]
+    cells = [[printable(as_typed(str(cell))) for cell in row] for row in rows]
     widths = [min(max(map(len, column)), 60) for column in zip(*cells, strict=True)]
     for row in cells:
         say("  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, align, widths, strict=True)).rstrip())

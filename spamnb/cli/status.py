@@ -32,6 +32,7 @@ def status(db: str | None, as_json: bool) -> None:
                 "tokens": found.state.totals.vocabulary,
                 **cutoffs_as_json(found.cutoffs),
                 "last_learned_at": found.last_learned_at,
+                "misfiled": found.state.doubted,
                 "stale": found.is_stale,
                 "queued": found.queued,
                 "warnings": found.warnings,
@@ -42,7 +43,11 @@ def status(db: str | None, as_json: bool) -> None:
     size = f"{found.size / 1e6:.1f} MB" if found.format else "does not exist yet"
     rows = [
         ("Store", f"{spam_filter.location} ({size})"),
-        ("Messages", f"{found.ham:,} ham, {found.spam:,} spam"),
+        (
+            "Messages",
+            f"{found.ham:,} ham, {found.spam:,} spam"
+            + f"; {found.state.doubted:,} look misfiled" * bool(found.state.doubted),
+        ),
         ("Tokens", f"{found.state.totals.vocabulary:,}"),
         ("Last learned", local_time(found.last_learned_at) if found.last_learned_at else "never"),
         *([("Cutoffs", describe_cutoffs(found.cutoffs))] if found.is_trained else []),

@@ -9,7 +9,7 @@ from spamnb.errors import InputError
 from spamnb.filtering.tokenized import TokenizedMessage, tokenized
 from spamnb.labels import HAM, LABELS, SPAM
 from spamnb.message.canonical import Message
-from spamnb.sources.reading import Item
+from spamnb.sources.items import Item
 
 PROTOCOLS = ("k-fold", "online", "split", "future", "cold")
 LEAST_PER_CLASS = 10

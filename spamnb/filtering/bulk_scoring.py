@@ -5,15 +5,15 @@ from functools import partial
 
 from spamnb.filtering.parallel import spread
 from spamnb.filtering.scoring import Scorer
+from spamnb.filtering.tokenized import Mail, name_of, tokens_of
 from spamnb.filtering.verdicts import Classification
-from spamnb.sources.reading import Item
 from spamnb.store.location import Location
 
 _scorers: dict[str, Scorer] = {}  # one in each process, so that its cache outlives a chunk of messages
 
 
 def classify(
-    location: Location, items: Iterable[Item], plain: bool, jobs: int, may_fork: bool
+    location: Location, items: Iterable[Mail], plain: bool, jobs: int, may_fork: bool
 ) -> Generator[tuple[str, Classification], None, None]:
     """Yield each item's source and result, in order."""
     try:
@@ -23,8 +23,8 @@ def classify(
             scorer.close()
 
 
-def _classified(address: str, plain: bool, items: list[Item]) -> list[tuple[str, Classification]]:
+def _classified(address: str, plain: bool, items: list[Mail]) -> list[tuple[str, Classification]]:
     if address not in _scorers:
         _scorers[address] = Scorer(Location(address), is_bulk=True)
-    results = _scorers[address].classify([item.data for item in items], plain)
-    return [(item.source, result) for item, result in zip(items, results, strict=True)]
+    results = _scorers[address].classify_tokens(list(map(tokens_of, items)), plain)
+    return [(name_of(item), result) for item, result in zip(items, results, strict=True)]

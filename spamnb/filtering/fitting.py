@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from spamnb.labels import HAM, SPAM
 from spamnb.model.calibration import Calibration, calibrate
-from spamnb.model.classifier import Classifier, Example
+from spamnb.model.classifier import Classifier, Example, Fit
 from spamnb.model.counts import Totals
 from spamnb.store import packing
 from spamnb.store.ledger import Ledger, StoredMessage
@@ -25,6 +25,7 @@ class Part(Enum):
     """What a change is of its run."""
 
     ONLY_MESSAGE = auto()
+    """Somebody is waiting, so it takes one step however stale the fit is."""
     BATCH = auto()
     LAST_BATCH = auto()
 
@@ -43,7 +44,7 @@ class Change(NamedTuple):
         """Return the state with the numbers of messages and of changes that it will have."""
         totals = state.totals
         for messages, direction in ((self.removed, -1), (self.added, 1)):
-            for message in messages:
+            for message in _trusted(messages):
                 totals = totals.plus(message.label == SPAM, direction, 0)
         return state._replace(totals=totals, changes_since_replay=state.changes_since_replay + self.size)
 
@@ -60,7 +61,7 @@ def apply(ledger: Ledger, change: Change, part: Part) -> bool:
     after = change.foreseen(before)
     if _suits_steps(before, after, part):
         _step(ledger, before, change)
-    elif part is Part.BATCH or not after.totals.has_both_classes:
+    elif part is Part.BATCH or not (after.totals.has_both_classes or after.doubted):
         _count(ledger, before, change)
     else:
         replay(ledger, change, before)
@@ -71,6 +72,8 @@ def apply(ledger: Ledger, change: Change, part: Part) -> bool:
 def _suits_steps(before: State, after: State, part: Part) -> bool:
     if after.totals.has_both_classes and not before.totals.has_both_classes:
         return False  # no step could be taken while a class was empty, so they are all owed
+    if after.doubted and not after.totals.has_both_classes:
+        return False  # a doubted message may be all that is left of its class
     return part is Part.ONLY_MESSAGE or (after.totals.has_both_classes and not is_stale(after))
 
 
@@ -78,14 +81,23 @@ def _step(ledger: Ledger, state: State, change: Change) -> None:
     if not change.size:
         return
     classifier, learned = Classifier(ledger, state.totals), []
-    for message in change.removed:
+    for message in _trusted(change.removed):
         classifier.unlearn(packing.unpack(message.tokens), message.label == SPAM, message.step)
     for message in change.added:
-        score, step = classifier.learn(packing.unpack(message.tokens), message.label == SPAM)
-        first_score = score if message.first_score is None else message.first_score
-        learned.append(message._replace(first_score=first_score, score=score, step=step))
-    _record(ledger, Change(change.removed, learned))
-    _save(ledger, state._replace(totals=classifier.totals), change.size)
+        tokens, is_spam = packing.unpack(message.tokens), message.label == SPAM
+        if message.is_doubted:  # put back as it was, by an undo
+            fit = Fit(classifier.scores([tokens])[0] if classifier.totals.has_both_classes else None, 0.0, True)
+        else:
+            # One message cannot show that the folders are at fault, so a step doubts only where a replay has.
+            is_new = message.first_score is None
+            fit = classifier.learn(
+                tokens, is_spam, may_doubt=state.doubted > 0 and is_new and not message.is_correction
+            )
+        first_score = fit.score if message.first_score is None else message.first_score
+        learned.append(message._replace(first_score=first_score, **fit._asdict()))
+    change = Change(change.removed, learned)
+    _record(ledger, change)
+    _save(ledger, _with_doubted(state, change)._replace(totals=classifier.totals), change.size)
 
 
 def _count(ledger: Ledger, state: State, change: Change) -> None:
@@ -93,14 +105,16 @@ def _count(ledger: Ledger, state: State, change: Change) -> None:
         return
     from spamnb.model.replay import Corpus
 
-    added, removed = Corpus(examples(change.added)), Corpus(examples(change.removed))
+    added, removed = (Corpus(examples(_trusted(messages))) for messages in (change.added, change.removed))
     ledger.add(added.rows())
     ledger.add((token, -ham, -spam, 0.0) for token, ham, spam, _ in removed.rows())
     _record(ledger, change)
     sums = (old + more - less for old, more, less in zip(state.totals, added.totals, removed.totals, strict=True))
     totals = Totals(*sums)._replace(vocabulary=ledger.count_tokens())
     # If this run is killed, the next must know that the fit is owed.
-    _save(ledger, state._replace(totals=totals, changes_since_replay=totals.messages), change.size)
+    _save(
+        ledger, _with_doubted(state, change)._replace(totals=totals, changes_since_replay=totals.messages), change.size
+    )
 
 
 def replay(ledger: Ledger, change: Change | None = None, state: State | None = None) -> None:
@@ -111,12 +125,26 @@ def replay(ledger: Ledger, change: Change | None = None, state: State | None = N
     fits = classifier.replay(examples(ledger.all_messages()))
     ledger.set_fits(fits)
     calibration = _calibration(ledger, classifier.totals, window=None)
-    ledger.save_state(State(classifier.totals, calibration, 0, 0, state.ham_cutoff, state.spam_cutoff))
+    state = State(classifier.totals, calibration, ham_cutoff=state.ham_cutoff, spam_cutoff=state.spam_cutoff)
+    ledger.save_state(_with_doubted(state, Change(added=ledger.doubted())))
 
 
 def examples(messages: Iterable[StoredMessage]) -> Iterator[Example]:
     """Yield stored messages as the model takes them in bulk."""
-    return (Example(each.digest, each.label == SPAM, packing.lines(each.tokens)) for each in messages)
+    return (
+        Example(each.digest, each.label == SPAM, packing.lines(each.tokens), each.is_correction) for each in messages
+    )
+
+
+def _trusted(messages: Iterable[StoredMessage]) -> Iterator[StoredMessage]:
+    return (message for message in messages if not message.is_doubted)
+
+
+def _with_doubted(state: State, change: Change) -> State:
+    for messages, direction in ((change.removed, -1), (change.added, 1)):
+        for message in messages:
+            state = state.plus_doubted(message.label == SPAM, direction * message.is_doubted)
+    return state
 
 
 def _record(ledger: Ledger, change: Change) -> None:

@@ -69,7 +69,7 @@ def undo(database: Database, number: int | None) -> Undone:
         runs = History(store.connection)
         run = run_to_undo(runs.runs(), number)
         change = Change(*runs.take_back(run.id))
-        imap.mark_unlearned(store.connection, (message.digest for message in change.removed))
+        imap.mark_unlearned(store.connection, ((message.digest, message.source) for message in change.removed))
         if change.size > 1:
             fitting.replay(store, change)
         else:
@@ -85,14 +85,15 @@ def check(database: Database) -> list[str]:
         raise StoreError(f"the store {database.location} is damaged ({damage[0]}); {drivers.START_AGAIN}")
     with ledger.reading(database) as store:
         unreadable: list[str] = []
-        corpus = Corpus(fitting.examples(_readable_messages(store, unreadable)))
+        corpus = Corpus(fitting.examples(each for each in _readable_messages(store, unreadable) if not each.is_doubted))
         problems = [f"{len(unreadable)} learned message(s) cannot be read"] if unreadable else []
         for stored, expected in zip_longest(store.all_rows(), corpus.rows()):
             if stored is None or expected is None or stored[:3] != expected[:3]:
                 problems.append("the token counts are not the sum of the learned messages")
                 break
         try:
-            if store.state().totals != corpus.totals:
+            state, doubted = store.state(), Counter(message.label for message in store.doubted())
+            if (state.totals, state.doubted_ham, state.doubted_spam) != (corpus.totals, doubted[HAM], doubted[SPAM]):
                 problems.append("the totals are not those of the learned messages")
         except DamagedSettingsError as error:
             problems.append(f"the setting {error.name!r} is damaged")

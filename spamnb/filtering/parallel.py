@@ -8,11 +8,18 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from spamnb.errors import SpamnbError
-from spamnb.sources.reading import Item
 
+
+class _Sized(Protocol):
+    @property
+    def size(self) -> int:
+        """In bytes."""
+
+
+_Item = TypeVar("_Item", bound=_Sized)
 _Result = TypeVar("_Result")
 _CHUNK_MESSAGES = 64
 _CHUNK_BYTES = 4 << 20
@@ -27,7 +34,7 @@ def default_jobs() -> int:
 
 
 def spread(
-    work: Callable[[list[Item]], list[_Result]], items: Iterable[Item], jobs: int, may_fork: bool = False
+    work: Callable[[list[_Item]], list[_Result]], items: Iterable[_Item], jobs: int, may_fork: bool = False
 ) -> Generator[_Result, None, None]:
     """``work`` takes some items and gives a result for each. It must be picklable.
 
@@ -41,11 +48,11 @@ def spread(
         yield from chain.from_iterable(map(work, chain(ahead, chunks)))
 
 
-def _chunks(items: Iterable[Item]) -> Iterator[list[Item]]:
+def _chunks(items: Iterable[_Item]) -> Iterator[list[_Item]]:
     chunk, size = [], 0
     for item in items:
         chunk.append(item)
-        size += len(item.data)
+        size += item.size
         if len(chunk) == _CHUNK_MESSAGES or size >= _CHUNK_BYTES:
             yield chunk
             chunk, size = [], 0
@@ -54,7 +61,7 @@ def _chunks(items: Iterable[Item]) -> Iterator[list[Item]]:
 
 
 def _in_pool(
-    work: Callable[[list[Item]], list[_Result]], chunks: Iterator[list[Item]], jobs: int, may_fork: bool
+    work: Callable[[list[_Item]], list[_Result]], chunks: Iterator[list[_Item]], jobs: int, may_fork: bool
 ) -> Iterator[_Result]:
     import multiprocessing
     import threading
@@ -68,7 +75,7 @@ def _in_pool(
         for chunk in chunks:
             with _interrupts_held():
                 pending.append(pool.submit(work, chunk))
-            sizes.append(sum(len(item.data) for item in chunk))
+            sizes.append(sum(item.size for item in chunk))
             while len(pending) > jobs and (len(pending) > _CHUNKS_AHEAD * jobs or sum(sizes) > _BYTES_AHEAD * jobs):
                 sizes.popleft()
                 yield from pending.popleft().result()

@@ -66,7 +66,7 @@ def _read(path: str) -> "TokenizedMessage | None":
     from spamnb.filtering.tokenized import tokenized
     from spamnb.message import limits
     from spamnb.sources import trees
-    from spamnb.sources.reading import Item
+    from spamnb.sources.items import Item
 
     with trees.open_file(path) as file:
         raw = file.read(limits.MESSAGE_BYTES)

@@ -23,10 +23,13 @@ if TYPE_CHECKING:
     from spamnb.filtering.accounts.account import Account
     from spamnb.filtering.accounts.mailbox import Mailbox
     from spamnb.filtering.maintenance import Bounds, Pruned, Undone
+    from spamnb.filtering.misfiled import Misfiled
+    from spamnb.filtering.naming import Paths
     from spamnb.filtering.status import Status
-    from spamnb.filtering.tokenized import TokenizedMessage
+    from spamnb.filtering.tokenized import Mail, TokenizedMessage
     from spamnb.filtering.training import Report
-    from spamnb.sources.reading import Item
+    from spamnb.sources.items import Found, Item, Skipped
+    from spamnb.sources.rows import Columns
     from spamnb.store.database import Database
     from spamnb.store.history import Run
 
@@ -98,7 +101,7 @@ class SpamFilter:
 
         Returns ``learned``, ``moved`` (from the other label) or ``known`` (nothing changed).
         """
-        from spamnb.sources.reading import Item
+        from spamnb.sources.items import Item
 
         report = self.train([Item(source, raw_bytes, label)], f"{label} from {source}", corrects=True)
         return "moved" if report.moved else "known" if report.known else "learned"
@@ -107,7 +110,7 @@ class SpamFilter:
         self, labelled: Iterable[tuple[bytes, str]], *, force: bool = False, source: str = "library"
     ) -> "Report":
         """Learn ``(raw_bytes, label)`` pairs as one run, far faster than one by one. ``force`` reverses corrections."""
-        from spamnb.sources.reading import Item
+        from spamnb.sources.items import Item
 
         self.migrate()
         items = (Item(f"{source}:{number}", raw, label) for number, (raw, label) in enumerate(labelled, 1))
@@ -121,15 +124,11 @@ class SpamFilter:
         """Take a message out, and return whether it had been learned."""
         return self.forget_many([raw_bytes]) == 1
 
-    def forget_many(self, messages: Iterable[bytes], *, label: str | None = None) -> int:
-        """Take messages out, and return how many had been learned. With ``label``, those of the other label stay."""
-        from spamnb.filtering import training
+    def forget_many(self, messages: Iterable[bytes]) -> int:
+        """Take messages out, and return how many had been learned."""
+        from spamnb.sources.items import Item
 
-        digests = [Message(raw).digest for raw in messages]
-        with self._writing() as database:
-            forgotten = training.forget(database, digests, label)
-            self._has_forgotten |= forgotten > 0
-        return forgotten
+        return self.forget_items(Item("library", raw) for raw in messages)
 
     def forget_text(self, text: str) -> bool:
         """Like ``forget``, for plain text."""
@@ -141,6 +140,13 @@ class SpamFilter:
 
         with self._writing() as database:
             maintenance.refit(database)
+
+    def misfiled(self) -> "list[Misfiled]":
+        """Return the learned messages whose labels are doubted, most doubtful first. They teach nothing."""
+        from spamnb.filtering import misfiled
+
+        with self._reading() as database:
+            return misfiled.listed(database)
 
     def cutoffs(self) -> Cutoffs:
         """Return the probabilities at which ham ends and spam begins."""
@@ -188,8 +194,43 @@ class SpamFilter:
 
     # The rest is for spamnb's own front ends. docs/library.md does not list it, so it may change.
 
+    def read(self, paths: Iterable[str], columns: "Columns | None" = None) -> "Iterator[Mail | Skipped]":
+        """Yield the mail in each path, or under each name such as ``stored:DIGEST``, with no regard to labels."""
+        from spamnb.filtering import naming
+        from spamnb.sources import reading
+
+        return naming.read(
+            [(path, None) for path in paths],
+            lambda files: reading.read((path for path, _ in files), columns),
+            self._reading,
+            False,
+        )
+
+    def read_labelled(self, paths: "Paths", files: "Callable[[Paths], Iterator[Found]]") -> "Iterator[Mail | Skipped]":
+        """Like ``read``, for mail to learn. ``files`` reads the paths that are no names."""
+        from spamnb.filtering import naming
+
+        return naming.read(paths, files, self._reading, True)
+
+    def explain_item(self, mail: "Mail") -> Explanation:
+        """Like ``explain``, for what ``read`` gives."""
+        from spamnb.filtering.tokenized import tokens_of
+
+        return self._open_scorer().explain(sorted(tokens_of(mail)))
+
+    def forget_items(self, items: "Iterable[Mail]", label: str | None = None) -> int:
+        """Like ``forget_many``, for what ``read`` gives. With ``label``, messages of the other label stay."""
+        from spamnb.filtering import training
+        from spamnb.filtering.tokenized import digests_of
+
+        messages = list(map(digests_of, items))
+        with self._writing() as database:
+            forgotten = training.forget(database, messages, label)
+            self._has_forgotten |= forgotten > 0
+        return forgotten
+
     def classify_items(
-        self, items: "Iterable[Item]", plain: bool, jobs: int
+        self, items: "Iterable[Mail]", plain: bool, jobs: int
     ) -> Generator[tuple[str, Classification], None, None]:
         """Yield each item's source and verdict, in order, using ``jobs`` processes."""
         from spamnb.filtering import bulk_scoring
@@ -203,7 +244,7 @@ class SpamFilter:
 
     def train(
         self,
-        items: "Iterable[Item]",
+        items: "Iterable[Mail]",
         description: str,
         *,
         force: bool = False,

@@ -37,11 +37,11 @@ class Status:
 
     @property
     def ham(self) -> int:
-        return self.state.totals.ham
+        return self.state.totals.ham + self.state.doubted_ham
 
     @property
     def spam(self) -> int:
-        return self.state.totals.spam
+        return self.state.totals.spam + self.state.doubted_spam
 
     @property
     def is_trained(self) -> bool:
@@ -63,6 +63,8 @@ class Status:
     def next_step(self) -> str:
         if not self.is_trained:
             return "teach it both classes with 'spamnb train --ham PATH... --spam PATH...'"
+        if self.state.doubted and not self.is_stale:
+            return "run 'spamnb misfiled', and settle the labels that look wrong"
         if self.is_stale:
             return f"run 'spamnb refit', to bring the fit up to date with {self.state.changes_since_replay:,} changes"
         return "try 'spamnb classify PATH', or filter new mail with 'spamnb setup' or 'spamnb imap'"

@@ -1,44 +1,88 @@
 """A labelled message, reduced to what a store keeps of it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 from importlib import import_module
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from spamnb import labels
 from spamnb.filtering.parallel import spread
 from spamnb.message.canonical import Message
-from spamnb.sources.reading import Item
+from spamnb.sources.items import Item
 from spamnb.store import packing
-from spamnb.tokens.tokenizer import tokenize
+from spamnb.tokens import tokenizer
+
+if TYPE_CHECKING:
+    from spamnb.store.ledger import StoredMessage
+
+STORED = "stored:"
+"""With a digest, this names a learned message."""
 
 
 class TokenizedMessage(NamedTuple):
-    digest: str
+    digests: tuple[str, ...]
+    """As ``Message.digests``: its identity, and any other under which a store may hold it."""
     label: str
     source: str
     sent_at: int | None
     tokens: bytes
     """Packed."""
     is_correction: bool = False
+    tokenizer_version: int = 0
+    name: str = ""
+    """By which the user named it, if that was not its source."""
+
+    @classmethod
+    def of_stored(cls, message: "StoredMessage") -> "TokenizedMessage":
+        return cls((message.digest,), **{name: getattr(message, name) for name in cls._fields[1:-1]})
+
+    @property
+    def size(self) -> int:
+        return len(self.tokens)
+
+    @property
+    def digest(self) -> str:
+        return self.digests[0]
+
+    @property
+    def copy_digest(self) -> str:
+        return self.digests[-1]
 
 
-def tokenized(item: Item, is_correction: bool = False) -> TokenizedMessage:
+Mail = Item | TokenizedMessage
+"""A message as it was found, or as spamnb has kept it."""
+
+
+def tokenized(item: Mail, is_correction: bool = False) -> TokenizedMessage:
     """Read a message for learning. Raises InputError unless its data is bytes and its label is ham or spam."""
+    if isinstance(item, TokenizedMessage):
+        return item
     label, message = labels.checked(item.label), Message(item.data)
-    packed = packing.pack(tokenize(message))
-    return TokenizedMessage(message.digest, label, item.source, message.date, packed, is_correction)
+    packed = packing.pack(tokenizer.tokenize(message))
+    return TokenizedMessage(message.digests, label, item.source, message.date, packed, is_correction, tokenizer.VERSION)
 
 
-def all_tokenized(items: Iterable[Item]) -> list[TokenizedMessage]:
+def tokens_of(mail: Mail) -> Collection[str]:
+    return tokenizer.token_set(Message(mail.data)) if isinstance(mail, Item) else packing.unpack(mail.tokens)
+
+
+def digests_of(mail: Mail) -> tuple[str, ...]:
+    return Message(mail.data).digests if isinstance(mail, Item) else mail.digests
+
+
+def name_of(mail: Mail) -> str:
+    return mail.source if isinstance(mail, Item) else mail.name or mail.source
+
+
+def all_tokenized(items: Iterable[Mail]) -> list[TokenizedMessage]:
     """One chunk of work for ``parallel.spread``."""
     return list(map(tokenized, items))
 
 
 @contextmanager
 def for_training(
-    items: Iterable[Item], corrects: bool, corrects_if_alone: bool, jobs: int, may_fork: bool
+    items: Iterable[Mail], corrects: bool, corrects_if_alone: bool, jobs: int, may_fork: bool
 ) -> Iterator[Iterable[TokenizedMessage]]:
     """Start reading a run's messages on ``jobs`` processes, and give them in order, or an empty list."""
     with closing(spread(all_tokenized, items, jobs, may_fork)) as messages:
@@ -46,4 +90,6 @@ def for_training(
         if len(first) > 1:
             import_module("spamnb.model.replay")  # NumPy loads while the workers read
         is_correction = corrects or (corrects_if_alone and len(first) == 1)
-        yield first and (each._replace(is_correction=is_correction) for each in chain(first, messages))
+        yield first and (
+            each._replace(is_correction=is_correction or each.is_correction) for each in chain(first, messages)
+        )

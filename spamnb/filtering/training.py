@@ -12,7 +12,6 @@ from spamnb.store import bulk, ledger
 from spamnb.store.database import Database
 from spamnb.store.history import History
 from spamnb.store.ledger import Ledger, StoredMessage
-from spamnb.tokens import tokenizer
 
 _BATCH = 10_000  # messages to a transaction
 
@@ -43,8 +42,9 @@ class Report:
 class Training:
     """One run. Each batch is learned wholly or not at all."""
 
-    def __init__(self, database: Database, description: str, force: bool = False) -> None:
-        self._database, self._description, self._force = database, description, force
+    def __init__(self, database: Database, description: str, force: bool = False, is_urgent: bool = False) -> None:
+        """``is_urgent`` says that a delivery waits, so that one message must never set off a replay."""
+        self._database, self._description, self._force, self._is_urgent = database, description, force, is_urgent
         self._labels: dict[str, str] = {}
         self.report = Report()
 
@@ -52,8 +52,11 @@ class Training:
         """Learn one batch. Only the last can end with a replay."""
         self.report.given += len(messages)
         with ledger.writing(self._database) as store:
+            _merge_copies(store, messages)
             change = self._change(store, self._distinct(messages))
-            last = Part.ONLY_MESSAGE if self.report.given == 1 else Part.LAST_BATCH
+            # Only a replay can find misfiled mail, so mail that is not corrected leads to one however it comes.
+            is_one_step = self.report.given == 1 and (self._is_urgent or all(each.is_correction for each in messages))
+            last = Part.ONLY_MESSAGE if is_one_step else Part.LAST_BATCH
             self.report.replayed = fitting.apply(store, change, last if is_last else Part.BATCH)
 
     def finish(self) -> Report:
@@ -91,14 +94,16 @@ class Training:
                     report.conflicts.append(message.source)
                     continue
                 report.moved += 1
-            elif old.tokenizer_version < tokenizer.VERSION:
+            elif old.tokenizer_version < message.tokenizer_version:
                 report.relearned += 1
                 message = message._replace(is_correction=message.is_correction or old.is_correction)
             else:
                 report.known += 1
-                if message.is_correction and not old.is_correction:
+                if not message.is_correction or old.is_correction:
+                    continue
+                if not old.is_doubted:  # otherwise it has yet to be counted
                     confirmed.append(old)
-                continue
+                    continue
             removed += [old] if old else []
             added.append(message)
         if not added and not confirmed:
@@ -110,15 +115,30 @@ class Training:
         return Change(removed, [_stored(message, report.run) for message in added])
 
 
+def _merge_copies(store: Ledger, messages: Sequence[TokenizedMessage]) -> None:
+    """Rename the messages that format 0001 knew by a copy's digest. Of twins, a correction or the later stays."""
+    own = {message.copy_digest: message.digest for message in messages if len(message.digests) > 1}
+    for copy in store.find(own).values():
+        twins = [copy, *store.find([own[copy.digest]]).values()]
+        *surplus, kept = sorted(twins, key=lambda twin: (twin.is_correction, twin.learned_at))
+        fitting.apply(store, Change(removed=surplus), Part.ONLY_MESSAGE)
+        store.rename(kept.digest, own[copy.digest])
+
+
 def _stored(message: TokenizedMessage, run: int) -> StoredMessage:
     return StoredMessage(
-        **message._replace(source=bulk.storable(message.source))._asdict(),
+        digest=message.digest,
+        label=message.label,
+        is_correction=message.is_correction,
+        source=bulk.storable(message.source),
+        sent_at=message.sent_at,
         learned_at=time.time(),
         run=run,
         first_score=None,
         score=None,
         step=0.0,
-        tokenizer_version=tokenizer.VERSION,
+        tokenizer_version=message.tokenizer_version,
+        tokens=message.tokens,
     )
 
 
@@ -145,15 +165,15 @@ def train(
 def learn_if_new(database: Database, message: TokenizedMessage, description: str) -> None:
     """Learn the filter's own verdict, which must never move what a person has labelled."""
     with ledger.reading(database) as store:
-        is_known = bool(store.find([message.digest]))
+        is_known = bool(store.find(message.digests))
     if not is_known:
-        train(database, [message], description)
+        Training(database, description, is_urgent=True).learn([message], is_last=True)
 
 
-def forget(database: Database, digests: Iterable[str], label: str | None = None) -> int:
-    """Take messages out. Return how many of them had been learned, under ``label`` if that is given."""
-    wanted = set(digests)
+def forget(database: Database, messages: Sequence[Sequence[str]], label: str | None = None) -> int:
+    """Take out messages, each given by its digests. Return how many had been learned, under ``label`` if given."""
+    own = {digest: digests[0] for digests in messages for digest in digests}
     with ledger.writing(database) as store:
-        known = [message for message in store.find(sorted(wanted)).values() if label in (None, message.label)]
+        known = [message for message in store.find(sorted(own)).values() if label in (None, message.label)]
         fitting.apply(store, Change(removed=known), Part.LAST_BATCH if len(known) > 1 else Part.ONLY_MESSAGE)
-    return len(known)
+    return len({own[message.digest] for message in known})

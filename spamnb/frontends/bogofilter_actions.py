@@ -16,7 +16,7 @@ from spamnb.frontends.tagging import complain
 from spamnb.labels import HAM, SPAM, UNSURE
 from spamnb.message import splice
 from spamnb.sources import mbox, reading, trees
-from spamnb.sources.reading import Item
+from spamnb.sources.items import Item
 
 _STATUS = {SPAM: 0, HAM: 1, UNSURE: 2}
 _ERROR = 3
@@ -99,7 +99,7 @@ def _register(flags: Flags, mail: _Mail) -> None:
                 complain(f"{source}: you corrected it to the other label, which stands; -Sn or -Ns reverses that")
             count = report.given
         else:
-            count = spam_filter.forget_many((item.data for item in items), label=SPAM if flags.any("S") else HAM)
+            count = spam_filter.forget_items(items, SPAM if flags.any("S") else HAM)
     if flags.any("v"):
         print(f"# {count} message{'s' * (count != 1)}", file=sys.stderr)
 

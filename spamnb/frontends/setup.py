@@ -13,10 +13,10 @@ from typing import NamedTuple
 from spamnb.errors import InputError
 from spamnb.filtering import queue
 from spamnb.filtering.spam_filter import SpamFilter
+from spamnb.sources import folders
 
 SYSTEMS = ("procmail", "maildrop", "dovecot", "postfix", "exim")
 _MAILDIR_JUNK = "$HOME/Maildir/.Junk/"
-_TRASH_NAMES = ("Trash", "Bin", "Deleted Items", "Deleted Messages")
 
 
 class Choices(NamedTuple):
@@ -66,7 +66,8 @@ def configuration(system: str, spam_filter: SpamFilter, choices: Choices) -> str
 
 
 def _dovecot_values(folder: str, junk: str, trash: tuple[str, ...]) -> dict[str, str]:
-    literal = (re.sub(r"[*?\\]", r"\\\g<0>", name) for name in (junk, *_TRASH_NAMES, *trash))
+    known = [name for role in (folders.JUNK, folders.TRASH) for name in folders.names_by_role()[role]]
+    literal = (re.sub(r"[*?\\]", r"\\\g<0>", name) for name in (junk, *trash))
     not_ham = [f"{name}{below}" for name in literal for below in ("", ".*", "/*")]
     return {
         "dovecot_bin": _quoted(f"{folder}/spamnb/bin"),
@@ -75,7 +76,8 @@ def _dovecot_values(folder: str, junk: str, trash: tuple[str, ...]) -> dict[str,
         "dovecot_ham": _quoted(f"file:{folder}/spamnb/learn-ham.sieve"),
         "dovecot_junk": _quoted(junk),
         "sieve_junk": _quoted(junk),
-        "sieve_not_ham": ", ".join(map(_quoted, [*not_ham, *(f"INBOX?{name}" for name in _TRASH_NAMES)])),
+        "sieve_not_ham": ", ".join(map(_quoted, not_ham)),
+        "sieve_junk_and_trash": ", ".join(map(_quoted, known)),
     }
 
 

@@ -19,10 +19,15 @@ _ADDED_AFTER_DELIVERY = re.compile(
     r"|ms-exchange-organization-(?:scl|pcl)|icl-score|apple-(?:action|movetofolder)|suspected-spam)"
     r"|(?:status|content-length|lines|delivery-date)$"
 )
+# What sync tools add to their own copy of a message.
+_ADDED_BY_SYNC = re.compile(r"x-(?:tuid$|offlineimap|getmail-|gmail-|gm-(?:msgid|labels)$|fetchmail-|pm-)")
+_FETCHED = re.compile(rb"(?i)\bwith (?:POP3|IMAP4?)\b|\((?:fetchmail|getmail)")
 _SUBJECT_TAGS = re.compile(
     rb"(?:\*{1,9} ?|[\[{])(?:possible |suspected )?(?:spam|junk)\b[\d .:?/()%+-]{0,20}(?:\*+|[\]}]):? ?", re.I
 )
 _ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?>?From (?![ \t]*:).*\n(?=(?:\xef\xbb\xbf)?[!-9;-~]+[ \t]*:|\n)")
+# Mail that went through two mboxes starts with a separator from each.
+_MORE_ENVELOPES = re.compile(rb"\A(?:>?From (?![ \t]*:).*\n?){2,}")
 # The address by which a Received field names a client, unless that is on loopback or a private network.
 # Few messages need it, so it is not compiled at start-up.
 _PUBLIC_ADDRESS = (
@@ -53,16 +58,19 @@ class Message:
     def _read(self, data: bytes) -> None:
         envelope = _ENVELOPE.match(data)
         start, end = envelope.end() if envelope else 0, len(data)
-        fields, self.stray_lines, body = headers.split_block(data, start, end)
-        self.fields: list[Field] = [
+        fields, stray, body = headers.split_block(data, start, end)
+        kept = [
             (name, _untagged(value) if name == "subject" else value)
             for name, value in fields
             if not _is_added_after_delivery(name)
         ][: limits.FIELDS]
-        if self.stray_lines and _SIGNS_OF_MAIL.isdisjoint(name for name, _ in self.fields):
+        if stray and _SIGNS_OF_MAIL.isdisjoint(name for name, _ in kept):
             # Prose, in which a colon makes no header.
-            self.stray_lines += b"".join(b"\n%s: %s" % (name.encode(), value) for name, value in self.fields)
-            self.fields = []
+            stray += b"".join(b"\n%s: %s" % (name.encode(), value) for name, value in kept)
+            kept = []
+        self._copy = kept, stray
+        self.stray_lines = _MORE_ENVELOPES.sub(b"", stray) if kept and _MORE_ENVELOPES.match(data) else stray
+        self.fields = [field for field in kept if not _is_added_by_sync(*field)]
         tail = data[max(body, end - _TAIL_BYTES) :]
         end -= len(tail) - len(tail.rstrip(b"\n"))
         self.root = Part(self.fields, data, body, end)
@@ -77,15 +85,28 @@ class Message:
 
     def _came_from_outside(self) -> bool:
         """A real report is written after delivery. Believing a sender's would let them hide their text from us."""
-        return any(name == "received" and re.search(_PUBLIC_ADDRESS, value) for name, value in self.fields)
+        return any(name == "received" and re.search(_PUBLIC_ADDRESS, value) for name, value in self._copy[0])
 
     @property
     def digest(self) -> str:
         """The message's identity. Stores hold it, so what goes into it must never change."""
+        return self._digest_of(self.fields, self.stray_lines)
+
+    @property
+    def copy_digest(self) -> str:
+        """The identity of this copy, with what sync tools added. Format 0001 knew a learned message by it."""
+        return self._digest_of(*self._copy)
+
+    @property
+    def digests(self) -> tuple[str, ...]:
+        """``digest``, then ``copy_digest`` where that differs."""
+        return (self.digest,) if (self.fields, self.stray_lines) == self._copy else (self.digest, self.copy_digest)
+
+    def _digest_of(self, fields: list[Field], stray_lines: bytes) -> str:
         import hashlib  # classifying needs no digest, and starts sooner without OpenSSL
 
-        digest = hashlib.sha256(b"".join(b"%s:%s\n" % (name.encode(), value) for name, value in self.fields))
-        digest.update(b"\n%s\n\n" % self.stray_lines)
+        digest = hashlib.sha256(b"".join(b"%s:%s\n" % (name.encode(), value) for name, value in fields))
+        digest.update(b"\n%s\n\n" % stray_lines)
         digest.update(memoryview(self.root.data)[self.root.start : self.root.end])
         return digest.hexdigest()[:32]
 
@@ -128,3 +149,9 @@ def _untagged(subject: bytes) -> bytes:
 @lru_cache(maxsize=2048)
 def _is_added_after_delivery(name: str) -> bool:
     return _ADDED_AFTER_DELIVERY.match(name) is not None
+
+
+def _is_added_by_sync(name: str, value: bytes) -> bool:
+    if name == "received":
+        return _FETCHED.search(value, 0, 500) is not None
+    return (name, value) == ("delivered-to", b"unknown") or (name[0] == "x" and _ADDED_BY_SYNC.match(name) is not None)

@@ -110,5 +110,14 @@ def _walk(part: Part, depth: int) -> Iterator[tuple[Part, bool]]:
         child = next(children, None)
 
 
+def attached_messages(root: Part, depth: int = 0) -> Iterator[Part]:
+    """Yield the parts whose content is a whole message, without looking inside those."""
+    for part in islice(root.children(), limits.PARTS) if root.media_type.startswith("multipart/") else ():
+        if part.media_type in _ENCLOSED_MESSAGES or part.filename.lower().endswith(".eml"):
+            yield part
+        elif depth < limits.NESTING:
+            yield from attached_messages(part, depth + 1)
+
+
 def _label(value: bytes) -> str:
     return value[:40].decode("ascii", "ignore").strip("'\"; ").lower()

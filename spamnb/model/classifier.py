@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from spamnb.bayes.vectorizer import CountVectorizer
-from spamnb.model import formulas
+from spamnb.model import doubt, formulas
 from spamnb.model.counts import MemoryCounts, TokenCounts, TokenRow, Totals
 from spamnb.model.formulas import UNSEEN, Term, TermTotals
 
@@ -25,6 +25,8 @@ class Example(NamedTuple):
     is_spam: bool
     lines: bytes
     """Its distinct tokens, sorted, in UTF-8, each ending a line. Strings would take ten times the memory."""
+    is_certain: bool = False
+    """Whether its label is beyond doubt."""
 
 
 class Fit(NamedTuple):
@@ -33,6 +35,8 @@ class Fit(NamedTuple):
     score: float | None
     """From the other messages alone. None if a class was empty."""
     step: float
+    is_doubted: bool = False
+    """If so it is in neither the counts nor the weights."""
 
 
 class Pull(NamedTuple):
@@ -121,12 +125,14 @@ class Classifier:
         ]
         return totals.score, sorted(pulls, key=lambda each: -abs(each.pull))
 
-    def learn(self, tokens: Sequence[str], is_spam: bool) -> Fit:
-        """Score a message, move its tokens' weights by one step, and count it."""
+    def learn(self, tokens: Sequence[str], is_spam: bool, may_doubt: bool = False) -> Fit:
+        """Score a message, move its tokens' weights by one step, and count it, unless its label is doubted."""
         rows = self.counts.rows(tokens)
         known = self._terms(rows)
         terms = [known.get(token, UNSEEN) for token in tokens]
         score = TermTotals.of(terms).score if self.totals.has_both_classes else None
+        if may_doubt and score is not None and doubt.excess(is_spam, score, self.totals) > 0:
+            return Fit(score, 0.0, is_doubted=True)
         step = 0.0 if score is None else formulas.step(is_spam, score)
         self._add(tokens, terms, is_spam, 1, step)
         self._set_totals(self.totals.plus(is_spam, 1, len(tokens), len(tokens) - len(rows)))

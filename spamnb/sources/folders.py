@@ -1,53 +1,79 @@
-"""What the name of a folder, or Gmail's labels, say about the mail in it. Nothing here guesses."""
+"""What the name of a folder says about the mail in it. Nothing here guesses."""
 
+import os
 import re
-from functools import lru_cache
+import unicodedata
+from functools import cache, lru_cache
 
+from spamnb.errors import as_typed
 from spamnb.labels import HAM, SPAM
-from spamnb.message import headers
 
 LEFT_OUT = "left out"
 """Mail that its owner has not judged, or wrote: Trash holds both classes, and Sent was never received."""
 
-_NAMES = {
-    **dict.fromkeys(("ham", "hams", "inbox", "good", "legit", "legitimate", "easyham", "hardham"), HAM),
-    **dict.fromkeys(("notspam", "nonspam", "nospam", "notjunk", "nonjunk"), HAM),
-    **dict.fromkeys(("spam", "spams", "junk", "junkmail"), SPAM),
-    **dict.fromkeys(("trash", "bin", "deleted", "sent", "drafts", "draft", "outbox", "unsent"), LEFT_OUT),
-    **dict.fromkeys(("templates", "chat", "chats"), LEFT_OUT),
-}
+INBOX, JUNK, TRASH, SENT, DRAFTS, RECEIVED = "inbox", "junk", "trash", "sent", "drafts", "received"
+LABEL_OF_ROLE = {INBOX: HAM, HAM: HAM, JUNK: SPAM, SPAM: SPAM, TRASH: LEFT_OUT, SENT: LEFT_OUT, DRAFTS: LEFT_OUT}
+
 _QUALIFIERS = {"easy", "hard", "e", "mail", "email", "emails", "messages", "items", "folder", "train", "test"}
-# Google writes the field above Received; one below that is the sender's. "From - " marks mail that Thunderbird has
-# filed since, where the folder is the newer word.
-_GMAIL_LABELS = re.compile(rb"From (?!- ).*\n(?:(?!Received:|\r\n).+\n)*?X-Gmail-Labels:(.*(?:\n[ \t].*)*)", re.I)
-_CONTAINER_SUFFIXES = re.compile(r"(?:\.(?:mbox|mbx|sbd|tar|tgz|zip|gz|bz2|xz))+$")
+_CONTAINER_SUFFIXES = r"(?i)(?:\.(?:mbox|mbx|sbd|tar|tgz|zip|gz|bz2|xz|zst))+$"
+# Servers put every other folder below these, and sync tools join the levels with whatever a file name can hold.
+_NAMESPACE = r"(?i)^\.?(?:\[?(?:gmail|google mail)\]?|inbox)[\W_]+(?=\w)"
+
+
+@cache
+def names_by_role() -> dict[str, list[str]]:
+    """Return the table in folder_names.toml."""
+    import tomllib
+
+    with open(os.path.join(os.path.dirname(__file__), "folder_names.toml"), "rb") as file:
+        return tomllib.load(file)
+
+
+@cache
+def _roles() -> dict[str, str]:
+    return {_key(name): role for role, names in names_by_role().items() for name in names}
+
+
+def _key(name: str) -> str:
+    plain = "".join(each for each in unicodedata.normalize("NFKD", name) if not unicodedata.combining(each))
+    words = re.findall(r"[^\W\d_]+", re.sub(r"\d+s\b", "", plain.casefold()))
+    return re.sub("^(?:easy|hard)(?=ham)", "", "".join(word for word in words if word not in _QUALIFIERS))
+
+
+def role_of(name: str) -> str | None:
+    """Return the role in folder_names.toml of exactly this folder or label, or None.
+
+    >>> [role_of(name) for name in ("INBOX.Junk", "[Gmail]/Corbeille", "&BCEEPwQwBDw-", "Junk/2024 taxes")]
+    ['junk', 'trash', 'junk', None]
+    """
+    name = _decoded(name)
+    return _roles().get(_key(name)) or _roles().get(_key(re.sub(_NAMESPACE, "", name)))
+
+
+def bare_name(file_name: str) -> str:
+    """Return a mailbox file's name less such endings as .mbox.gz."""
+    return re.sub(_CONTAINER_SUFFIXES, "", file_name)
 
 
 @lru_cache(maxsize=1024)
 def of_folder(name: str) -> str | None:
-    """``ham``, ``spam``, ``LEFT_OUT``, or None where the name does not say.
+    """Return ``ham``, ``spam``, ``LEFT_OUT``, or None where the name does not say. It may hold a whole path.
 
-    >>> [of_folder(name) for name in ("easy_ham_2", "Junk E-mail", ".INBOX.Junk", "not-spam", "spam-or-ham")]
+    >>> [of_folder(name) for name in ("easy_ham_2", "Junk E-mail", ".INBOX.Junk.Old", "not-spam", "spam-or-ham")]
     ['ham', 'spam', 'spam', 'ham', None]
     """
-    name = _CONTAINER_SUFFIXES.sub("", name.lower())
-    if name.startswith("."):  # Maildir++ writes a whole path in one name; .INBOX is only its prefix there
-        levels = name.removeprefix(".inbox.").split(".")
-        return next(filter(None, map(of_folder, reversed(levels))), None)
-    words = re.findall(r"[^\W\d_]+", re.sub(r"\d+s\b", "", name))
-    return _NAMES.get("".join(word for word in words if word not in _QUALIFIERS))
+    name = bare_name(name)
+    if role := role_of(name):
+        return LABEL_OF_ROLE.get(role)
+    levels = re.split(r"[./\\^]", re.sub(_NAMESPACE, "", _decoded(name)))
+    said = [LABEL_OF_ROLE.get(role_of(level) or "") for level in levels] if len(levels) > 1 else []
+    return LEFT_OUT if LEFT_OUT in said else next(filter(None, reversed(said)), None)
 
 
-def of_gmail_message(raw: bytes) -> str | None:
-    """The label of a message in a Google Takeout mbox, or None for any other."""
-    match = _GMAIL_LABELS.match(raw, 0, 8192)
-    if not match:
-        return None
-    names = {name.strip(' "').lower() for name in headers.decode_value(b" ".join(match[1].split())).split(",")}
-    if names & {"trash", "bin", "sent", "drafts", "draft", "chat", "chats"}:
-        return LEFT_OUT
-    if "spam" in names:
-        return SPAM
-    # Gmail names its labels in the account's language. Without an English one, Trash could pass for ham.
-    english = names & {"inbox", "archived", "opened", "unread", "important", "starred"}
-    return HAM if english or any(name.startswith("category ") for name in names) else None
+def _decoded(name: str) -> str:
+    """Undo IMAP's modified UTF-7 (RFC 3501), and the escapes of bytes that the locale could not read."""
+
+    def run(match: re.Match[str]) -> str:
+        return f"+{match[1].replace(',', '/')}-".encode().decode("utf-7", "replace") if match[1] else "&"
+
+    return re.sub(r"&([A-Za-z0-9+,]*)-", run, as_typed(name))

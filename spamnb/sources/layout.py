@@ -7,13 +7,21 @@ from collections.abc import Iterable, Sequence
 
 from spamnb.sources import folders, rows
 
-_BOOKKEEPING = re.compile(
-    r"(?:^|/)(?:\.[^/]*|dovecot[^/]*|courier[^/]*|maildir(?:folder|size)|subscriptions|cmds|table_of_contents"
-    r"|thumbs\.db|desktop\.ini|(?:readme|licen[cs]e|summary)(?:\.txt|\.md|\.html)?|filterlog\.html"
-    r"|[^/]*\.(?:msf|dat|plist|emlxpart|lock|cmeta|ibex\.index(?:\.data)?|ev-summary)|[^/]*:Zone\.Identifier)$"
-    r"|(?:^|/)(?:__MACOSX|Attachments/\d+|courierimapkeywords|[^/]*\.mozmsgs|\.notmuch|tmp)/",
+_NOT_MAIL_BY_PLACE = re.compile(
+    r"(?:^|/)(?:__MACOSX|Attachments/\d+|courierimapkeywords|[^/]*\.mozmsgs|\.notmuch|tmp)/|\.emlxpart$"
+    r"|(?:^|/)(?:\._|(?:dovecot[.-]|courier(?:imap|pop3))(?![^/]*\.eml$))",
     re.I,
 )
+_NOT_MAIL_BY_NAME = re.compile(
+    r"\..*|dovecot.*|courier.*|maildir(?:folder|size)|subscriptions|cmds|table_of_contents|.*:Zone\.Identifier"
+    r"|(?:readme|licen[cs]e|summary)(?:\.txt)?"
+    r"|.*\.(?:msf|dat|plist|lock|cmeta|ibex\.index(?:\.data)?|ev-summary|json|xml|html?|md|ini|cfg|conf|log|toml|ya?ml"
+    r"|db|sqlite3?|js|css|ics|vcf)(?:-wal|-shm|-journal)?",
+    re.I | re.S,
+)
+_MAIL_SUFFIX = re.compile(r"(?i)\.(?:emlx?|mbox)(?:\.(?:gz|bz2|xz|zst))?$")
+_STRUCTURED_DATA = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:(?:\[\s*)?\{\s*"[^"\n]*"\s*:|<\?xml )')
+_FIELDS_OF_MAIL = re.compile(rb"(?im)^(from|subject|received|date|message-id|return-path|delivered-to):")
 _STRUCTURE = re.compile(r"cur|new|messages|data|\d|[0-9a-f]{8}-[0-9a-f-]{27}", re.I)
 _INDEX_START = re.compile(
     rb"(?:\xef\xbb\xbf)?(?:#.*\n|\s)*+(?:ham|spam)[ \t]+"
@@ -36,18 +44,26 @@ class Layout:
     def __contains__(self, name: str) -> bool:
         return name in self._names
 
-    def is_bookkeeping(self, name: str) -> bool:
-        """An index or settings file of a mail program, or a message that is still being delivered to a Maildir."""
-        return _BOOKKEEPING.search(name) is not None
-
-    def is_empty_folder(self, name: str) -> bool:
-        """Whether an empty file is to be expected. Thunderbird keeps one for each folder with no mail."""
+    def has_thunderbird_index(self, name: str) -> bool:
+        """Whether a file is one of Thunderbird's folders, which is empty if it has no mail."""
         return name + ".msf" in self._names
 
     def is_in_inbox(self, name: str) -> bool:
         """Whether a file is at the root of a Maildir++, which that format defines to be the inbox."""
         above, folder = posixpath.split(posixpath.dirname(name))
         return folder in ("cur", "new") and above in self._inboxes
+
+
+def is_never_mail(path: str) -> bool:
+    """Whether a file lies among a mail program's own files, or is still being delivered to a Maildir."""
+    return _NOT_MAIL_BY_PLACE.search(path) is not None
+
+
+def is_side_file(name: str, start: bytes) -> bool:
+    """Whether a file is an index, settings or an exporter's notes. Its name alone is no proof."""
+    if _MAIL_SUFFIX.search(name) or (starts_like_mail(start) and len(set(_FIELDS_OF_MAIL.findall(start))) > 1):
+        return False
+    return bool(_NOT_MAIL_BY_NAME.fullmatch(name) or _STRUCTURED_DATA.match(start))
 
 
 def holds_one_message(path: str) -> bool:

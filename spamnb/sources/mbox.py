@@ -22,7 +22,10 @@ _BLOCK_BYTES = limits.MEBIBYTE
 
 
 def is_mbox(start: bytes) -> bool:
-    return re.match(rb"(?:\xef\xbb\xbf)?[\r\n]*From (?![ \t]*:)[^\n]*\n[!-9;-~]+[ \t]?:", start) is not None
+    return (
+        re.match(rb"(?:\xef\xbb\xbf)?[\r\n]*From (?![ \t]*:)[^\n]*\n(?:>From [^\n]*\n)*[!-9;-~]+[ \t]?:", start)
+        is not None
+    )
 
 
 def holds_several(data: bytes) -> bool:

@@ -4,7 +4,8 @@ import os
 import posixpath
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from functools import partial
 from itertools import chain, islice
@@ -14,11 +15,13 @@ from spamnb import labels
 from spamnb.errors import InputError, describe
 from spamnb.message import limits
 from spamnb.message.canonical import text_as_message
-from spamnb.sources import folders, layout, mbox, trees
+from spamnb.sources import deleted, exports, folders, layout, mbox, trees
+from spamnb.sources.items import STANDARD_INPUT, Found, Item, Skipped
 from spamnb.sources.rows import Columns, text_rows
 from spamnb.tables import table
 
-STANDARD_INPUT = "-"
+UNLABELLED = "nothing says whether this is ham or spam; give it after --ham or --spam"
+_SIDE_FILE = "an index, settings or notes, not mail"
 _NOT_MAIL = {
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|....ftyp(?:heic|avif)": "a picture, not mail",
     rb"%PDF-": "a PDF, not mail",
@@ -27,33 +30,20 @@ _NOT_MAIL = {
 }
 
 
-class Item(NamedTuple):
-    source: str
-    data: bytes
-    label: str | None = None
-
-
-class Skipped(NamedTuple):
-    """Something that gave no message. ``is_error`` is false for what is passed over by design."""
-
-    source: str
-    reason: str
-    is_error: bool = True
-
-
-Found = Item | Skipped
-
-
 def read(paths: Iterable[str], columns: Columns | None = None) -> Iterator[Found]:
-    """Every message, in order, with no regard to labels."""
+    """Yield every message, in order, with no regard to labels. What cannot be read is yielded as Skipped."""
     for path in paths:
         yield from _Reader(columns or Columns(), needs_labels=False, stated=None).path(path)
 
 
-def read_labelled(paths: Iterable[tuple[str, str | None]], columns: Columns | None = None) -> Iterator[Found]:
-    """Every message that has a label: the one paired with its path, or else the one that its place gives it."""
+def read_labelled(paths: Sequence[tuple[str, str | None]], columns: Columns | None = None) -> Iterator[Found]:
+    """Yield every message that has a label: the one paired with its path, or else the one that its place gives it.
+
+    Mail that is deleted, unlabelled, or neither ham nor spam is yielded as Skipped, like what cannot be read.
+    """
+    sizes = Counter(stated for _, stated in paths)
     for path, stated in paths:
-        yield from _Reader(columns or Columns(), needs_labels=True, stated=stated).path(path)
+        yield from _Reader(columns or Columns(), True, stated, is_only_path=sizes[stated] == 1).path(path)
 
 
 class _Place(NamedTuple):
@@ -64,13 +54,14 @@ class _Place(NamedTuple):
     depth: int = 0
     allowance: trees.Allowance | None = None
     is_one_message: bool = False
-    may_be_empty: bool = False
+    has_thunderbird_index: bool = False
     is_named_by_user: bool = False
 
 
 class _Reader:
-    def __init__(self, columns: Columns, needs_labels: bool, stated: str | None) -> None:
+    def __init__(self, columns: Columns, needs_labels: bool, stated: str | None, is_only_path: bool = True) -> None:
         self._columns, self._needs_labels, self._stated = columns, needs_labels, stated
+        self._is_only_path, self._skips_deleted = is_only_path, needs_labels
 
     def path(self, path: str) -> Iterator[Found]:
         if path == STANDARD_INPUT:
@@ -82,8 +73,10 @@ class _Reader:
             return
         names = os.path.abspath(path).split(os.sep)
         is_folder = os.path.isdir(path)
-        label = self._stated or layout.label_of_place(names if is_folder else names[:-1])
-        place = _Place(path, label, path, is_named_by_user=True)
+        label = self._stated or (
+            layout.label_of_place(names if is_folder else names[:-1]) if self._needs_labels else None
+        )
+        place = _Place(path, label, path, has_thunderbird_index=os.path.exists(path + ".msf"), is_named_by_user=True)
         if is_folder:
             errors: list[OSError] = []
             tree = trees.folder(path, errors.append)
@@ -96,7 +89,9 @@ class _Reader:
         """A message or a folder inside a file, named as classify prints it."""
         missing: Skipped | None = Skipped(path, f"{holder} holds no such message")
         # A stated label is about this part, whatever the rest of the file is called.
-        for found in _Reader(self._columns, self._needs_labels and not self._stated, None).path(holder):
+        reader = _Reader(self._columns, self._needs_labels and not self._stated, None)
+        reader._skips_deleted = False
+        for found in reader.path(holder):
             if found.source == path or found.source.startswith((path + ":", path.rstrip("/") + "/")):
                 missing = None
                 yield found._replace(label=self._stated) if self._stated and isinstance(found, Item) else found
@@ -120,9 +115,14 @@ class _Reader:
 
     def _contents(self, place: _Place, stream: trees.Peeked) -> Iterator[Found]:
         start, readable = stream.start, cast(IO[bytes], stream)
-        name = re.sub(r"\.(?:gz|bz2|xz)$", "", os.path.basename(place.source).lower())
+        name = re.sub(r"\.(?:gz|bz2|xz|zst)$", "", os.path.basename(place.source).lower())
+        is_one_of_many = not place.is_named_by_user or (self._needs_labels and not self._is_only_path)
         if decompressor := trees.decompressor(start):
             yield from self._file(self._inside(place), lambda: decompressor(stream))
+        elif is_one_of_many and self._skips_deleted and deleted.by_name(place.source):
+            yield self._deleted(_folder_of(place.source))
+        elif self._is_side_file(place, name, start, is_one_of_many):
+            yield Skipped(place.source, _SIDE_FILE, is_error=False)
         elif name.endswith(table.SUFFIXES) or self._is_table(place, start):
             yield from self._table(place, readable)
         elif trees.is_archive(start):
@@ -137,9 +137,19 @@ class _Reader:
         elif mbox.is_mbox(start) and not (place.is_one_message or layout.holds_one_message(place.source)):
             yield from self._mbox(self._named_container(place), readable)
         elif name.endswith(".emlx") and (length := re.match(rb"(\d{1,12}) *\r?\n", start)):
-            yield from self._message(place, stream.read()[length.end() : length.end() + int(length[1])])
-        elif start or not place.may_be_empty:
+            data, end = stream.read(), length.end() + int(length[1])
+            if is_one_of_many and self._skips_deleted and deleted.in_emlx(data[end:]):
+                yield self._deleted(_folder_of(place.source))
+            else:
+                yield from self._message(place, data[length.end() : end])
+        elif start or not place.has_thunderbird_index:
             yield from self._message(place, stream.read())
+
+    def _is_side_file(self, place: _Place, name: str, start: bytes, is_one_of_many: bool) -> bool:
+        if not is_one_of_many or place.is_one_message or (name.endswith(table.SUFFIXES) and name[0] != "."):
+            return False
+        is_named_table = place.is_named_by_user and self._is_table(place, start)
+        return not (is_named_table or trees.is_archive(start)) and layout.is_side_file(name, start)
 
     def _is_table(self, place: _Place, start: bytes) -> bool:
         if layout.starts_like_mail(start) or layout.is_index(start) or trees.is_archive(start):
@@ -155,7 +165,7 @@ class _Reader:
 
     def _named_container(self, place: _Place) -> _Place:
         """An mbox or an archive is a folder too, so its own name counts."""
-        if self._stated and place.is_named_by_user:
+        if not self._needs_labels or (self._stated and place.is_named_by_user):
             return place
         return place._replace(label=self._below(place.label, folders.of_folder(os.path.basename(place.source))))
 
@@ -181,25 +191,29 @@ class _Reader:
             return source_of(name), partial(tree.open, name)
 
         for name in [name for name in tree.names if posixpath.basename(name) == "index"]:
-            if text := _index_text(partial(tree.open, name)):
+            if layout.is_index((text := _contents_of(partial(tree.open, name)))[:2048]):
                 del unread[name]
                 at = place._replace(source=source_of(name))
                 yield from self._index(at, text, partial(locate, posixpath.dirname(name)))
         for name in unread:
             if place.allowance and place.allowance.is_spent:
                 return
-            if files.is_bookkeeping(name):
-                yield Skipped(source_of(name), "an index, settings or notes, not mail", is_error=False)
+            if layout.is_never_mail(name):
+                yield Skipped(source_of(name), _SIDE_FILE, is_error=False)
                 continue
             label = place.label
             for folder in name.split("/")[:-1]:
-                # Junk has a different name in every language, so a stated label reaches no other Maildir++ folder.
+                # No table has every name for Junk, so a stated label reaches no other Maildir++ folder.
                 unnamed = folders.LEFT_OUT if self._stated and folder.startswith(".") else None
                 label = self._below(label, folders.of_folder(folder) or unnamed)
             label = label or (labels.HAM if files.is_in_inbox(name) else None)
+            if (metadata := name.removesuffix(".eml") + exports.PROTON_METADATA) in files:
+                label = self._below(label, exports.proton_label(_contents_of(partial(tree.open, metadata))))
             source = source_of(name)
-            at = _Place(source, label, os.path.dirname(source), place.depth, place.allowance)
-            yield from self._file(at._replace(may_be_empty=files.is_empty_folder(name)), partial(tree.open, name))
+            at = _Place(source, label, _folder_of(source), place.depth, place.allowance)
+            yield from self._file(
+                at._replace(has_thunderbird_index=files.has_thunderbird_index(name)), partial(tree.open, name)
+            )
 
     def _index(
         self, place: _Place, text: bytes, locate: Callable[[str], tuple[str, Callable[[], IO[bytes]]] | None]
@@ -216,11 +230,23 @@ class _Reader:
     def _mbox(self, place: _Place, stream: IO[bytes]) -> Iterator[Found]:
         messages = mbox.split(stream)
         ahead = list(islice(messages, 2))
-        group = place.source if len(ahead) > 1 else place.group
+        is_alone = len(ahead) == 1 and place.is_named_by_user and not place.has_thunderbird_index
+        folder = place.group if len(ahead) == 1 and not place.has_thunderbird_index else place.source
         for number, data in enumerate(chain(ahead, messages), 1):
-            label = (None if self._stated else folders.of_gmail_message(data)) or place.label
+            if self._skips_deleted and not is_alone and deleted.in_mbox(data, place.has_thunderbird_index):
+                yield self._deleted(folder)
+                continue
+            label = place.label if is_alone and self._stated else self._label_in_mbox(place, data)
             source = f"{place.source}:{number}" if len(ahead) > 1 else place.source
-            yield self._labelled(Item(source, data, label), group)
+            yield self._labelled(Item(source, data, label, folder), folder)
+
+    def _label_in_mbox(self, place: _Place, data: bytes) -> str | None:
+        gmail = exports.GmailLabels.of(data if self._needs_labels else b"")
+        if not self._stated:
+            return gmail.label or place.label
+        # Takeout writes a file for each label. Whoever names that file has said what the label means.
+        is_named = place.is_named_by_user and folders.bare_name(os.path.basename(place.source)) in gmail.names
+        return place.label if is_named else self._below(place.label, gmail.label)
 
     def _table(self, place: _Place, stream: IO[bytes]) -> Iterator[Found]:
         needs_labels = self._needs_labels and not self._stated
@@ -235,7 +261,7 @@ class _Reader:
                     yield Skipped(source, "a row with no text", is_error=False)
                 else:
                     label = self._below(place.label, row.label) if self._stated else row.label
-                    yield self._labelled(Item(source, text_as_message(row.text), label), place.source)
+                    yield self._labelled(Item(source, text_as_message(row.text), label, place.source), place.source)
 
     def _message(self, place: _Place, data: bytes) -> Iterator[Found]:
         if not data or data.isspace():
@@ -245,18 +271,26 @@ class _Reader:
         for magic, what in _NOT_MAIL.items():
             if re.match(magic, data, re.S):
                 raise InputError(f"is {what}")
-        yield self._labelled(Item(place.source, data, place.label), place.group)
+        folder = _folder_of(place.source) if place.is_named_by_user else place.group
+        yield self._labelled(Item(place.source, data, place.label, folder), place.group)
 
     def _labelled(self, item: Item, group: str) -> Found:
         if not self._needs_labels or item.label in labels.LABELS:
             return item
         if item.label is None:
-            return Skipped(group, "nothing says whether this is ham or spam; give it after --ham or --spam")
+            return Skipped(group, UNLABELLED, outcome="no label")
+        reason = "in Trash, Sent, Drafts or chats, which are neither ham nor spam"
         if self._stated:
-            return Skipped(
-                group, f"its folder or label is not {self._stated}; name it itself to learn it", is_error=False
-            )
-        return Skipped(group, "in Trash, Sent, Drafts or chats, which are neither ham nor spam", is_error=False)
+            reason = f"its folder or label is not {self._stated}; name it itself to learn it"
+        return Skipped(group, reason, is_error=False, outcome=folders.LEFT_OUT)
+
+    def _deleted(self, folder: str) -> Skipped:
+        return Skipped(folder, "deleted, or moved to another folder", is_error=False, outcome="deleted")
+
+
+def _folder_of(path: str) -> str:
+    above, name = os.path.split(folder := os.path.dirname(path))
+    return (above if name in ("cur", "new") else folder) or os.curdir
 
 
 def _holder(path: str) -> str | None:
@@ -269,11 +303,10 @@ def _on_disk(path: str) -> tuple[str, Callable[[], IO[bytes]]]:
     return os.path.normpath(path), partial(trees.open_file, path)
 
 
-def _index_text(opener: Callable[[], IO[bytes]]) -> bytes:
-    """The text of an index. What is none, or cannot be read, is left to be met as an ordinary file."""
+def _contents_of(opener: Callable[[], IO[bytes]]) -> bytes:
+    """What cannot be read is left to be met, and reported, as an ordinary file."""
     try:
         with opener() as stream:
-            text = stream.read(limits.MESSAGE_BYTES)
+            return stream.read(limits.MESSAGE_BYTES)
     except trees.READ_ERRORS:
         return b""
-    return text if layout.is_index(text[:2048]) else b""

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
+from spamnb import names
 from spamnb.errors import InputError
 from spamnb.labels import HAM, SPAM
 from spamnb.tables.formats import Row
@@ -44,17 +45,19 @@ def text_rows(table: Table, columns: Columns, needs_labels: bool) -> Iterator[Te
 
 
 def _folded(cell: str) -> str:
-    return cell.strip().casefold().removesuffix(".0")
+    return names.folded(cell.strip()).removesuffix(".0")
 
 
-def _named(table: Table, names: Sequence[str]) -> list[int]:
+def _named(table: Table, wanted: Sequence[str]) -> list[int]:
     header = [cell.casefold() for cell in table.first.cells]
-    return [header.index(name) for name in names if name in header]
+    return [header.index(name) for name in wanted if name in header]
 
 
 def _label_column(table: Table, sample: list[Row], columns: Columns, words: Mapping[str, str]) -> int | None:
     if columns.label:
         return table.column(columns.label)
+    if table.first.class_at is not None:
+        return table.first.class_at
     rows = sample or [table.first]
     by_value = [
         at
@@ -87,7 +90,9 @@ def _has_header(
     texts_at: list[int],
     words: Mapping[str, str],
 ) -> bool:
-    if any(name and not name.isdecimal() for name in (columns.label, *columns.text)):
+    if table.first.class_at is not None or any(
+        name and not name.isdecimal() for name in (columns.label, *columns.text)
+    ):
         return True
     if set(texts_at) & set(_named(table, TEXT_NAMES)):
         return True

@@ -11,12 +11,14 @@ import os
 import posixpath
 import re
 import shutil
+import sys
 import tarfile
 import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from importlib import import_module
 from typing import IO, Any, NamedTuple, TypeVar
 
 from spamnb.errors import InputError
@@ -27,6 +29,7 @@ DAMAGE = (EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZip
 READ_ERRORS = (*DAMAGE, OSError, InputError, NotImplementedError, RuntimeError)
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ\0": lzma.open}
 _DECOMPRESSORS |= {b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)}
+_DECOMPRESSORS[b"\x28\xb5\x2f\xfd"] = lambda stream: _Zstandard(stream)
 _PEEKED_BYTES = 2048
 _Entry = TypeVar("_Entry")
 
@@ -74,6 +77,20 @@ class Peeked(io.RawIOBase):
             blocks.append(block)
             size -= len(block)
         return b"".join(blocks)
+
+
+class _Zstandard(io.BufferedIOBase):
+    """Imports its library only when it is needed, and so reports damage as one of ``DAMAGE``."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._library = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
+        self._file = self._library.open(stream)
+
+    def read(self, size: int | None = -1) -> bytes:
+        try:
+            return bytes(self._file.read(size))
+        except self._library.ZstdError as error:
+            raise EOFError(error) from error
 
 
 def decompressor(start: bytes) -> Callable[[Any], Any] | None:

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Dialect, Table, bindparam, select, tuple_
 from sqlalchemy.dialects import postgresql, sqlite
 
 from spamnb.batching import batches
+from spamnb.store import schema
 
 _ROWS_PER_STATEMENT = 100
 _POSTGRESQL: Callable[..., Dialect] = postgresql.psycopg.dialect
@@ -53,10 +54,10 @@ def storable(text: str) -> str:
     return text.encode("utf-8", "backslashreplace").decode().replace("\0", "\\x00")
 
 
-def pages(connection: Connection, table: Table, size: int = 10_000) -> Iterator[Sequence[Any]]:
+def pages(connection: Connection, table: Table, format: str | None, size: int = 10_000) -> Iterator[Sequence[Any]]:
     """Every row in order of the key, fetched a page at a time so that no driver holds the whole table."""
     key = list(table.primary_key)
-    query = select(table).order_by(*key).limit(size)
+    query = select(*schema.columns(table, format)).order_by(*key).limit(size)
     page = connection.execute(query).all()
     while page:
         yield from page

@@ -97,6 +97,7 @@ class Database:
                     from spamnb.store.migrate import upgrade
 
                     upgrade(connection)
+            self.format_found = drivers.FORMATS[-1]
 
     def _use_write_ahead_log(self) -> None:
         """So that readers never wait. SQLite does not queue for the lock that this takes, so we do."""

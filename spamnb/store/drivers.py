@@ -11,7 +11,7 @@ from spamnb.errors import EmptyStoreError, StoreError, describe, require_extra
 from spamnb.store import permissions
 from spamnb.store.location import Location
 
-FORMATS = ("0001",)
+FORMATS = ("0001", "0002")
 """Every released format, oldest first. Each is an Alembic revision, and reading copes with them all."""
 
 _READER_PATIENCE_SECONDS = 3

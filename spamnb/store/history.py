@@ -34,8 +34,12 @@ class History:
         """Add to a run's figures, and remember what the messages that it changed were before."""
         added = {"ham": runs.c.ham + ham, "spam": runs.c.spam + spam, "moved": runs.c.moved + moved}
         self._connection.execute(update(runs).where(runs.c.id == run).values(added))
-        rows = [(old.digest, run, old.run, old.label, old.is_correction) for old in earlier if old.run != run]
-        bulk.insert(self._connection, moves, rows, replacing=("earlier_run", "earlier_label", "was_correction"))
+        rows = [
+            (old.digest, run, old.run, old.label, old.is_correction, old.is_doubted)
+            for old in earlier
+            if old.run != run
+        ]
+        bulk.insert(self._connection, moves, rows, replacing=tuple(moves.c.keys()[2:]))
 
     def runs(self, most: int | None = None) -> list[Run]:
         """Newest first."""
@@ -47,7 +51,12 @@ class History:
         earlier = {row.digest: row for row in execute(select(moves).where(moves.c.run == run))}
         current = [StoredMessage(*row) for row in execute(select(messages).where(messages.c.run == run))]
         restored = [
-            message._replace(run=was.earlier_run, label=was.earlier_label, is_correction=was.was_correction)
+            message._replace(
+                run=was.earlier_run,
+                label=was.earlier_label,
+                is_correction=was.was_correction,
+                is_doubted=was.was_doubted,
+            )
             for message in current
             if (was := earlier.get(message.digest))
         ]

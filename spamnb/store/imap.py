@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, Text, cast, delete, func, select, update
 
 from spamnb.batching import batches
 from spamnb.store import bulk
@@ -48,10 +48,20 @@ class Verdict(NamedTuple):
     destination: str
 
 
-def mark_unlearned(connection: Connection, digests: Iterable[str]) -> None:
-    """So that the next ``imap train`` fetches these messages again."""
-    for batch in batches(digests, 10_000):
-        connection.execute(update(imap_messages).where(imap_messages.c.digest.in_(batch)).values(is_learned=False))
+def source_of(account: str, folder: str, uid: int) -> str:
+    """Return the source under which a message is learned."""
+    return f"imap:{account}/{folder}:{uid}"
+
+
+def mark_unlearned(connection: Connection, learned: Iterable[tuple[str, str]]) -> None:
+    """Make the next ``imap train`` fetch again the messages with these digests or sources."""
+    row = imap_messages.c
+    source = "imap:" + row.account + "/" + row.folder + ":" + cast(row.uid, Text)
+    for batch in batches(learned, 10_000):
+        digests, sources = zip(*batch, strict=True)
+        connection.execute(
+            update(imap_messages).where(row.digest.in_(digests) | source.in_(sources)).values(is_learned=False)
+        )
 
 
 class ImapState:

@@ -11,9 +11,8 @@ from sqlalchemy import Connection, bindparam, delete, func, select, update
 from spamnb.batching import batches
 from spamnb.model.classifier import Fit
 from spamnb.model.counts import TokenRow
-from spamnb.store import bulk
+from spamnb.store import bulk, schema
 from spamnb.store.database import Database, driver_of
-from spamnb.store.location import Location
 from spamnb.store.reader import Snapshot
 from spamnb.store.schema import messages, moves, settings, tokens
 from spamnb.store.state import State
@@ -34,6 +33,7 @@ class StoredMessage(NamedTuple):
     step: float
     tokenizer_version: int
     tokens: bytes
+    is_doubted: bool = False
 
 
 class Age(NamedTuple):
@@ -49,9 +49,10 @@ class Age(NamedTuple):
 class Ledger(Snapshot):
     """A snapshot that can also read the messages and, in a writer's transaction, change anything."""
 
-    def __init__(self, connection: Connection, location: Location) -> None:
-        super().__init__(driver_of(connection), location)
-        self.connection = connection
+    def __init__(self, connection: Connection, database: Database) -> None:
+        super().__init__(driver_of(connection), database.location)
+        self.connection, self._format = connection, database.format_found
+        self._messages = select(*schema.columns(messages, self._format)).subquery()
 
     def save_state(self, state: State) -> None:
         values = {**state.to_settings(), "generation": os.urandom(8).hex()}
@@ -61,12 +62,12 @@ class Ledger(Snapshot):
         return {
             row.digest: StoredMessage(*row)
             for batch in batches(digests)
-            for row in self.connection.execute(select(messages).where(messages.c.digest.in_(batch)))
+            for row in self.connection.execute(select(self._messages).where(self._messages.c.digest.in_(batch)))
         }
 
     def all_messages(self) -> Iterator[StoredMessage]:
         """In order of digest, which owes nothing to the order of learning."""
-        return (StoredMessage(*row) for row in bulk.pages(self.connection, messages, size=500))
+        return (StoredMessage(*row) for row in bulk.pages(self.connection, messages, self._format, size=500))
 
     def ages(self) -> list[Age]:
         columns = [messages.c[name] for name in Age._fields]
@@ -74,7 +75,9 @@ class Ledger(Snapshot):
 
     def all_rows(self) -> Iterator[TokenRow]:
         """In order of token."""
-        return ((token, ham, spam, weight) for token, ham, spam, weight in bulk.pages(self.connection, tokens))
+        return (
+            (token, ham, spam, weight) for token, ham, spam, weight in bulk.pages(self.connection, tokens, self._format)
+        )
 
     def tokens_from(self, prefix: str) -> list[TokenRow]:
         beyond = prefix[:-1] + chr(ord(prefix[-1]) + 1)
@@ -88,6 +91,10 @@ class Ledger(Snapshot):
         for batch in batches(digests):
             for table in (messages, moves):
                 self.connection.execute(delete(table).where(table.c.digest.in_(batch)))
+
+    def rename(self, digest: str, new_digest: str) -> None:
+        for table in (messages, moves):
+            self.connection.execute(update(table).where(table.c.digest == digest).values(digest=new_digest))
 
     def add(self, changes: Iterable[TokenRow]) -> None:
         lowered = []
@@ -112,20 +119,28 @@ class Ledger(Snapshot):
         bulk.insert(self.connection, tokens, rows)
 
     def set_fits(self, fits: Mapping[str, Fit]) -> None:
-        """Record each digest's out-of-sample score and step."""
+        """Record what a replay made of each digest."""
         score = bindparam("new_score", type_=messages.c.score.type)
         statement = (
             update(messages)
             .where(messages.c.digest == bindparam("key"))
-            .values(score=score, step=bindparam("new_step"), first_score=func.coalesce(messages.c.first_score, score))
+            .values(score=score, step=bindparam("new_step"), is_doubted=bindparam("new_doubt"))
+            .values(first_score=func.coalesce(messages.c.first_score, score))
         )
         for batch in batches(fits.items(), 5000):
-            self.connection.execute(statement, [{"key": d, "new_score": s, "new_step": t} for d, (s, t) in batch])
+            names = ("key", "new_score", "new_step", "new_doubt")
+            self.connection.execute(statement, [dict(zip(names, (key, *fit), strict=True)) for key, fit in batch])
 
     def recent_scores(self, label: str, most: int | None) -> list[float]:
+        """The out-of-sample scores of the latest messages that are not doubted."""
         query = select(messages.c.score).where(messages.c.label == label, messages.c.score.is_not(None))
+        query = query.where(~messages.c.is_doubted)
         newest_first = query.order_by(messages.c.learned_at.desc(), messages.c.digest.desc())
         return list(self.connection.execute(newest_first.limit(most)).scalars())
+
+    def doubted(self) -> list[StoredMessage]:
+        query = select(self._messages).where(self._messages.c.is_doubted)
+        return [StoredMessage(*row) for row in self.connection.execute(query)]
 
     def last_learned_at(self) -> float | None:
         latest = select(func.max(messages.c.learned_at))
@@ -136,10 +151,10 @@ class Ledger(Snapshot):
 @contextmanager
 def reading(database: Database) -> Iterator[Ledger]:
     with database.reading() as connection:
-        yield Ledger(connection, database.location)
+        yield Ledger(connection, database)
 
 
 @contextmanager
 def writing(database: Database) -> Iterator[Ledger]:
     with database.writing() as connection:
-        yield Ledger(connection, database.location)
+        yield Ledger(connection, database)

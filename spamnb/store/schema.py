@@ -1,11 +1,45 @@
 """The tables as they are today. migrations/ builds them, and a test holds the two together."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    ColumnElement,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    literal,
+)
 
 metadata = MetaData()
 
 # Byte order on both databases: it is faster than a language's, and puts the tokens of one origin side by side.
 _BYTE_ORDERED = Text().with_variant(Text(collation="C"), "postgresql")
+
+
+def _added_in(format: str, name: str, kind: Any, default: object) -> Column[Any]:
+    """A column that older formats lack. Their rows are read as having the default."""
+    return Column(name, kind, nullable=default is None, info={"since": format, "default": default})
+
+
+def columns(table: Table, format: str | None) -> list[ColumnElement[Any]]:
+    """Return what to select for all of today's columns of a table, from a store that may not have been migrated."""
+    return [
+        column if is_in(column, format) else literal(column.info["default"], column.type).label(column.name)
+        for column in table.c
+    ]
+
+
+def is_in(part: Table | Column[Any], format: str | None) -> bool:
+    """Return whether a table or a column is in a format. None is today's."""
+    return format is None or bool(part.info.get("since", "") <= format)
+
 
 settings = Table(
     "settings",
@@ -40,6 +74,7 @@ messages = Table(
     Column("step", Double, nullable=False),
     Column("tokenizer_version", Integer, nullable=False),
     Column("tokens", LargeBinary, nullable=False),  # see packing.py
+    _added_in("0002", "is_doubted", Boolean, False),  # and so left out of the tokens table
     Index("messages_by_recency", "label", "learned_at", "digest", "score"),
     Index("messages_by_run", "run"),
 )
@@ -65,6 +100,7 @@ moves = Table(
     Column("earlier_run", Integer, nullable=False),
     Column("earlier_label", Text, nullable=False),
     Column("was_correction", Boolean, nullable=False),
+    _added_in("0002", "was_doubted", Boolean, False),
 )
 
 categorical_models = Table(

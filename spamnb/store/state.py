@@ -26,6 +26,18 @@ class State(NamedTuple):
     ham_cutoff: float | None = None
     """A probability that the user set, in place of the fitted one. Likewise ``spam_cutoff``."""
     spam_cutoff: float | None = None
+    doubted_ham: int = 0
+    doubted_spam: int = 0
+    """Learned messages that ``totals`` leaves out."""
+
+    @property
+    def doubted(self) -> int:
+        return self.doubted_ham + self.doubted_spam
+
+    def plus_doubted(self, is_spam: bool, count: int) -> "State":
+        if is_spam:
+            return self._replace(doubted_spam=self.doubted_spam + count)
+        return self._replace(doubted_ham=self.doubted_ham + count)
 
     def to_settings(self) -> dict[str, Any]:
         return {**self._asdict(), "totals": self.totals._asdict(), "calibration": self.calibration._asdict()}
@@ -51,7 +63,13 @@ def _parsed(name: str, text: str) -> Any:
 
 def _checked(state: State) -> State:
     totals, own = state.totals, [cutoff for cutoff in (state.ham_cutoff, state.spam_cutoff) if cutoff is not None]
-    counts = (*totals, state.changes_since_replay, state.changes_since_calibration)
+    counts = (
+        *totals,
+        state.changes_since_replay,
+        state.changes_since_calibration,
+        state.doubted_ham,
+        state.doubted_spam,
+    )
     is_sound = (
         all(type(count) is int and 0 <= count < 1 << 63 for count in counts)
         and totals.ham <= totals.ham_tokens

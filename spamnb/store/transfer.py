@@ -3,7 +3,7 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import IO, Any
 
@@ -16,7 +16,8 @@ from spamnb.store import bulk, ledger, packing, schema
 from spamnb.store.database import Database
 from spamnb.store.state import DamagedSettingsError
 
-FORMAT, VERSION = "spamnb-export", 1
+FORMAT, VERSION = "spamnb-export", 2
+_FORMAT_OF_VERSION = {1: "0001", 2: "0002"}
 _LONGEST_LINE = 512 << 20
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
@@ -28,9 +29,11 @@ def export(database: Database, stream: IO[bytes]) -> Counter[str]:
     with database.reading() as connection:
         for name, table in schema.metadata.tables.items():
             stream.write(_line({"table": name, "columns": table.c.keys()}))
-            for row in bulk.pages(connection, table, size=500 if table is schema.messages else 10_000):
-                is_packed = table is schema.messages
-                stream.write(_line([*row[:-1], packing.unpack(row[-1])] if is_packed else list(row)))
+            packed = [(at, column.name) for at, column in enumerate(table.c) if column.name in _PACKED]
+            for row in map(list, bulk.pages(connection, table, database.format_found, 500 if packed else 10_000)):
+                for at, column in packed:
+                    row[at] = row[at] and _PACKED[column][0](row[at])
+                stream.write(_line(row))
                 counts[name] += 1
     stream.write(_line({"end": counts.total()}))
     return counts
@@ -67,17 +70,19 @@ def _has_data(connection: Connection) -> bool:
 
 def _rows(stream: IO[bytes], name: str, counts: Counter[str]) -> Iterator[tuple[Table, list[Any]]]:
     lines = (line for line in enumerate(iter(lambda: stream.readline(_LONGEST_LINE), b""), 1) if line[1].strip())
-    _check_header(next(lines, (0, b""))[1], name)
-    table = None
+    format = _format_of(next(lines, (0, b""))[1], name)
+    table, columns, defaults = None, [], []
     for number, line in lines:
         try:
             record = json.loads(line)
             if isinstance(record, list) and table is not None:
                 counts[table.name] += 1
-                yield table, [_value(column, value) for column, value in zip(table.c, record, strict=True)]
+                yield table, [_value(column, value) for column, value in zip(columns, record, strict=True)] + defaults
             elif "end" not in record:
                 table = schema.metadata.tables[record["table"]]
-                _expect(record["columns"] == table.c.keys())
+                columns = [column for column in table.c if schema.is_in(column, format)]
+                defaults = [column.info["default"] for column in list(table.c)[len(columns) :]]
+                _expect(record["columns"] == [column.name for column in columns])
             else:
                 _expect(record["end"] == counts.total() and next(lines, None) is None)
                 return
@@ -86,15 +91,15 @@ def _rows(stream: IO[bytes], name: str, counts: Counter[str]) -> Iterator[tuple[
     raise InputError(f"{name} is cut short; nothing was imported")
 
 
-def _check_header(line: bytes, name: str) -> None:
+def _format_of(line: bytes, name: str) -> str:
     try:
         header = json.loads(line)
         _expect(header["format"] == FORMAT)
-        is_newer = header["version"] > VERSION
+        if header["version"] <= VERSION:
+            return _FORMAT_OF_VERSION[header["version"]]
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise InputError(f"{name} is not a spamnb export") from error
-    if is_newer:
-        raise InputError(f"{name} was exported by a newer release; upgrade spamnb to import it")
+    raise InputError(f"{name} was exported by a newer release; upgrade spamnb to import it")
 
 
 def _value(column: Column[Any], value: Any) -> Any:
@@ -102,8 +107,7 @@ def _value(column: Column[Any], value: Any) -> Any:
     if value is None:
         _expect(bool(column.nullable))
     elif kind is bytes:
-        _expect(isinstance(value, list) and _are_tokens(value))
-        return packing.pack(value)
+        return _PACKED[column.name][1](value)
     elif kind is float:
         _expect(type(value) in (int, float) and math.isfinite(value))
     else:
@@ -112,9 +116,14 @@ def _value(column: Column[Any], value: Any) -> Any:
     return value
 
 
-def _are_tokens(tokens: list[str]) -> bool:
+def _packed_tokens(tokens: list[str]) -> bytes:
     text = "".join(tokens)
-    return bool(text) and text.isprintable() and all(map(str.__lt__, tokens, tokens[1:]))
+    _expect(isinstance(tokens, list) and bool(text) and text.isprintable() and all(map(str.__lt__, tokens, tokens[1:])))
+    return packing.pack(tokens)
+
+
+_PACKED: dict[str, tuple[Callable[[bytes], Any], Callable[[Any], bytes]]] = {"tokens": (packing.unpack, _packed_tokens)}
+"""The binary columns, with the ways to their JSON and back."""
 
 
 def _expect(condition: bool) -> None:

@@ -1,4 +1,4 @@
-"""Rows of text cells from delimited text, JSON Lines and .xlsx."""
+"""Rows of text cells from delimited text, JSON Lines, ARFF and .xlsx."""
 
 import csv
 import io
@@ -12,6 +12,7 @@ from itertools import chain, islice
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 from spamnb.errors import InputError, require_extra
+from spamnb.tables import arff
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -29,6 +30,8 @@ _SEPARATORS = "\t,;|"
 class Row(NamedTuple):
     line: int
     cells: list[str]
+    class_at: int | None = None
+    """In a header, where the format itself puts the class."""
 
 
 def cell_text(value: object) -> str:
@@ -51,8 +54,12 @@ def _text(file: IO[bytes], name: str, encoding: str | None) -> Generator[Row, No
     try:
         with io.TextIOWrapper(file, encoding) as text:
             top = islice(filter(None, map(str.strip, _lines(text, name))), 3)
-            is_json = any(_JSON_START.match(line) for line in top)
-            yield from _json_lines(text, name) if is_json else _delimited(text, name)
+            if any(_JSON_START.match(line) for line in top):
+                yield from _json_lines(text, name)
+            elif arff.is_arff(_lines(text, name)):
+                yield from _arff(text, name)
+            else:
+                yield from _delimited(text, name)
     except UnicodeError as error:
         raise InputError(f"{name} is not all {encoding} text; name its encoding with --encoding") from error
     except LookupError as error:
@@ -63,7 +70,7 @@ def _encoding(file: IO[bytes], name: str) -> str:
     import chardet
 
     file.seek(0)
-    blocks = iter(lambda: b"".join(file.readlines(_BLOCK_BYTES)), b"")
+    blocks = iter(lambda: file.read(_BLOCK_BYTES) + file.readline(_BLOCK_BYTES), b"")
     telling = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
     saved_as = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
     detected = chardet.detect(telling, include_encodings=saved_as)["encoding"]
@@ -79,6 +86,15 @@ def _lines(text: IO[str], name: str) -> Iterator[str]:
         if len(line) == LINE_CHARACTERS:
             raise InputError(f"{name}, line {number}: longer than the limit of {LINE_CHARACTERS:,} characters")
         yield line.removeprefix("\ufeff")
+
+
+def _arff(text: IO[str], name: str) -> Iterator[Row]:
+    found = arff.rows(_lines(text, name), name)
+    line, attributes = next(found)
+    if len(attributes) > MOST_COLUMNS:
+        raise InputError(f"{name}: more than the limit of {MOST_COLUMNS:,} columns")
+    yield Row(line, attributes, class_at=len(attributes) - 1)
+    yield from (Row(*each) for each in found)
 
 
 def _delimited(text: IO[str], name: str) -> Iterator[Row]:

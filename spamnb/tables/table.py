@@ -10,10 +10,11 @@ from itertools import chain, islice
 from typing import IO, NamedTuple
 
 from spamnb.errors import InputError
+from spamnb.names import folded
 from spamnb.tables import formats
 from spamnb.tables.formats import Row
 
-SUFFIXES = (".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".xlsx")
+SUFFIXES = (".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".xlsx", ".arff")
 _MOST_TITLE_ROWS = 10
 
 
@@ -28,7 +29,7 @@ class Table(NamedTuple):
         """The position of a column given by name, in any letter case, or by number from 1."""
         names = self.first.cells
         exact = [position for position, name in enumerate(names) if name == wanted]
-        matches = exact or [position for position, name in enumerate(names) if name.casefold() == wanted.casefold()]
+        matches = exact or [position for position, name in enumerate(names) if folded(name) == folded(wanted)]
         if len(matches) > 1:
             raise InputError(f"{self.name}: more than one column is named {wanted!r}")
         if matches:

@@ -1,11 +1,15 @@
 import csv
 import io
 import math
+import os
+import tracemalloc
+import unicodedata
 
 import pytest
 
+from spamnb.tables import formats
 from tests.support import mail
-from tests.support.programs import ROOT, records, refusal, spamnb
+from tests.support.programs import ROOT, SPAMNB, records, refusal, run, spamnb
 
 DETECTIVE = ROOT / "corpora" / "detective.txt"
 
@@ -126,3 +130,61 @@ def test_a_value_typed_another_way_is_folded_or_named(typed, is_doubtful):
 def test_impossible_evidence_is_a_message():
     categorical("train", mail.write("t.csv", "c,x,y\na,1,0\nb,0,1\n"))
     assert "impossible" in refusal("categorical", "classify", "--alpha", 0, "x", "y")
+
+
+WEATHER = """% A comment
+@RELATION the weather
+@attribute 'the sky'\t{sunny, 'light rain'}
+@attribute day date "yyyy-MM-dd"
+@attribute wind integer
+@attribute play {yes, no}
+
+@data
+sunny, 2026-01-01, 1, yes
+'light rain', ?, 2.5, no
+{1 2026-01-01, 3 no}
+"""
+
+
+def test_arff_has_its_class_last_unless_told():
+    assert "in 'play': no, yes" in categorical("train", mail.write("weather", WEATHER)).stdout
+    values = {name: list(table) for name, table in records("categorical", "show")[0]["likelihoods"].items()}
+    assert values == {"the sky": ["light rain", "sunny"], "day": ["2026-01-01"], "wind": ["0", "1", "2.5"]}
+    assert "in 'wind'" in categorical("train", "weather", "--label", "wind", "--replace").stdout
+
+
+@pytest.mark.parametrize("row", ["snow, ?, 1, no", "sunny, no", "sunny, ?, 1, no, {3}", "'sunny, ?, 1, no"])
+def test_a_bad_arff_row_is_named(row):
+    assert "line 12" in refusal("categorical", "train", mail.write("weather.arff", WEATHER + row))
+
+
+def test_a_column_named_like_the_class_is_pointed_out():
+    file = mail.write("t.csv", "x,Target\na,1\nb,0\n")
+    assert "--label Target" in categorical("train", file).stderr
+    assert categorical("train", file, "--label", "x", "--replace").stderr == ""
+
+
+def test_normal_forms_are_one_in_classes_and_names_too():
+    categorical("train", mail.write("1.csv", "c,thé\nnoël,é\nb,x\n"))
+    categorical("train", mail.write("2.csv", unicodedata.normalize("NFD", "c,thé\nnoël,é\n")))
+    [shown] = records("categorical", "show")
+    assert (len(shown["priors"]), list(shown["likelihoods"]["thé"])) == (2, ["x", "é"])
+    assert records("categorical", "classify", "the\u0301=e\u0301") == records("categorical", "classify", "thé=é")
+
+
+def test_an_ascii_locale_changes_nothing():
+    categorical("train", mail.write("t.csv", "c,thé\nnoël,é\nb,x\n"))
+    ascii_locale = {**os.environ, "LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    done = run(SPAMNB, "categorical", "classify", "thé=é", env=ascii_locale)
+    assert (done.stdout.decode().split()[0], done.stderr) == ("noël", b"")
+
+
+def test_an_overlong_line_is_refused_before_it_is_held(monkeypatch):
+    monkeypatch.setattr(formats, "LINE_CHARACTERS", 1000)
+    file = mail.write("t.csv", b"c,x\na," + b"x" * 20_000_000)
+    tracemalloc.start()
+    try:
+        assert "line 2: longer than the limit" in refusal("categorical", "train", file)
+        assert tracemalloc.get_traced_memory()[1] < 15_000_000
+    finally:
+        tracemalloc.stop()

@@ -124,7 +124,7 @@ def test_import_needs_leave_to_replace_and_a_whole_file(store):
         (whole[: len(whole) // 2], "cut short"),
         (whole[: whole.rindex(b'{"end"')], "cut short"),
         (gzip.compress(whole)[:-10], "cut short"),
-        (whole.replace(b'"version":1', b'"version":99', 1), "newer release"),
+        (whole.replace(b'"version":', b'"version":99', 1), "newer release"),
         (mail.HAM, "not a spamnb export"),
     ]:
         assert cause in refusal("import", "--replace", mail.write("bad", data))

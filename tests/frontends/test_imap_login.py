@@ -74,3 +74,10 @@ def test_says_how_to_name_junk(open_mailbox):
 
 def test_an_untrained_store_sweeps_nothing(mailbox):
     assert "spamnb imap train" in mailbox.refusal("sweep")
+
+
+def test_knows_junk_by_its_name_where_none_is_marked(open_mailbox):
+    mailbox = open_mailbox(junk="Courrier indésirable", junk_use="")
+    mailbox.put("Courrier indésirable", mail.SPAM)
+    mailbox.run("train")
+    assert learned() == (0, 1)

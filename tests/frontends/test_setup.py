@@ -96,6 +96,10 @@ def test_dovecot_files_spam_and_learns_from_moves(server, as_user):
         move_all(client, "Junk", "Trash")
         deliver(server, mail.copy_of(mail.SPAM, 1))
         move_all(client, "Junk", "Papierkorb")
+        for number, name in enumerate(["Éléments supprimés", "Спам.2026"], 2):
+            client.create_folder(name)
+            deliver(server, mail.copy_of(mail.SPAM, number))
+            move_all(client, "Junk", name)
         move_all(client, "INBOX", "Junk")
         eventually(lambda: counts(as_user) == (20, 21, 0))
         move_all(client, "Junk", "INBOX")

@@ -71,6 +71,14 @@ ORIGINAL = message("Hello\nFrom here on, more.", "Offer")
 ADDED = (
     *("X-Spamnb", "X-Spam-Status", "X-Bogosity", "X-Rspamd-Queue-Id", "X-MailScanner", "X-Virus-Scanned", "Status"),
     *("X-Status", "X-Keywords", "X-UID", "X-IMAPbase", "X-Mozilla-Status", "X-Gmail-Labels", "Content-Length", "Lines"),
+    *(
+        "X-TUID",
+        "X-OfflineIMAP",
+        "X-getmail-retrieved-from-mailbox",
+        "X-GMAIL-MSGID",
+        "X-Fetchmail-Warning",
+        "X-Pm-Origin",
+    ),
 )
 REPORT = (
     b"Received: from localhost by mx with SpamAssassin (version 4.0.1)\nSubject: Spam found\n"
@@ -84,6 +92,9 @@ COPIES = {
     "trailing line": ORIGINAL + b"\n",
     "UTF-16": ORIGINAL.decode().encode("utf-16"),
     "subject tag": ORIGINAL.replace(b"Offer", b"***SPAM*** Offer"),
+    "two envelopes": ENVELOPE + b">" + ENVELOPE + ORIGINAL,
+    "getmail": b"Delivered-To: unknown\nReceived: from a (192.0.2.1) by b with IMAP4-SSL getmail6; today\n" + ORIGINAL,
+    "fetchmail": b"Received: from a [192.0.2.1] by b with POP3 (fetchmail-6.4.37); today\n" + ORIGINAL,
     "report": REPORT,
     "report, passed on": b"Received: from gate ([10.0.0.2]) by mx\nReceived: from gate ([IPv6:::1])\n" + REPORT,
     **{name: name.encode() + b": 1\n\tfolded\n" + ORIGINAL for name in ADDED},

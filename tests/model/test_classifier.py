@@ -14,7 +14,7 @@ labelled = st.lists(st.tuples(tokens, st.booleans())).map(lambda more: [(["ab"],
 
 def examples(messages):
     return [
-        Example(f"{at * 2654435761 % 2**32:08x}", is_spam, "\n".join([*words, ""]).encode())
+        Example(f"{at * 2654435761 % 2**32:08x}", is_spam, "\n".join([*words, ""]).encode(), is_certain=True)
         for at, (words, is_spam) in enumerate(messages)
     ]
 

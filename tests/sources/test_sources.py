@@ -7,7 +7,7 @@ import pytest
 from spamnb.message import limits
 from spamnb.message.canonical import Message
 from spamnb.sources import reading
-from spamnb.sources.reading import Item
+from spamnb.sources.items import Item
 from tests.support.mail import ENVELOPE, mbox, message, write
 
 ONE, TWO, THREE = (message(f"Body\n\nFrom the {name} message", name) for name in ("one", "two", "three"))

@@ -96,3 +96,15 @@ def test_nul_and_lone_surrogates_store_on_both_databases(any_db):
     spamnb("train", "--spam", mail.write("n\udcffame.eml", raw))
     assert learned() == (0, 1)
     spamnb("check")
+
+
+@pytest.mark.parametrize(("command", "change"), [("--ham", (0, 0)), ("--spam", (-1, 1)), ("forget", (-1, 0))])
+@pytest.mark.parametrize(("body", "tuid", "twins"), [("walrus", "Ab3dEf6hIj9k", 0), ("twin", "Zz3dEf6hIj9k", 1)])
+def test_a_synced_copy_that_format_0001_learned_is_still_known(db, command, change, body, tuid, twins):
+    """The store holds both as ham with mbsync's field, and the twin without it too."""
+    db.write_bytes(gzip.decompress((RELEASED / "synced-copies-0001.db.gz").read_bytes()))
+    (ham, spam), copy = learned(), mail.message(body, headers=f"X-TUID: {tuid}\n")
+    spamnb(*["train"] * (command != "forget"), command, "-", input=copy)
+    assert learned() == (ham + change[0] - twins, spam + change[1])
+    assert f"Forgot {int(command != 'forget')}" in spamnb("forget", "-", input=mail.message(body)).stdout
+    spamnb("check")

@@ -9,7 +9,7 @@ from spamnb.filtering.accounts.mailbox import INBOX, Mailbox
 from spamnb.filtering.scoring import Scorer
 from spamnb.message.canonical import Message
 from spamnb.store.database import Database
-from spamnb.store.imap import Disposition, ImapState, Seen, Stage
+from spamnb.store.imap import Disposition, ImapState, Seen, Stage, source_of
 
 MOVED_BY_SWEEP = (Disposition.JUNKED, Disposition.SET_ASIDE, Disposition.UNDOING)
 
@@ -53,7 +53,7 @@ class Account:
     def with_digests(self, folder: str, rows: Iterable[Seen]) -> list[Seen]:
         by_uid = {row.uid: row for row in rows}
         fetched = self.mailbox.fetch(folder, [uid for uid, row in by_uid.items() if row.digest is None])
-        for batch in batches(by_uid[each.uid]._replace(digest=Message(each.data).digest) for each in fetched):
+        for batch in batches(by_uid[each.uid]._replace(digest=Message(each.data).copy_digest) for each in fetched):
             self.state.record(batch)
             by_uid.update((row.uid, row) for row in batch)
         return [row for row in by_uid.values() if row.digest]
@@ -63,4 +63,4 @@ class Account:
         return {row.digest for row in self.state.seen(self.junk).values() if row.digest}
 
     def source(self, folder: str, uid: int) -> str:
-        return f"imap:{self.mailbox.account}/{folder}:{uid}"
+        return source_of(self.mailbox.account, folder, uid)

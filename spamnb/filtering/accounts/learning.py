@@ -14,7 +14,7 @@ from spamnb.filtering.tokenized import TokenizedMessage, all_tokenized
 from spamnb.filtering.training import Report, Training
 from spamnb.labels import HAM, SPAM, VERDICT_HEADER
 from spamnb.message import splice
-from spamnb.sources.reading import Item
+from spamnb.sources.items import Item
 from spamnb.store.imap import Disposition, Seen, Stage, Verdict
 
 _BATCH = 1000  # the most that an interruption makes us fetch again
@@ -82,13 +82,15 @@ class Learner:
 
         with closing(spread(all_tokenized, items(), self._jobs)) as found:
             for batch in batches(found, _BATCH):
-                verdicts = self._state.verdicts(message.digest for message in batch)
+                verdicts = self._state.verdicts(message.copy_digest for message in batch)
                 outcomes = [
                     (self._in_junk if is_junk else self._outside_junk)(
-                        by_uid[int(message.source.rpartition(":")[2])]._replace(digest=message.digest, is_learned=True),
+                        by_uid[int(message.source.rpartition(":")[2])]._replace(
+                            digest=message.copy_digest, is_learned=True
+                        ),
                         message,
-                        verdicts.get(message.digest),
-                        message.digest in elsewhere,
+                        verdicts.get(message.copy_digest),
+                        message.copy_digest in elsewhere,
                     )
                     for message in batch
                 ]
@@ -99,7 +101,7 @@ class Learner:
         self, row: Seen, message: TokenizedMessage, verdict: Verdict | None, was_seen_outside: bool
     ) -> tuple[Seen, TokenizedMessage | None, Verdict | None]:
         row, fate = row._replace(stage=Stage.DONE), verdict and verdict.state
-        filed = Verdict(message.digest, Disposition.FILED, None, None, row.folder)
+        filed = Verdict(message.copy_digest, Disposition.FILED, None, None, row.folder)
         if fate in (Disposition.JUNKED, Disposition.UNDOING):
             self.skipped[_OUR_OWN] += 1
             return row._replace(is_learned=False), None, None

@@ -93,13 +93,13 @@ def judge(account: Account, everything: bool, advance: Callable[[int], None]) ->
     }
     for batch in batches(_read(account, due), _CLASSIFIED_AT_ONCE):
         digests = [str(unjudged.row.digest) for unjudged, _, _ in batch]
-        verdicts, ham = account.state.verdicts(digests), account.state.learned_as(HAM, digests)
+        verdicts = account.state.verdicts(digests)
         results = account.scorer.classify_tokens([tokens for _, tokens, _ in batch])
-        for (unjudged, _, is_marked_not_junk), result in zip(batch, results, strict=True):
+        for (unjudged, _, is_vouched_for), result in zip(batch, results, strict=True):
             row, verdict = unjudged.row, verdicts.get(unjudged.row.digest)
             has_come_back = verdict and (verdict.state != Disposition.FILED or row.stage == Stage.ARRIVED)
             if not has_come_back:
-                yield unjudged._replace(result=None if is_marked_not_junk or row.digest in ham else result)
+                yield unjudged._replace(result=None if is_vouched_for else result)
             elif row.stage == Stage.WAITING:
                 yield unjudged
         advance(len(batch))
@@ -108,8 +108,12 @@ def judge(account: Account, everything: bool, advance: Callable[[int], None]) ->
 def _read(account: Account, rows: dict[int, Seen]) -> Iterator[tuple[Judged, list[str], bool]]:
     for uid, data, is_marked_not_junk in account.mailbox.fetch(INBOX, rows):
         message = Message(data)
-        row, sender, subject = rows[uid]._replace(digest=message.digest), *map(message.header, ("from", "subject"))
-        yield Judged(row, sender[:200], subject[:200], None), tokenize(message), is_marked_not_junk
+        row, sender, subject = rows[uid]._replace(digest=message.copy_digest), *map(message.header, ("from", "subject"))
+        yield (
+            Judged(row, sender[:200], subject[:200], None),
+            tokenize(message),
+            is_marked_not_junk or bool(account.state.learned_as(HAM, message.digests)),
+        )
 
 
 def _move(account: Account, going: dict[str, list[Judged]]) -> int:

@@ -10,6 +10,7 @@ from spamnb.batching import batches
 from spamnb.filtering.accounts.mailbox import INBOX, Fetched, Interrupted, Listing, MailboxError
 from spamnb.frontends.imap.login import Login, plain_errors
 from spamnb.message import limits
+from spamnb.sources import folders
 
 _FETCHED_BYTES = 16 * limits.MEBIBYTE
 _SEARCHED_AT_ONCE = 50_000  # the answer is one line, and imaplib refuses a line of over a million bytes
@@ -43,9 +44,10 @@ class Session:
 
     def junk_folder(self) -> str:
         marked = [name for name, flags in self._folders.items() if rb"\junk" in flags]
+        marked = marked or [name for name in self._folders if folders.role_of(name) == folders.JUNK]
         if len(marked) != 1:
             raise MailboxError(
-                f"the server marks {'more than one' if marked else 'no'} folder as Junk; "
+                f"the server has {'more than one' if marked else 'no'} folder for Junk; "
                 f"name one with --junk: {names.listed(marked or sorted(self._folders))}"
             )
         return marked[0]

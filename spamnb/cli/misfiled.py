@@ -1,0 +1,34 @@
+"""misfiled."""
+
+import click
+
+from spamnb.cli.inputs import json_option
+from spamnb.cli.output import say, say_json, say_table
+from spamnb.filtering.spam_filter import SpamFilter
+
+
+@click.command()
+@json_option
+@click.pass_obj
+def misfiled(db: str | None, as_json: bool) -> None:
+    """List learned mail whose label looks wrong.
+
+    The most doubtful comes first. Such mail stays in the store, but teaches nothing until you confirm or change its
+    label. The probability is that of spam.
+
+    \b
+    Examples:
+      spamnb misfiled
+      spamnb train --spam stored:3f2a9c0d5e7b41a68c1d2e3f4a5b6c7d
+    """
+    with SpamFilter(db) as spam_filter:
+        found = spam_filter.misfiled()
+    if as_json:
+        for each in found:
+            say_json(each._asdict())
+    elif found:
+        rows = [(each.label, f"{each.probability:.4f}", each.id, each.source) for each in found]
+        say_table([("label", "probability", "name", "source"), *rows], "<><<")
+        say("To settle one, give its name to 'spamnb train --spam' or 'spamnb train --ham'.")
+    else:
+        say("No learned message looks misfiled.")

@@ -1,0 +1,34 @@
+"""The learned messages whose labels the fit doubts."""
+
+from typing import NamedTuple
+
+from spamnb.filtering.tokenized import STORED
+from spamnb.labels import SPAM
+from spamnb.store import ledger
+from spamnb.store.database import Database
+
+
+class Misfiled(NamedTuple):
+    """A learned message that looks like the other class."""
+
+    id: str
+    """``stored:DIGEST``, which names it without its file."""
+    source: str
+    label: str
+    probability: float
+    """That it is spam, by the rest of the store."""
+
+
+def listed(database: Database) -> list[Misfiled]:
+    """Return the doubted messages, most doubtful first."""
+    with ledger.reading(database) as store:
+        calibration, doubted = store.state().calibration, store.doubted()
+
+    def rightness(message: ledger.StoredMessage) -> tuple[float, str]:
+        log_odds = calibration.slope * (message.score or 0.0) + calibration.intercept
+        return log_odds if message.label == SPAM else -log_odds, message.digest
+
+    return [
+        Misfiled(STORED + each.digest, each.source, each.label, calibration.probability(each.score or 0.0))
+        for each in sorted(doubted, key=rightness)
+    ]

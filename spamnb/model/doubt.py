@@ -1,0 +1,36 @@
+"""Which labels to doubt. Real folders hold the wrong mail, and a few such messages would set the cutoffs."""
+
+import math
+from collections.abc import Sequence
+
+from spamnb.model.counts import Totals
+
+_LEAST_WRONGNESS = 3.0
+_WRONGNESS_PAST_LEAN = 2.0  # scores lean towards the larger class, by about the log of their ratio
+_LEAST_SHARE = 0.004  # of a class. Any fewer are hard, honest examples, and the best that there are to learn from
+_LEAST_TRUSTED = 15
+
+ROUNDS = 3
+"""Misfiled messages vouch for one another, so each fit without some of them shows more."""
+
+
+def excess(is_spam: bool, score: float, totals: Totals) -> float:
+    """Return how far an out-of-sample score lies past the worst that its label explains. Above 0, it is doubtful."""
+    sign = -1 if is_spam else 1
+    return sign * score - max(_LEAST_WRONGNESS, _WRONGNESS_PAST_LEAN + sign * math.log(totals.spam / totals.ham))
+
+
+def shows_misfiling(excesses: Sequence[float]) -> bool:
+    """Return whether the doubtful messages of one class are more than the filter's own mistakes.
+
+    Mistakes thin out with distance, so there are more just short of the line than past it. Misfiled mail lies far out.
+    """
+    doubtful = sum(each > 0 for each in excesses)
+    near = sum(-_LEAST_WRONGNESS < each <= 0 for each in excesses)
+    return doubtful > near and doubtful >= _LEAST_SHARE * len(excesses)
+
+
+def leaves_enough(excesses: Sequence[float]) -> bool:
+    """Return whether enough of a class is beyond doubt to judge the rest by."""
+    trusted = sum(each <= 0 for each in excesses)
+    return trusted >= _LEAST_TRUSTED and 2 * trusted > len(excesses)

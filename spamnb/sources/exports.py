@@ -1,0 +1,50 @@
+"""The labels that providers write into an export of a whole account."""
+
+import json
+import re
+from contextlib import suppress
+from typing import NamedTuple
+
+from spamnb.labels import HAM, SPAM
+from spamnb.message import headers
+from spamnb.sources import folders
+from spamnb.sources.folders import LEFT_OUT
+
+# Google writes the field above Received; one below that is the sender's. "From - " marks mail that Thunderbird has
+# filed since, where the folder is the newer word.
+_GMAIL_LABELS = re.compile(rb"From (?!- ).*\n(?:(?!Received:|\r\n).+\n)*?X-Gmail-Labels:(.*(?:\n[ \t].*)*)", re.I)
+_GMAIL_CATEGORY = re.compile(r"(?i)(?:categor[yií]a?|catégorie|categorie|kategori[ea]?|категория)\b")
+# Proton's system labels: Trash, Sent and Drafts; Spam; Inbox and Archive.
+_PROTON_LABELS = {LEFT_OUT: {"3", "7", "8"}, SPAM: {"4"}, HAM: {"0", "6"}}
+PROTON_METADATA = ".metadata.json"
+"""Takes the place of ``.eml`` in the name of a message's side file."""
+
+
+class GmailLabels(NamedTuple):
+    names: list[str]
+
+    @classmethod
+    def of(cls, raw: bytes) -> "GmailLabels":
+        """Read the labels of a message in a Google Takeout mbox. Any other message has none."""
+        match = _GMAIL_LABELS.match(raw, 0, 8192)
+        text = headers.decode_value(b" ".join(match[1].split())) if match else ""
+        return cls([name.strip(' "') for name in text.split(",") if name])
+
+    @property
+    def label(self) -> str | None:
+        """``ham``, ``spam`` or ``LEFT_OUT``. None in an unknown language, where Trash could pass for ham."""
+        roles = set(map(folders.role_of, self.names))
+        if roles & {folders.TRASH, folders.SENT, folders.DRAFTS}:
+            return LEFT_OUT
+        if folders.JUNK in roles:
+            return SPAM
+        is_received = roles & {folders.INBOX, folders.RECEIVED} or any(map(_GMAIL_CATEGORY.match, self.names))
+        return HAM if is_received else None
+
+
+def proton_label(metadata: bytes) -> str | None:
+    """Return what the side file of a message in Proton's export says: ``ham``, ``spam``, ``LEFT_OUT`` or None."""
+    with suppress(ValueError, KeyError, TypeError, RecursionError):
+        found = set(json.loads(metadata)["Payload"]["LabelIDs"])
+        return next((label for label, identifiers in _PROTON_LABELS.items() if found & identifiers), None)
+    return None

@@ -1,0 +1,51 @@
+"""Rows of text cells from ARFF, Weka's format."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from spamnb.errors import InputError
+
+# Every value is a category here, so it is wanted as it was typed. The library knows no dates, either.
+_NOT_NOMINAL = re.compile(r"""(?i)^@attribute\s+('.*?'|".*?"|\S+)\s+(?:numeric|real|integer|string|date)\b.*""")
+_KEYWORD = re.compile(r"^(@\w+)\s*")
+_INSTANCE_WEIGHT = re.compile(r",\s*\{[\d.]+\}$")
+
+
+def is_arff(lines: Iterable[str]) -> bool:
+    """Return whether the first line that is no comment declares a relation."""
+    top = next((line for line in map(str.strip, lines) if line and not line.startswith("%")), "")
+    return top.lower().startswith("@relation")
+
+
+def rows(lines: Iterable[str], name: str) -> Iterator[tuple[int, list[str]]]:
+    """Yield the attributes' names and then each instance, with their line numbers. Raises InputError for a bad line."""
+    import arff
+
+    number = 0
+
+    def tidied() -> Iterator[str]:
+        nonlocal number
+        for number, line in enumerate(map(str.strip, lines), 1):
+            if _INSTANCE_WEIGHT.search(line[-40:]):
+                raise InputError(f"{name}, line {number}: rows cannot have weights; remove them, or repeat the row")
+            if line.lower().startswith("@relation"):
+                line = "@relation table"  # its name is of no use, and may be one that the library refuses
+            yield _NOT_NOMINAL.sub(r"@attribute \1 string", _KEYWORD.sub(r"\1 ", line))
+
+    try:
+        relation = arff.load(tidied(), return_type=arff.DENSE_GEN)
+        yield number, [attribute.strip() for attribute, _ in relation["attributes"]]
+        for values in relation["data"]:
+            yield number, ["?" if value is None else str(value).strip() for value in values]
+    except arff.ArffException as error:
+        raise InputError(f"{name}, line {number}: {_CAUSES.get(type(error).__name__, 'not valid ARFF')}") from error
+
+
+_CAUSES = {
+    "BadAttributeName": "an attribute is declared twice",
+    "BadAttributeFormat": "an attribute needs a name, in quotation marks if it has spaces, and then a type",
+    "BadAttributeType": "an attribute must be nominal, numeric, a string or a date",
+    "BadDataFormat": "the row does not have one value for each attribute",
+    "BadNominalValue": "a value is not among those that its attribute declares",
+    "BadLayout": "not ARFF, which has @relation, each @attribute, @data, and rows with no quotation mark left open",
+}

@@ -1,0 +1,183 @@
+"""Mail that lies among the ham, and was never meant as ham."""
+
+import json
+import sys
+from importlib import import_module
+
+import pytest
+
+from tests.support import mail
+from tests.support.mail import ENVELOPE, HAM, SPAM, mbox, write
+from tests.support.programs import learned, refusal, spamnb
+
+THUNDERBIRD = b"From - Mon Mar  2 09:00:00 2026\n"
+
+
+def received(number, above="", below=""):
+    return above.encode() + b"Received: from a by b\n" + mail.message(f"Number {number}", headers=below)
+
+
+@pytest.mark.parametrize(
+    ("separator", "above", "below", "is_deleted"),
+    [
+        (THUNDERBIRD, "X-Mozilla-Status: 0009\n", "", True),
+        (THUNDERBIRD, "X-Account-Key: account1\nX-UIDL: 7\nX-Mozilla-Status: 000b\n", "", True),
+        (b"From \n", "X-Mozilla-Status: 0001\nX-Mozilla-Status2: 00200000\n", "", True),
+        (THUNDERBIRD, "X-Mozilla-Status: 0001\n", "X-Mozilla-Status: 0009\n", False),
+        (THUNDERBIRD, "", "Status: RO\nX-Status: D\n", False),
+        (ENVELOPE, "X-Mozilla-Status: 0009\n", "", False),
+        (ENVELOPE, "", "Status: RO\nX-Status: AD\nContent-Length: 9\n", True),
+        (ENVELOPE, "", "Status: RO\nX-Status: A\n", False),
+        (ENVELOPE, "", "X-Status: D\n", False),
+        (ENVELOPE, "", "Status: RO\nX-Status: D\nTo: me\n", False),
+        (ENVELOPE, "", "Status: RO\nX-Status: Delivered\n", False),
+        (ENVELOPE, "", "X-Evolution: 0000002a-0012\n", True),
+        (ENVELOPE, "", "X-Evolution: 0000002a-0010\n", False),
+    ],
+)
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n"])
+def test_a_mark_for_deleted_mail_counts_only_as_its_program_writes_it(separator, above, below, is_deleted, newline):
+    box = b"".join(separator + raw + b"\n" for raw in (received(1), received(2, above, below)))
+    said = spamnb("train", write("Inbox", box.replace(b"\n", newline))).stdout
+    assert learned() == (2 - is_deleted, 0)
+    assert ("skipped 1: deleted" in said) == is_deleted
+
+
+def emlx(raw, flags):
+    return b"%d\n%s<plist><dict><key>flags</key>\n<integer>%d</integer></dict></plist>" % (len(raw), raw, flags)
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("cur/2.host:2,STa", received(2)),
+        (",2", received(2)),
+        ("2.emlx", emlx(received(2), 0x200000003)),
+    ],
+)
+def test_a_deleted_file_is_learned_only_when_given_alone(name, data):
+    kept, gone = write("box/1.emlx", emlx(received(1), 0x200000001)), write(f"box/{name}", data)
+    spamnb("train", "--ham", "box")
+    spamnb("train", "--ham", kept, gone)
+    assert learned() == (1, 0)
+    spamnb("train", "--spam", gone)
+    assert learned() == (1, 1)
+
+
+def test_a_marked_message_given_alone_is_learned():
+    marked = [THUNDERBIRD + received(number, "X-Mozilla-Status: 0009\n") for number in range(4)]
+    spamnb("train", "--spam", write("one", marked[0]), "-", f"{write('two', marked[1] + marked[2])}:2", input=marked[3])
+    assert learned() == (0, 3)
+
+
+@pytest.mark.parametrize(
+    ("folder", "label"),
+    [
+        *((name, "spam") for name in ("[Gmail].Spam", "[Google Mail]_Spam", "INBOX.Junk", "Bulk Mail", "Junk.Old")),
+        *((name, "spam") for name in ("Correo no deseado", "Courrier ind&AOk-sirable", "&V4NXPpCuTvY-", "迷惑メール")),
+        ("Courrier inde\u0301sirable", "spam"),
+        *((name, None) for name in ("[Gmail].Bin", "INBOX.Gel&APY-schte Elemente", "[Gmail]/Корзина", "Trash.Inbox")),
+    ],
+)
+def test_junk_and_trash_under_other_names(folder, label):
+    write("box/Posteingang/1.eml", received(1))
+    write(f"box/{folder}/2.eml", received(2))
+    spamnb("train", "--ham", "box")
+    assert learned() == (1, 0)
+    spamnb("train", "box")
+    assert learned() == (1, int(label == "spam"))
+
+
+def takeout(name, *labels):
+    return write(name, mbox(*(received(at, f"X-Gmail-Labels: {text}\n") for at, text in enumerate(labels))))
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ("Inbox,Opened", "Spam", "Trash,Opened", "Sent"),
+        ("Posteingang,Geöffnet", "Spam", "Papierkorb,Geöffnet", "Gesendet"),
+        ("=?UTF-8?Q?Bo=C3=AEte_de_r=C3=A9ception,Ouvert?=", "Spam", "Corbeille", "=?UTF-8?Q?Ouvert,Envoy=C3=A9?="),
+        ("Archivados", "Spam", "Papelera", "Enviados"),
+    ],
+)
+def test_takeout(labels):
+    spamnb("train", "--ham", takeout("all.mbox", *labels))
+    assert learned() == (1, 0)
+    spamnb("train", "all.mbox")
+    assert learned() == (1, 1)
+
+
+def test_takeouts_file_for_one_label_takes_the_label_that_is_stated():
+    spamnb("train", "--spam", takeout("Missed.mbox", "Missed,Opened", "Archived,Missed"))
+    assert learned() == (0, 2)
+
+
+def test_side_files_are_no_mail_and_a_name_is_no_proof():
+    for number, name in enumerate([".NET news.eml", "Courier delivery.eml", "dovecot", "notes.json"]):
+        write(f"box/{name}", received(number))
+    write("box/text.txt", "Just words")
+    for name, text in {
+        "labels.json": "[]",
+        "export": '{\n "Version": 1\n}',
+        "index.html": "<p>",
+        "._a.eml": "\0",
+    }.items():
+        write(f"box/{name}", text)
+    spamnb("train", "--ham", "box")
+    assert learned() == (5, 0)
+    assert "found no mail" in refusal("train", "--ham", "box/labels.json", "box/export")
+
+
+def test_protons_labels():
+    for number, label in enumerate("0437"):
+        write(f"export/{number}.eml", received(number))
+        write(f"export/{number}.metadata.json", json.dumps({"Payload": {"LabelIDs": ["5", label]}}))
+    spamnb("train", "--ham", "export")
+    assert learned() == (1, 0)
+    spamnb("train", "export")
+    assert learned() == (1, 1)
+
+
+def test_a_quoted_from_line_after_the_separator():
+    spamnb("train", "--ham", write("box", b"".join(ENVELOPE + b">" + mbox(received(number)) for number in range(3))))
+    assert learned() == (3, 0)
+    assert "Forgot 1" in spamnb("forget", "-", input=received(0)).stdout
+
+
+def test_a_maildir_compressed_with_zstd():
+    packed = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd").compress(HAM)
+    write("Inbox/cur/1:2,S", packed)
+    write("Inbox/cur/2:2,S", packed[:4] + b"damage" * 9)
+    assert "2:2,S: is damaged" in spamnb("train", "Inbox", status=1).stderr
+    assert "Forgot 1" in spamnb("forget", "-", input=HAM).stdout
+
+
+def report(*parts):
+    head = b"From: colleague@example.org\nContent-Type: multipart/mixed; boundary=zz\n\n--zz\n\nLook at this\n"
+    return head + b"".join(b"--zz\nContent-Type: %s\n\n%s\n" % part for part in parts) + b"--zz--\n"
+
+
+def test_reported_spam():
+    other = mail.copy_of(SPAM, 1)
+    write("reports/1.eml", report((b"message/rfc822", SPAM), (b"application/octet-stream; name=x.eml", other)))
+    write("reports/2.eml", report((b"message/rfc822", SPAM)))
+    write("reports/3.eml", received(3))
+    assert "--attached" in spamnb("train", "--spam", "reports").stderr
+    spamnb("undo")
+    assert "skipped 1: has no message attached" in spamnb("train", "--attached", "--spam", "reports").stdout
+    assert learned() == (0, 2)
+    assert "Forgot 2" in spamnb("forget", write("originals", mbox(SPAM, other))).stdout
+
+
+def test_a_dry_run_lists_the_folders_and_learns_nothing(db):
+    for number, name in enumerate(["cur/1", "new/2", "cur/3:2,T", ".Junk/cur/4", ".Trash/cur/5"]):
+        write(f"Maildir/{name}", received(number))
+    rows = [line.rsplit(None, 2) for line in spamnb("train", "--dry-run", "Maildir").stdout.splitlines()[1:5]]
+    assert sorted(rows) == [
+        ["deleted", "1", "Maildir"],
+        ["ham", "2", "Maildir"],
+        ["left out", "1", "Maildir/.Trash"],
+        ["spam", "1", "Maildir/.Junk"],
+    ]
+    assert not db.exists()
