@@ -13,13 +13,13 @@ from spamnb.evaluation.metrics import Outcome
 from spamnb.message.canonical import Message
 
 # The lowest (1-ROCA)% on record, under online, split, future and cold, of Debian 12's bogofilter, SpamAssassin's and
-# rspamd's Bayes alone, CRM114 and scikit-learn.
+# rspamd's Bayes alone, CRM114, scikit-learn's MultinomialNB, a linear SVM and logistic regression on byte 4-grams.
 BEST_ON_RECORD = {
-    "spamassassin": (0.1396, 0.0529, 0.7393, 0.5175),
-    "enron1": (0.4931, 0.1390, 0.5715, 1.1962),
-    "enron5": (0.1362, 0.0445, 0.2909, 0.2946),
-    "chinese": (1.2114, 0.7144, 0.6924, 1.1128),
-    "sms": (2.2094, 1.5535, 1.8874, 5.6232),
+    "spamassassin": (0.1396, 0.0377, 0.6709, 0.5175),
+    "enron1": (0.4931, 0.0752, 0.4871, 0.8666),
+    "enron5": (0.1362, 0.0084, 0.1105, 0.1002),
+    "chinese": (0.1766, 0.0337, 0.0175, 0.4105),
+    "sms": (2.2094, 0.6169, 0.4403, 1.4468),
 }
 _REGISTER = {"ham": "-n", "spam": "-s"}
 _SPAM_CUTOFF, _HAM_CUTOFF = 0.99, 0.45  # bogofilter's defaults; -TT gives all the digits, but no verdict

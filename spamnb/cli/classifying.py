@@ -158,5 +158,5 @@ def tokens(db: str | None, path: str | None, text: str | None) -> None:
     Example:
       spamnb tokens message.eml
     """
-    for token in sorted(tokens_of(_one_message(SpamFilter(db), path, text))):
+    for token in tokens_of(_one_message(SpamFilter(db), path, text)):
         say(token)

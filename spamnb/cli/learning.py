@@ -112,7 +112,7 @@ def _describe(paths: LabelledPaths) -> str:
 
 
 def say_report(spam_filter: SpamFilter, report: "Report", skips: Skips) -> None:
-    skipped = skips.total + len(report.conflicts)
+    skipped = skips.total + len(report.conflicts) + len(report.unreadable)
     say(
         f"Learned {report.ham:,} ham and {report.spam:,} spam; moved {report.moved:,} from the other label; "
         f"already knew {report.known:,}; skipped {skipped:,}."

@@ -33,6 +33,7 @@ def status(db: str | None, as_json: bool) -> None:
                 **cutoffs_as_json(found.cutoffs),
                 "last_learned_at": found.last_learned_at,
                 "misfiled": found.state.doubted,
+                "older_tokenizer": found.older_tokenizer,
                 "stale": found.is_stale,
                 "queued": found.queued,
                 "warnings": found.warnings,

@@ -5,7 +5,7 @@ from functools import partial
 
 from spamnb.filtering.parallel import spread
 from spamnb.filtering.scoring import Scorer
-from spamnb.filtering.tokenized import Mail, name_of, tokens_of
+from spamnb.filtering.tokenized import Mail, content_of, name_of
 from spamnb.filtering.verdicts import Classification
 from spamnb.store.location import Location
 
@@ -26,5 +26,5 @@ def classify(
 def _classified(address: str, plain: bool, items: list[Mail]) -> list[tuple[str, Classification]]:
     if address not in _scorers:
         _scorers[address] = Scorer(Location(address), is_bulk=True)
-    results = _scorers[address].classify_tokens(list(map(tokens_of, items)), plain)
+    results = _scorers[address].classify(list(map(content_of, items)), plain)
     return [(name_of(item), result) for item, result in zip(items, results, strict=True)]

@@ -8,15 +8,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
+from spamnb.filtering import documents
 from spamnb.labels import HAM, SPAM
 from spamnb.model.calibration import Calibration, calibrate
 from spamnb.model.classifier import Classifier, Example, Fit
 from spamnb.model.counts import Totals
+from spamnb.model.document import Document
 from spamnb.store import packing
 from spamnb.store.ledger import Ledger, StoredMessage
 from spamnb.store.state import State
+from spamnb.tokens import origins
 
 _STALE_SHARE = 0.02
+_MOST_OLDER_SHARE = 0.5
 _CALIBRATION_WINDOW = 1000  # of each class
 _MOST_CHANGES_PER_CALIBRATION = 100
 
@@ -80,18 +84,18 @@ def _suits_steps(before: State, after: State, part: Part) -> bool:
 def _step(ledger: Ledger, state: State, change: Change) -> None:
     if not change.size:
         return
-    classifier, learned = Classifier(ledger, state.totals), []
+    classifier, learned = Classifier(ledger, state.totals, not state.is_legacy), []
     for message in _trusted(change.removed):
-        classifier.unlearn(packing.unpack(message.tokens), message.label == SPAM, message.step)
+        classifier.unlearn(_document(message, state.is_legacy), message.label == SPAM, message.step)
     for message in change.added:
-        tokens, is_spam = packing.unpack(message.tokens), message.label == SPAM
+        document, is_spam = _document(message, state.is_legacy), message.label == SPAM
         if message.is_doubted:  # put back as it was, by an undo
-            fit = Fit(classifier.scores([tokens])[0] if classifier.totals.has_both_classes else None, 0.0, True)
+            fit = Fit(classifier.scores([document])[0] if classifier.totals.has_both_classes else None, 0.0, True)
         else:
             # One message cannot show that the folders are at fault, so a step doubts only where a replay has.
             is_new = message.first_score is None
             fit = classifier.learn(
-                tokens, is_spam, may_doubt=state.doubted > 0 and is_new and not message.is_correction
+                document, is_spam, may_doubt=state.doubted > 0 and is_new and not message.is_correction
             )
         first_score = fit.score if message.first_score is None else message.first_score
         learned.append(message._replace(first_score=first_score, **fit._asdict()))
@@ -103,7 +107,7 @@ def _step(ledger: Ledger, state: State, change: Change) -> None:
 def _count(ledger: Ledger, state: State, change: Change) -> None:
     if not change.size:
         return
-    from spamnb.model.replay import Corpus
+    from spamnb.model.corpus import Corpus
 
     added, removed = (Corpus(examples(_trusted(messages))) for messages in (change.added, change.removed))
     ledger.add(added.rows())
@@ -121,11 +125,20 @@ def replay(ledger: Ledger, change: Change | None = None, state: State | None = N
     """Build the counts and the fit again from the messages alone. Of ``state``, only the user's cutoffs carry over."""
     state = state or ledger.state()
     _record(ledger, change or Change())
-    classifier = Classifier(ledger)
-    fits = classifier.replay(examples(ledger.all_messages()))
+    # A kind of token that only the newer mail has would be taken for a sign of whichever class that mail is in.
+    older, learned = ledger.older_than(origins.FIRST_BALANCED_VERSION)
+    is_legacy = any(older[label] > _MOST_OLDER_SHARE * learned[label] for label in learned)
+    classifier = Classifier(ledger, is_graded=not is_legacy)
+    fits = classifier.replay(
+        examples(ledger.all_messages()),
+        documents.legacy_origin_of if is_legacy else origins.origin_of,
+        lambda digest: _document(ledger.find([digest])[digest], is_legacy),
+    )
     ledger.set_fits(fits)
     calibration = _calibration(ledger, classifier.totals, window=None)
-    state = State(classifier.totals, calibration, ham_cutoff=state.ham_cutoff, spam_cutoff=state.spam_cutoff)
+    state = State(
+        classifier.totals, calibration, ham_cutoff=state.ham_cutoff, spam_cutoff=state.spam_cutoff, is_legacy=is_legacy
+    )
     ledger.save_state(_with_doubted(state, Change(added=ledger.doubted())))
 
 
@@ -134,6 +147,10 @@ def examples(messages: Iterable[StoredMessage]) -> Iterator[Example]:
     return (
         Example(each.digest, each.label == SPAM, packing.lines(each.tokens), each.is_correction) for each in messages
     )
+
+
+def _document(message: StoredMessage, is_legacy: bool) -> Document:
+    return documents.of_packed(message.tokens, message.passages, is_legacy)
 
 
 def _trusted(messages: Iterable[StoredMessage]) -> Iterator[StoredMessage]:

@@ -79,7 +79,7 @@ def undo(database: Database, number: int | None) -> Undone:
 
 def check(database: Database) -> list[str]:
     """What is wrong with the store. A damaged file is an error, since it is past mending here."""
-    from spamnb.model.replay import Corpus
+    from spamnb.model.corpus import Corpus
 
     if damage := database.damage():
         raise StoreError(f"the store {database.location} is damaged ({damage[0]}); {drivers.START_AGAIN}")

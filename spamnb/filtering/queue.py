@@ -70,7 +70,10 @@ def _read(path: str) -> "TokenizedMessage | None":
 
     with trees.open_file(path) as file:
         raw = file.read(limits.MESSAGE_BYTES)
-    return tokenized(Item("moved", raw, path.rpartition(".")[2]), is_correction=True) if raw else None
+    message = tokenized(Item("moved", raw, path.rpartition(".")[2]), is_correction=True) if raw else None
+    if message and not message.tokens:
+        raise InputError("cannot be read")
+    return message
 
 
 def _set_aside(path: str, report: "Report") -> None:

@@ -9,12 +9,11 @@ from typing import IO, TYPE_CHECKING, Self
 from spamnb.batching import batches
 from spamnb.errors import StoreError
 from spamnb.filtering import verdicts
+from spamnb.filtering.documents import Packed
 from spamnb.filtering.scoring import Scorer
 from spamnb.filtering.verdicts import Classification, Cutoffs, Explanation
-from spamnb.message.canonical import Message, text_as_message
-from spamnb.store import packing
+from spamnb.message.canonical import text_as_message
 from spamnb.store.location import Location
-from spamnb.tokens.tokenizer import tokenize
 
 # What writes is imported where it is used, so that a process which only classifies never loads SQLAlchemy.
 if TYPE_CHECKING:
@@ -94,7 +93,7 @@ class SpamFilter:
 
     def explain(self, raw_bytes: bytes) -> Explanation:
         """Return the verdict on a message, with each token's share of its score."""
-        return self._open_scorer().explain(tokenize(Message(raw_bytes)))
+        return self._open_scorer().explain(raw_bytes)
 
     def learn(self, raw_bytes: bytes, label: str, *, source: str = "library") -> str:
         """Learn one message as ``spam`` or ``ham``. It counts as a correction, which no bulk run reverses.
@@ -214,9 +213,9 @@ class SpamFilter:
 
     def explain_item(self, mail: "Mail") -> Explanation:
         """Like ``explain``, for what ``read`` gives."""
-        from spamnb.filtering.tokenized import tokens_of
+        from spamnb.filtering.tokenized import content_of
 
-        return self._open_scorer().explain(sorted(tokens_of(mail)))
+        return self._open_scorer().explain(content_of(mail))
 
     def forget_items(self, items: "Iterable[Mail]", label: str | None = None) -> int:
         """Like ``forget_many``, for what ``read`` gives. With ``label``, messages of the other label stay."""
@@ -240,7 +239,7 @@ class SpamFilter:
 
     def classify_tokenized(self, messages: "Iterable[TokenizedMessage]") -> list[Classification]:
         """Return the verdict on each message that has been read already."""
-        return self._open_scorer().classify_tokens([packing.unpack(message.tokens) for message in messages])
+        return self._open_scorer().classify([Packed(message.tokens, message.passages) for message in messages])
 
     def train(
         self,

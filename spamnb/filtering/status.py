@@ -14,6 +14,7 @@ from spamnb.store.database import Database
 from spamnb.store.ledger import Ledger
 from spamnb.store.location import Location
 from spamnb.store.state import State
+from spamnb.tokens import tokenizer
 from spamnb.tokens.fields import DELIVERED
 
 _FEW = 50
@@ -30,6 +31,8 @@ class Status:
     size: int = 0
     last_learned_at: float | None = None
     queued: int = 0
+    older_tokenizer: int = 0
+    """How many messages it read."""
     delivery_bias: str | None = None
     """A warning that the classes can be told apart by where they were delivered."""
     training_warnings: list[str] = field(default_factory=list)
@@ -85,6 +88,13 @@ def of(location: Location, opened: Callable[[], AbstractContextManager[Database]
 
 def _add_training(status: Status, store: Ledger) -> None:
     status.state, status.last_learned_at = store.state(), store.last_learned_at()
+    status.older_tokenizer = store.older_than(tokenizer.VERSION)[0].total()
+    if status.older_tokenizer:
+        until = "; until half of each class is renewed, mail is scored the older way" * status.state.is_legacy
+        status.training_warnings.append(
+            f"{status.older_tokenizer:,} of {status.ham + status.spam:,} messages were learned by an older tokenizer; "
+            f"training on the same folders renews them{until}"
+        )
     if not status.is_trained:
         status.training_warnings.append(f"every verdict is unsure: {verdicts.no_opinion(status.state).reason}")
         return

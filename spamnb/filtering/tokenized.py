@@ -1,12 +1,13 @@
 """A labelled message, reduced to what a store keeps of it."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from importlib import import_module
 from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from spamnb import labels
+from spamnb.filtering import documents, scoring
 from spamnb.filtering.parallel import spread
 from spamnb.message.canonical import Message
 from spamnb.sources.items import Item
@@ -27,7 +28,8 @@ class TokenizedMessage(NamedTuple):
     source: str
     sent_at: int | None
     tokens: bytes
-    """Packed."""
+    """Packed, like ``passages``. Empty if the message could not be read."""
+    passages: bytes | None = None
     is_correction: bool = False
     tokenizer_version: int = 0
     name: str = ""
@@ -58,13 +60,22 @@ def tokenized(item: Mail, is_correction: bool = False) -> TokenizedMessage:
     """Read a message for learning. Raises InputError unless its data is bytes and its label is ham or spam."""
     if isinstance(item, TokenizedMessage):
         return item
-    label, message = labels.checked(item.label), Message(item.data)
-    packed = packing.pack(tokenizer.tokenize(message))
-    return TokenizedMessage(message.digests, label, item.source, message.date, packed, is_correction, tokenizer.VERSION)
+    label, reading = labels.checked(item.label), scoring.read(item.data)
+    if reading is None:
+        return TokenizedMessage(("",), label, item.source, None, b"")
+    message, packed = reading[0], documents.packed(reading[1])
+    return TokenizedMessage(
+        message.digests, label, item.source, message.date, *packed, is_correction, tokenizer.VERSION
+    )
 
 
-def tokens_of(mail: Mail) -> Collection[str]:
-    return tokenizer.token_set(Message(mail.data)) if isinstance(mail, Item) else packing.unpack(mail.tokens)
+def content_of(mail: Mail) -> scoring.Content:
+    return mail.data if isinstance(mail, Item) else documents.Packed(mail.tokens, mail.passages)
+
+
+def tokens_of(mail: Mail) -> list[str]:
+    """Return the tokens that are learned, sorted."""
+    return tokenizer.read(Message(mail.data)).tokens() if isinstance(mail, Item) else packing.unpack(mail.tokens)
 
 
 def digests_of(mail: Mail) -> tuple[str, ...]:

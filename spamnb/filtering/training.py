@@ -36,7 +36,7 @@ class Report:
     """Its number in the history, if it changed anything."""
     given: int = 0
     unreadable: list[str] = field(default_factory=list)
-    """The files of a queue that were set aside."""
+    """The sources of those that could not be read."""
 
 
 class Training:
@@ -139,6 +139,7 @@ def _stored(message: TokenizedMessage, run: int) -> StoredMessage:
         step=0.0,
         tokenizer_version=message.tokenizer_version,
         tokens=message.tokens,
+        passages=message.passages,
     )
 
 
@@ -152,6 +153,9 @@ def train(
     """Learn messages as one run, a batch to a transaction. ``advance`` is told of each."""
     training, batch = Training(database, description, force), list[TokenizedMessage]()
     for message in messages:
+        if not message.tokens:
+            training.report.unreadable.append(message.source)
+            continue
         if len(batch) == _BATCH:
             training.learn(batch)
             batch = []

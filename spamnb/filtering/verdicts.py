@@ -23,6 +23,11 @@ class Classification:
     """Why the filter could form no opinion, if it could not."""
 
 
+UNREADABLE = Classification(UNSURE, 0.5, 0.0, "a message could not be read, so it is left unsure")
+ONE_PASSAGE = "(one passage decided)"
+"""Stands in an explanation's pulls for the discount on a passage."""
+
+
 @dataclass(frozen=True)
 class Explanation:
     """A classification, taken apart."""

@@ -6,6 +6,8 @@ Both the digest and the tokens come from this form, so two copies that count as 
 import codecs
 import re
 from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
 
 from spamnb.errors import InputError
 from spamnb.message import headers, limits
@@ -39,8 +41,79 @@ _TAIL_BYTES = 4096  # searched for trailing empty lines, so that the whole messa
 _SIGNS_OF_MAIL = {"from", "to", "subject", "received", "date", "message-id", "content-type"}
 
 
+class _Identity(NamedTuple):
+    """All that goes into a digest."""
+
+    fields: list[Field]
+    stray_lines: bytes
+    body: memoryview
+
+    def digest(self) -> str:
+        import hashlib  # classifying needs no digest, and starts sooner without OpenSSL
+
+        digest = hashlib.sha256(b"".join(b"%s:%s\n" % (name.encode(), value) for name, value in self.fields))
+        digest.update(b"\n%s\n\n" % self.stray_lines)
+        digest.update(self.body)
+        return digest.hexdigest()[:32]
+
+
+class _Layer:
+    """A message, without regard to any that it may be a report on."""
+
+    def __init__(self, data: bytes) -> None:
+        envelope = _ENVELOPE.match(data)
+        start, end = envelope.end() if envelope else 0, len(data)
+        block = headers.split_block(data, start, end)
+        fields = [
+            (name, _untagged(value) if name == "subject" else value)
+            for name, value in block.fields
+            if not _is_added_after_delivery(name)
+        ]
+        tail = data[max(block.body, end - _TAIL_BYTES) :]
+        end -= len(tail) - len(tail.rstrip(b"\n"))
+        self.copy = _Identity(fields[: limits.FIELDS], block.stray, memoryview(data)[block.body : end])
+        if block.stray and _SIGNS_OF_MAIL.isdisjoint(name for name, _ in self.copy.fields):
+            # Prose, in which a colon makes no header.
+            prose = b"".join(b"\n%s: %s" % (name.encode(), value) for name, value in self.copy.fields)
+            self.copy = self.copy._replace(fields=[], stray_lines=block.stray + prose)
+            fields = fields if len(fields) > limits.FIELDS else []
+        stray = self.copy.stray_lines
+        if fields and _MORE_ENVELOPES.match(data):
+            stray = _MORE_ENVELOPES.sub(b"", stray)
+        self.own = _Identity(_less_sync(self.copy.fields), stray, self.copy.body)
+        self.is_over_limit = len(fields) > limits.FIELDS or block.is_cut
+
+        # Stray lines among the fields are read as text. They begin the body only where nothing else can.
+        starts_body = bool(fields) and (stray.startswith(b"--") or block.body >= end)
+        block = block._replace(fields=_less_sync(fields) if self.is_over_limit else self.own.fields)
+        self.root = Part.of_block(block._replace(stray=stray if starts_body else b""), data, start, end)
+        self.header_text = b"" if self.root.start < block.body else stray
+
+    def reported(self) -> Part | None:
+        """The part that holds the real message, if this has the form of a SpamAssassin report."""
+        if self.root.media_type != "multipart/mixed":
+            return None
+        for part in islice(self.root.children(), 2 * limits.PARTS):
+            if part.media_type == "message/rfc822" and part.parameters.get("x-spam-type") == b"original":
+                # A real report is written after delivery.
+                is_from_outside = any(re.search(_PUBLIC_ADDRESS, value) for value in self._received())
+                return None if is_from_outside else part
+        return None
+
+    def _received(self) -> list[bytes]:
+        return [value for name, value in self.copy.fields if name == "received"]
+
+    @property
+    def is_signed_report(self) -> bool:
+        return any(b"with SpamAssassin" in value for value in self._received())
+
+    @property
+    def is_passed_on(self) -> bool:
+        return len(self._received()) > 1
+
+
 class Message:
-    """Parses any bytes at all.
+    """Parses any bytes at all. Raises InputError for anything but bytes.
 
     >>> Message(b"Subject: Hi\\n\\nHello\\n").digest == Message(b"Status: RO\\r\\nSubject: Hi\\r\\n\\r\\nHello").digest
     True
@@ -49,68 +122,43 @@ class Message:
     def __init__(self, raw: bytes) -> None:
         if not isinstance(raw, bytes | bytearray | memoryview):
             raise InputError(f"a message must be bytes, not {type(raw).__name__}; plain text has methods of its own")
-        self._read(_normalised(bytes(raw[: limits.MESSAGE_BYTES])))
+        self.wrappers: list[Part] = []
+        """The parts of reports on it that came through a server, and so may be a sender's way to hide text."""
+        self._inmost = read = _Layer(_normalised(bytes(raw[: limits.MESSAGE_BYTES])))
         for _ in range(limits.ARCHIVE_NESTING):
-            if (original := self._wrapped_original()) is None:
+            if (original := self._inmost.reported()) is None:
                 break
-            self._read(original)
-
-    def _read(self, data: bytes) -> None:
-        envelope = _ENVELOPE.match(data)
-        start, end = envelope.end() if envelope else 0, len(data)
-        fields, stray, body = headers.split_block(data, start, end)
-        kept = [
-            (name, _untagged(value) if name == "subject" else value)
-            for name, value in fields
-            if not _is_added_after_delivery(name)
-        ][: limits.FIELDS]
-        if stray and _SIGNS_OF_MAIL.isdisjoint(name for name, _ in kept):
-            # Prose, in which a colon makes no header.
-            stray += b"".join(b"\n%s: %s" % (name.encode(), value) for name, value in kept)
-            kept = []
-        self._copy = kept, stray
-        self.stray_lines = _MORE_ENVELOPES.sub(b"", stray) if kept and _MORE_ENVELOPES.match(data) else stray
-        self.fields = [field for field in kept if not _is_added_by_sync(*field)]
-        tail = data[max(body, end - _TAIL_BYTES) :]
-        end -= len(tail) - len(tail.rstrip(b"\n"))
-        self.root = Part(self.fields, data, body, end)
-
-    def _wrapped_original(self) -> bytes | None:
-        """The real message, if this one is a SpamAssassin report that encloses it."""
-        if self.root.media_type == "multipart/mixed":
-            for part in self.root.children():
-                if part.media_type == "message/rfc822" and part.parameters.get("x-spam-type") == b"original":
-                    return None if self._came_from_outside() else part.content(limits.MESSAGE_BYTES)
-        return None
-
-    def _came_from_outside(self) -> bool:
-        """A real report is written after delivery. Believing a sender's would let them hide their text from us."""
-        return any(name == "received" and re.search(_PUBLIC_ADDRESS, value) for name, value in self._copy[0])
+            outer, self._inmost = self._inmost, _Layer(original.content(limits.MESSAGE_BYTES))
+            others = [part for part in islice(outer.root.children(), 3) if part.start != original.start]
+            if outer is read and outer.is_signed_report and [part.is_container for part in others] == [False]:
+                read = self._inmost
+                self.wrappers += others if outer.is_passed_on else ()
+        self.root, self.fields, self.header_text = read.root, read.root.fields, read.header_text
+        self.limits_reached = {"header"} if read.is_over_limit else set()
+        self.limits_reached |= {"message"} if len(raw) >= limits.MESSAGE_BYTES else set()
 
     @property
     def digest(self) -> str:
         """The message's identity. Stores hold it, so what goes into it must never change."""
-        return self._digest_of(self.fields, self.stray_lines)
+        return self._inmost.own.digest()
 
     @property
     def copy_digest(self) -> str:
         """The identity of this copy, with what sync tools added. Format 0001 knew a learned message by it."""
-        return self._digest_of(*self._copy)
+        return self._inmost.copy.digest()
 
     @property
     def digests(self) -> tuple[str, ...]:
         """``digest``, then ``copy_digest`` where that differs."""
-        return (self.digest,) if (self.fields, self.stray_lines) == self._copy else (self.digest, self.copy_digest)
+        return (self.digest,) if self._inmost.own[:2] == self._inmost.copy[:2] else (self.digest, self.copy_digest)
 
-    def _digest_of(self, fields: list[Field], stray_lines: bytes) -> str:
-        import hashlib  # classifying needs no digest, and starts sooner without OpenSSL
-
-        digest = hashlib.sha256(b"".join(b"%s:%s\n" % (name.encode(), value) for name, value in fields))
-        digest.update(b"\n%s\n\n" % stray_lines)
-        digest.update(memoryview(self.root.data)[self.root.start : self.root.end])
-        return digest.hexdigest()[:32]
+    @property
+    def has_route(self) -> bool:
+        """Whether it has the header of mail that came through a server, and not just a subject."""
+        return bool(headers.first(self.fields, "received"))
 
     def header(self, name: str) -> str:
+        """Return the first value of a field as text, or an empty string."""
         return self.root.header(name)
 
     @property
@@ -149,6 +197,10 @@ def _untagged(subject: bytes) -> bytes:
 @lru_cache(maxsize=2048)
 def _is_added_after_delivery(name: str) -> bool:
     return _ADDED_AFTER_DELIVERY.match(name) is not None
+
+
+def _less_sync(fields: list[Field]) -> list[Field]:
+    return [field for field in fields if not _is_added_by_sync(*field)]
 
 
 def _is_added_by_sync(name: str, value: bytes) -> bool:

@@ -2,18 +2,22 @@
 
 import codecs
 
-_DETECTED_BYTES = 8192
 _UNINFORMATIVE = {"", "us-ascii", "ascii"}  # what senders write when they do not know
 _EXTENDS_ASCII = _UNINFORMATIVE | {"utf-8", "iso-8859-1", "windows-1252"}
+_UTF_7 = {"utf-7", "utf7", "csutf7", "unicode-1-1-utf-7", "csunicode11utf7"}  # the web has banned it, but mail has not
+# Among the candidates, these turn the pound signs of English mail into Ł.
+_NEVER_DETECTED = frozenset({"windows-1250", "ISO-8859-2"})
 
 
 def decode(data: bytes, label: str = "") -> str:
-    """Decode by the charset's label, or by chardet where the label is of no use."""
+    """Decode by the charset's label, or by detection where the label is of no use. This never fails."""
     # Most mail stops at this line, which spares each delivery two slow imports.
     if label in _EXTENDS_ASCII and data.isascii() and b"\x1b" not in data:
         return data.decode("ascii")
     if data.startswith(codecs.BOM_UTF8):
         return data.decode("utf-8-sig", "replace")
+    if label in _UTF_7:
+        return data.decode("utf-7", "replace")
 
     import webencodings
 
@@ -21,8 +25,6 @@ def decode(data: bytes, label: str = "") -> str:
     if encoding and encoding.name != "replacement":
         return str(webencodings.decode(data, encoding)[0])
 
-    import chardet
+    from turbohtml.detect import Detection, detect
 
-    era = chardet.EncodingEra.MODERN_WEB  # with DOS among the candidates, £80 can come out as ú80
-    detected = chardet.detect(data, encoding_era=era, max_bytes=_DETECTED_BYTES, prefer_superset=True)
-    return data.decode(detected["encoding"] or "utf-8", "replace")
+    return data.decode(detect(data, Detection(excluded=_NEVER_DETECTED)).codec or "utf-8", "replace")

@@ -5,15 +5,18 @@ lines or decoded, which is where the standard parser spends its time and memory.
 """
 
 import binascii
+import heapq
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 
 from spamnb.message import charsets, headers, limits
-from spamnb.message.headers import Field
+from spamnb.message.headers import Block, Field
 
-_MEDIA_TYPE = re.compile(rb"[\w.+-]{1,40}/[\w.+-]{1,80}")
+_MEDIA_TYPE = re.compile(rb"\s*([\w.+-]{1,40})\s*/\s*([\w.+-]{1,80})")
 _ENCLOSED_MESSAGES = ("message/rfc822", "message/global")
+_FOLDED_TYPES = ("text/calendar", "text/x-vcalendar", "text/vcard", "text/x-vcard", "text/directory")
+_MISSES_WORTH_A_PATTERN = 20
 
 
 class Part:
@@ -22,22 +25,32 @@ class Part:
     def __init__(self, fields: list[Field], data: bytes, start: int, end: int, default_type: str = "text/plain"):
         self.fields = fields
         self.data, self.start, self.end = data, start, end
-        declared = headers.first(fields, "content-type")
+        declared = headers.without_comments(headers.first(fields, "content-type"))
         media_type = _MEDIA_TYPE.match(declared)
-        self.media_type = media_type[0].decode().lower() if media_type else default_type
+        self.media_type = b"/".join(media_type.groups()).decode().lower() if media_type else default_type
         self.parameters = headers.parameters(declared)
         self.charset = _label(self.parameters.get("charset", b""))
-        self.transfer_encoding = _label(headers.first(fields, "content-transfer-encoding"))
+        self.transfer_encoding = _label(headers.without_comments(headers.first(fields, "content-transfer-encoding")))
 
     @classmethod
     def parse(cls, data: bytes, start: int, end: int, default_type: str = "text/plain") -> "Part":
-        fields, stray, body = headers.split_block(data, start, end)
-        if stray and not headers.first(fields, "content-type"):
-            body = start  # the sender left out the empty line, so what looked like a header is the text
-        return cls(fields[: limits.FIELDS], data, body, end, default_type)
+        """Read the part, header and all, that lies in ``data[start:end]``."""
+        block = headers.split_block(data, start, end)
+        if block.stray and not headers.first(block.fields, "content-type"):
+            return cls(block.fields, data, start, end, default_type)  # what looked like a header is the text
+        return cls.of_block(block, data, start, end, default_type)
+
+    @classmethod
+    def of_block(cls, block: Block, data: bytes, start: int, end: int, default_type: str = "text/plain") -> "Part":
+        """Like ``parse``, for a header that is already split."""
+        fields, body = headers.essential_fields(block, data, end)
+        part = cls(fields, data, body, end, default_type)
+        if block.stray and (part.transfer_encoding != "base64" or body >= end):
+            part.start = headers.first_stray_line(data, start)  # the sender left out the empty line
+        return part
 
     def header(self, name: str) -> str:
-        """The first value of a field as text, or an empty string."""
+        """Return the first value of a field as text, or an empty string."""
         return headers.decode_value(headers.first(self.fields, name), self.charset)
 
     @property
@@ -45,34 +58,64 @@ class Part:
         disposition = headers.parameters(headers.first(self.fields, "content-disposition"))
         return headers.decode_value(disposition.get("filename") or self.parameters.get("name", b""))
 
+    @property
+    def is_attachment(self) -> bool:
+        return headers.first(self.fields, "content-disposition")[:10].lower() == b"attachment"
+
     def content(self, limit: int = limits.PART_BYTES) -> bytes:
-        """The first ``limit`` bytes of the body, less their transfer encoding."""
+        """Return the first ``limit`` bytes of the body, less their transfer encoding."""
         body = self.data[self.start : min(self.end, self.start + limit)]
         if self.transfer_encoding == "base64":
             return headers.decode_base64(body)
         if self.transfer_encoding == "quoted-printable":
-            return binascii.a2b_qp(body)
+            is_padded = b"= \n" in body or b"=  " in body or b"=\t" in body  # as transport may pad a line
+            return binascii.a2b_qp(re.sub(rb"=[ \t]++\n", b"", body) if is_padded else body)
         return body
 
     def text(self, limit: int = limits.PART_BYTES) -> str:
-        return charsets.decode(self.content(limit), self.charset)
+        """Like ``content``, decoded, and with the lines that its own format has folded made whole."""
+        content = self.content(limit)
+        if self.media_type in _FOLDED_TYPES:  # these fold bytes, even within a character
+            content = re.sub(rb"\r?\n[ \t]", b"", content).replace(b"\\n", b"\n").replace(b"\\N", b"\n")
+        text = charsets.decode(content, self.charset)
+        if self.parameters and [_label(self.parameters.get(name, b"")) for name in ("format", "delsp")] == [
+            "flowed",
+            "yes",
+        ]:
+            return re.sub(r" \r?\n>* ?", "", text)
+        return text
+
+    @property
+    def is_container(self) -> bool:
+        return self.media_type.startswith("multipart/") or self.media_type in _ENCLOSED_MESSAGES
 
     def children(self) -> Iterator["Part"]:
+        """Yield a multipart's parts, or an enclosed message."""
         if self.media_type in _ENCLOSED_MESSAGES:
             if self.transfer_encoding in ("base64", "quoted-printable"):
                 enclosed = self.content().replace(b"\r\n", b"\n")
                 yield Part.parse(enclosed, 0, len(enclosed))
             else:
                 yield Part.parse(self.data, self.start, self.end)
-        elif self.media_type.startswith("multipart/"):
+        elif self.is_container:
             default_type = "message/rfc822" if self.media_type == "multipart/digest" else "text/plain"
             for start, end in self._sections():
                 yield Part.parse(self.data, start, end, default_type)
 
+    def salvaged(self, start: int) -> list["Part"]:
+        """Return the largest pieces from ``start`` on, cutting at anything like a boundary, however it is nested."""
+        lines = re.compile(rb"\n--[^\n]*+(?:\n--[^\n]*+)*+").finditer(self.data, max(start - 1, 0), self.end)
+        edges = pairwise(_between((each.span() for each in lines), start, self.end))
+
+        def body_size(span: tuple[int, int]) -> int:
+            return span[1] - max(self.data.find(b"\n\n", span[0] - 1, span[1] + 1), span[0] - 2)
+
+        spans = heapq.nlargest(limits.PARTS, islice(edges, 0, None, 2), key=body_size)
+        return [Part.parse(self.data, *span) for span in sorted(spans) if span[0] < span[1]]
+
     def _sections(self) -> Iterator[tuple[int, int]]:
-        boundary = self.parameters.get("boundary", b"").strip()
         opened = None
-        for line_start, line_end, closes in self._delimiters(b"\n--" + boundary) if boundary else ():
+        for line_start, line_end, closes in self._delimiters(self.parameters.get("boundary", b"").split()):
             if opened is not None:
                 yield min(opened, line_start), line_start
             if closes:
@@ -81,33 +124,30 @@ class Part:
         if opened is not None:
             yield opened, self.end
 
-    def _delimiters(self, delimiter: bytes) -> Iterator[tuple[int, int, bool]]:
-        position = max(self.start - 1, 0)
-        for _ in range(limits.PARTS):
-            found = self.data.find(delimiter, position, self.end)
-            if found < 0:
+    def _delimiters(self, words: list[bytes]) -> Iterator[tuple[int, int, bool]]:
+        """The boundary comes as words, since unfolding a field has changed the spaces between them."""
+        if not words:
+            return
+        position, misses, closing = max(self.start - 1, 0), 0, [*words[:-1], words[-1] + b"--"]
+        while misses < _MISSES_WORTH_A_PATTERN or len(words) > 70:
+            if (found := self.data.find(b"\n--" + words[0], position, self.end)) < 0:
                 return
-            position = self.data.find(b"\n", found + 1, self.end)
-            if position < 0:
+            if (position := self.data.find(b"\n", found + 1, self.end)) < 0:
                 position = self.end
-            rest = self.data[found + len(delimiter) : position].strip()
-            if rest in (b"", b"--"):
-                yield found, position, bool(rest)
+            line = self.data[found + 3 : position].split(None, len(words))
+            if line in (words, closing):
+                yield found, position, line == closing
+            else:
+                misses += 1
+        delimiter = re.compile(rb"(?m)\n--%s(--)?[ \t\r]*+$" % rb"[ \t]++".join(map(re.escape, words)))
+        yield from ((*each.span(), bool(each[1])) for each in delimiter.finditer(self.data, position, self.end))
 
 
-def walk(root: Part) -> Iterator[tuple[Part, bool]]:
-    """Every part, depth first and within the limits, with whether its body is text to read."""
-    return islice(_walk(root, 0), limits.PARTS)
-
-
-def _walk(part: Part, depth: int) -> Iterator[tuple[Part, bool]]:
-    children = part.children() if depth < limits.NESTING else iter(())
-    child = next(children, None)
-    # A container with no parts is broken or too deep. Its words are still there to be read.
-    yield part, child is None and part.media_type.startswith(("text/", "multipart/", "message/"))
-    while child is not None:
-        yield from _walk(child, depth + 1)
-        child = next(children, None)
+def _between(spans: Iterator[tuple[int, int]], start: int, end: int) -> Iterator[int]:
+    yield start
+    for line_start, line_end in spans:
+        yield from (line_start, line_end + 1)
+    yield end
 
 
 def attached_messages(root: Part, depth: int = 0) -> Iterator[Part]:

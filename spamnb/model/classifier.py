@@ -1,11 +1,14 @@
 """The classifier: score, explain, learn, unlearn and replay."""
 
-from collections.abc import Collection, Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from spamnb.bayes.vectorizer import CountVectorizer
 from spamnb.model import doubt, formulas
 from spamnb.model.counts import MemoryCounts, TokenCounts, TokenRow, Totals
+from spamnb.model.document import Document, Tokens
 from spamnb.model.formulas import UNSEEN, Term, TermTotals
 
 # NumPy takes longer to import than one message takes to classify or learn, so bulk work imports it when it starts.
@@ -55,21 +58,39 @@ class Pull(NamedTuple):
         return self.evidence + self.adjustment
 
 
+class Breakdown(NamedTuple):
+    """A score, taken apart."""
+
+    score: float
+    pulls: list[Pull]
+    """Of every known token that was scored, strongest first. With ``discount``, they add up to the score."""
+    unseen: int
+    discount: float
+    """Below zero where a passage, or text that is not shown, took the place of the whole text."""
+
+
 class Classifier:
-    """Scores and learns messages, each given as its distinct tokens, of which there is at least one.
+    """Scores and learns documents.
 
     Scoring needs both classes in ``totals``. Terms are cached, so nothing else may change ``counts`` meanwhile.
 
     >>> classifier = Classifier()
-    >>> _ = classifier.learn(["lunch", "today"], is_spam=False), classifier.learn(["pills", "today"], is_spam=True)
-    >>> [round(score, 2) for score in classifier.scores([["pills"], ["lunch"], ["today"]])]
-    [1.58, -1.58, 0.0]
+    >>> for words, is_spam in [("lunch today", False), ("pills today", True)]:
+    ...     fit = classifier.learn(Document.of(words.split()), is_spam)
+    >>> [round(score, 2) for score in classifier.scores([Document.of([word]) for word in ("pills", "lunch", "today")])]
+    [1.41, -1.41, 0.0]
     """
 
-    def __init__(self, counts: TokenCounts | None = None, totals: Totals | None = None, is_bulk: bool = False) -> None:
-        """``is_bulk`` allows a pause to read all the counts, once a run of scoring has proved long."""
+    def __init__(
+        self,
+        counts: TokenCounts | None = None,
+        totals: Totals | None = None,
+        is_graded: bool = True,
+        is_bulk: bool = False,
+    ) -> None:
+        """``is_graded`` is as in ``formulas.term``. ``is_bulk`` allows a pause to read all the counts in a long run."""
         self.counts = counts or MemoryCounts()
-        self._is_bulk = is_bulk
+        self._is_graded, self._is_bulk = is_graded, is_bulk
         self._set_totals(totals or Totals())
 
     def _set_totals(self, totals: Totals) -> None:
@@ -79,87 +100,112 @@ class Classifier:
         self._table: TermTable | None = None
         self._tokens_scored = 0
 
-    def _terms(self, rows: Iterable[TokenRow]) -> dict[str, Term]:
-        if (ratio := self._ratio) is None:
-            return {}
-        return {token: formulas.rounded(formulas.term(ratio(ham, spam), weight)) for token, ham, spam, weight in rows}
+    def _remember(self, tokens: Iterable[str], rows: Iterable[TokenRow]) -> None:
+        self._cache.update(dict.fromkeys(tokens, UNSEEN))
+        if ratio := self._ratio:
+            term, is_graded = formulas.term, self._is_graded
+            self._cache.update({token: term(ratio(ham, spam), weight, is_graded) for token, ham, spam, weight in rows})
 
-    def scores(self, messages: Sequence[Collection[str]]) -> list[float]:
-        """Return each message's score, which is higher for spam."""
-        if table := self._table_if_worthwhile():
-            return [totals.score for totals in table.term_totals(messages)]
-        self._tokens_scored += sum(map(len, messages))
-        if len(self._cache) > _MOST_CACHED_TERMS:
-            self._cache = {}
-        missing = sorted(set[str]().union(*messages).difference(self._cache))
-        known = self._terms(self.counts.rows(missing))
-        self._cache.update(dict.fromkeys(missing, UNSEEN))
-        self._cache.update(known)
-        return [TermTotals.of(list(map(self._cache.__getitem__, tokens))).score for tokens in messages]
+    def _term_totals(self, groups: Sequence[Tokens]) -> list[TermTotals]:
+        if self._table:
+            return self._table.term_totals(groups)
+        self._tokens_scored += sum(map(len, groups))
+        if missing := sorted(set[str]().union(*groups).difference(self._cache)):
+            self._remember(missing, self.counts.rows(missing))
+        return [TermTotals.of(list(map(self._cache.__getitem__, tokens))) for tokens in groups]
 
-    def _table_if_worthwhile(self) -> "TermTable | None":
+    def scores(self, documents: Sequence[Document]) -> list[float]:
+        """Return the score that decides each document's verdict, which is higher for spam."""
+        self._prepare_cache()
+        totals = iter(self._term_totals([tokens for document in documents for tokens in document.origins]))
+        return [
+            formulas.deciding_text(document, list(islice(totals, len(document.origins))), self._term_totals)[0]
+            for document in documents
+        ]
+
+    def _prepare_cache(self) -> None:
         size = self.totals.vocabulary
         is_long_run = self._is_bulk and self._tokens_scored > _SHARE_WORTH_A_TABLE * size
         if is_long_run and size <= _LARGEST_TABLE and self._ratio and not self._table:
             from spamnb.model.term_table import TermTable
 
-            self._table, self._cache = TermTable(self.counts.all_rows(), self._ratio), {}
-        return self._table
+            self._table, self._cache = TermTable(self.counts.all_rows(), self._ratio, self._is_graded), {}
+        elif len(self._cache) > _MOST_CACHED_TERMS:
+            self._cache = {}
 
-    def plain_score(self, tokens: Sequence[str]) -> float:
+    def plain_score(self, document: Document) -> float:
         """Return the log odds of the textbook posterior, from the counts alone."""
-        rows = self.counts.rows(tokens)
+        rows = self.counts.rows(tokens := document.tokens())
         vectors = CountVectorizer().fit([[token for token, *_ in rows]]).transform([tokens])
         model = formulas.naive_bayes(self.totals, [(ham, spam) for _, ham, spam, _ in rows])
         [(ham, spam)] = model.predict_log_probability(vectors)
         return spam - ham
 
-    def explain(self, tokens: Sequence[str]) -> tuple[float, list[Pull]]:
-        """Return the score, and the pull of every known token, strongest first. The pulls add up to the score."""
-        rows = sorted(self.counts.rows(tokens))
-        terms = self._terms(rows)
-        totals = TermTotals.of([terms.get(token, UNSEEN) for token in tokens])
-        pulls = [
-            Pull(token, ham, spam, evidence * totals.evidence_scale, weighted * totals.emphasis_scale)
-            for (token, ham, spam, _), (evidence, _, _, weighted) in zip(rows, terms.values(), strict=True)
-        ]
-        return totals.score, sorted(pulls, key=lambda each: -abs(each.pull))
+    def explain(self, document: Document) -> Breakdown:
+        """Return a document's score, with each token's share of it."""
+        score, text = formulas.deciding_text(document, self._term_totals(document.origins), self._term_totals)
+        groups = document.origins if text is None else [text, *document.origins[1:]]
+        totals, pulls = self._term_totals(groups), []
+        evidence_scale = formulas.evidence_scale(totals)
+        for tokens, scale in zip(groups, formulas.emphasis_scales(totals), strict=True):
+            self._remember((), rows := self.counts.rows(sorted(tokens)))
+            for token, ham, spam, _ in sorted(rows):
+                evidence, _, _, weighted = self._cache[token]
+                pulls.append(Pull(token, ham, spam, evidence * evidence_scale, weighted * scale))
+        pulls.sort(key=lambda each: -abs(each.pull))
+        return Breakdown(
+            score, pulls, sum(map(len, groups)) - len(pulls), 0.0 if text is None else -formulas.PASSAGE_DISCOUNT
+        )
 
-    def learn(self, tokens: Sequence[str], is_spam: bool, may_doubt: bool = False) -> Fit:
-        """Score a message, move its tokens' weights by one step, and count it, unless its label is doubted."""
-        rows = self.counts.rows(tokens)
-        known = self._terms(rows)
-        terms = [known.get(token, UNSEEN) for token in tokens]
-        score = TermTotals.of(terms).score if self.totals.has_both_classes else None
-        if may_doubt and score is not None and doubt.excess(is_spam, score, self.totals) > 0:
-            return Fit(score, 0.0, is_doubted=True)
-        step = 0.0 if score is None else formulas.step(is_spam, score)
-        self._add(tokens, terms, is_spam, 1, step)
+    def learn(self, document: Document, is_spam: bool, may_doubt: bool = False) -> Fit:
+        """Score a document, move its tokens' weights by one step, and count it, unless its label is doubted."""
+        self._remember(tokens := document.tokens(), rows := self.counts.rows(tokens))
+        origins, fit = self._term_totals(document.origins), Fit(None, 0.0)
+        if self.totals.has_both_classes:
+            whole, (deciding, _) = formulas.score(origins), formulas.deciding_text(document, origins, self._term_totals)
+            if may_doubt and doubt.excess(is_spam, whole, self.totals) > 0:
+                return Fit(deciding, 0.0, is_doubted=True)
+            fit = Fit(deciding, formulas.step(is_spam, whole if is_spam else deciding))
+        self._add(document, origins, is_spam, 1, fit.step)
         self._set_totals(self.totals.plus(is_spam, 1, len(tokens), len(tokens) - len(rows)))
-        return Fit(score, step)
+        return fit
 
-    def unlearn(self, tokens: Sequence[str], is_spam: bool, step: float) -> None:
-        """Take a learned message out of the counts exactly, and take its step back as nearly as the rest allow."""
+    def unlearn(self, document: Document, is_spam: bool, step: float) -> None:
+        """Take a learned document out of the counts exactly, and take its step back as nearly as the rest allow."""
+        tokens = document.tokens()
         others = [
             (token, ham - (not is_spam), spam - is_spam, weight)
             for token, ham, spam, weight in self.counts.rows(tokens)
             if ham + spam > 1
         ]
         self._set_totals(self.totals.plus(is_spam, -1, -len(tokens), len(others) - len(tokens)))
-        known = self._terms(others)
-        self._add(tokens, [known.get(token, UNSEEN) for token in tokens], is_spam, -1, -step)
+        self._remember(tokens, others)
+        self._add(document, self._term_totals(document.origins), is_spam, -1, -step)
+        self._cache = {}
 
-    def _add(self, tokens: Sequence[str], terms: Sequence[Term], is_spam: bool, count: int, step: float) -> None:
+    def _add(self, document: Document, origins: Sequence[TermTotals], is_spam: bool, count: int, step: float) -> None:
         ham, spam = (0, count) if is_spam else (count, 0)
-        shares = formulas.shares_of_step(terms)
-        self.counts.add((token, ham, spam, step * share) for token, share in zip(tokens, shares, strict=True))
+        changes = [(token, ham, spam, 0.0) for token in document.unscored]
+        for tokens, scale in zip(document.origins, formulas.emphasis_scales(origins), strict=True):
+            changes += [(token, ham, spam, step * scale * math.sqrt(self._cache[token][2])) for token in tokens]
+        self.counts.add(sorted(changes))
 
-    def replay(self, examples: Iterable[Example]) -> dict[str, Fit]:
-        """Discard everything and learn these, in a way that owes nothing to their order. Return the fits by digest."""
-        from spamnb.model import replay
+    def replay(
+        self,
+        examples: Iterable[Example],
+        origin_of: Callable[[str], int | None] = lambda _: 0,
+        document_of: Callable[[str], Document] | None = None,
+    ) -> dict[str, Fit]:
+        """Discard everything and learn these, in a way that owes nothing to their order. Return the fits by digest.
 
-        corpus = replay.Corpus(examples)
-        weights, fits = replay.fit(corpus)
+        ``origin_of`` gives a token's place in a document's ``origins``, or None if it is not scored. ``document_of``
+        gives the few documents, by digest, whose passages are needed.
+        """
+        from spamnb.model.corpus import Corpus
+        from spamnb.model.replay import Replay
+
+        corpus = Corpus(examples)
+        weights, fits = Replay(corpus, origin_of, document_of, self._is_graded).fit()
         self.counts.replace(corpus.rows(weights))
         self._set_totals(corpus.totals)
         return dict(zip(corpus.digests, fits, strict=True))

@@ -11,18 +11,24 @@ from typing import Any, NamedTuple
 from spamnb.bayes.logspace import sigmoid
 from spamnb.bayes.multinomial import MultinomialNaiveBayes
 from spamnb.model.counts import Totals
+from spamnb.model.document import Document, Tokens
 
 _SMOOTHING = 0.05  # shared between the classes by size, so that an unseen token says nothing
-_LEAST_EVIDENCE = 2.0  # a log-likelihood ratio nearer to zero than this is noise
+_FULL_VOTE = 4.0  # the log-likelihood ratio at which a token counts as one in the mean
+_LEAST_EVIDENCE = 2.0  # where votes are not graded, a ratio nearer to zero than this has none
 _EVIDENCE_WEIGHT = 1.7
 _EMPHASIS_SLOPE = 0.5
-_NEUTRAL_TOKENS = 3  # added to every message, so that one strong token alone is not certainty
-_UNSEEN_DILUTION = 0.1  # mail unlike anything learned gets a weaker opinion
+_NEUTRAL_VOTES = 3  # added to every message, so that one strong token alone is not certainty
+_UNSEEN_VOTE = 0.1  # mail unlike anything learned gets a weaker opinion
+_SMALL_ORIGIN = 40  # an origin with less squared emphasis than about this gets less than an equal say
 _SHORTNESS = 20  # keeps the few tokens of a short message from taking a whole step each
 _RATE = 12.0
 _MARGIN = 3.0
 _LEAST_AFTER_STEP = 3.0
 _GRID = 1.5 * 2**24
+
+PASSAGE_DISCOUNT = 2.0
+"""The best of many passages is high by chance alone."""
 
 Term = tuple[float, float, float, float]
 """What one token adds to each field of ``TermTotals`` after the first."""
@@ -52,55 +58,80 @@ def ratios(totals: Totals) -> Callable[[int, int], float]:
     return ratio
 
 
-def term(ratio: Any, weight: Any) -> Term:
-    """Return a known token's term. There is no branch, so NumPy arrays of ratios and weights give arrays of terms."""
+def term(ratio: Any, weight: Any, is_graded: bool) -> Term:
+    """Return a known token's term, or arrays of terms for NumPy arrays of ratios and weights.
+
+    Its parts are rounded to 28 binary places. Such numbers add up exactly, so a score owes nothing to their order.
+    """
     strength = abs(ratio)
-    is_evidence, emphasis = 1.0 * (strength > _LEAST_EVIDENCE), 1 + _EMPHASIS_SLOPE * strength
-    return is_evidence * ratio, is_evidence, emphasis * emphasis, weight * emphasis
+    vote = ratio * ratio / _FULL_VOTE**2 if is_graded else 1.0 * (strength > _LEAST_EVIDENCE)
+    emphasis = 1 + _EMPHASIS_SLOPE * strength
+    return (
+        vote * ratio + _GRID - _GRID,
+        vote + _GRID - _GRID,
+        emphasis * emphasis + _GRID - _GRID,
+        weight * emphasis + _GRID - _GRID,
+    )
 
 
-def rounded(parts: Term) -> Term:
-    """Round to 28 binary places. Such numbers add up exactly, so a score does not depend on the order of its terms."""
-    evidence, count, squared, weighted = parts
-    return evidence + _GRID - _GRID, count + _GRID - _GRID, squared + _GRID - _GRID, weighted + _GRID - _GRID
-
-
-UNSEEN = rounded((0.0, _UNSEEN_DILUTION, 1.0, 0.0))
+UNSEEN: Term = (0.0, _UNSEEN_VOTE + _GRID - _GRID, 1.0, 0.0)
 """The term of a token that no learned message holds."""
 
 
 class TermTotals(NamedTuple):
-    """A message's terms, added up."""
+    """The terms of one origin's tokens, added up."""
 
-    tokens: int
-    evidence: float
-    evidence_count: float
-    squared_emphasis: float
-    weighted_emphasis: float
+    tokens: float = 0
+    evidence: float = 0.0
+    votes: float = 0.0
+    squared_emphasis: float = 0.0
+    weighted_emphasis: float = 0.0
 
     @classmethod
     def of(cls, terms: Sequence[Term]) -> "TermTotals":
         return cls(len(terms), *map(sum, zip(*terms, strict=True)))
 
-    @property
-    def evidence_scale(self) -> float:
-        """Evidence is a mean and not a sum, so that long mail does not drown short mail."""
-        return _EVIDENCE_WEIGHT / (self.evidence_count + _NEUTRAL_TOKENS)
 
-    @property
-    def emphasis_scale(self) -> float:
-        """Gives every message's emphases about the same length, so that a step moves each score alike."""
-        return 1 / math.sqrt(self.squared_emphasis / self.tokens * (self.tokens + _SHORTNESS))
-
-    @property
-    def score(self) -> float:
-        return self.evidence_scale * self.evidence + self.emphasis_scale * self.weighted_emphasis
+def evidence_scale(origins: Sequence[TermTotals]) -> float:
+    """Evidence is a mean and not a sum, so that long mail does not drown short mail."""
+    return _EVIDENCE_WEIGHT / (sum([each.votes for each in origins]) + _NEUTRAL_VOTES)
 
 
-def shares_of_step(terms: Sequence[Term]) -> list[float]:
-    """Return how much of a message's step goes to each of its tokens' weights."""
-    scale = TermTotals.of(terms).emphasis_scale
-    return [scale * math.sqrt(squared_emphasis) for _, _, squared_emphasis, _ in terms]
+def emphasis_scales(origins: Sequence[TermTotals]) -> list[float]:
+    """Give each origin's emphases about the same length, and the whole message's too.
+
+    So a thousand words cannot drown a dozen facts about the sender, and a step moves each message's score alike.
+    """
+    tokens = sum([each.tokens for each in origins])
+    squared = sum([each.squared_emphasis / (each.squared_emphasis + _SMALL_ORIGIN) for each in origins])
+    whole = squared / tokens * (tokens + _SHORTNESS) if tokens else 1.0
+    return [1 / math.sqrt(whole * (each.squared_emphasis + _SMALL_ORIGIN)) for each in origins]
+
+
+def score(origins: Sequence[TermTotals]) -> float:
+    """Return the score of these tokens, which is higher for spam."""
+    weighted = [scale * each.weighted_emphasis for scale, each in zip(emphasis_scales(origins), origins, strict=True)]
+    return evidence_scale(origins) * sum([each.evidence for each in origins]) + sum(weighted)
+
+
+def is_suspect(origins: Sequence[TermTotals]) -> bool:
+    """Return whether a message's context leans to spam without its text. Only then is a passage looked at alone."""
+    return score(origins[1:]) > 0
+
+
+def deciding_text(
+    document: Document, origins: Sequence[TermTotals], totals_of: Callable[[Sequence[Tokens]], list[TermTotals]]
+) -> tuple[float, Tokens | None]:
+    """Return the score that decides a verdict, and the tokens that took the text's place in it, if any did.
+
+    Innocent words around a spammy passage must not excuse it, and spam must not hide where it is not shown.
+    """
+    best: tuple[float, Tokens | None] = score(origins), None
+    texts = [*document.unshown, *(document.passages() if is_suspect(origins) else ())]
+    for text, totals in zip(texts, totals_of(texts) if texts else (), strict=True):
+        if (discounted := score([totals, *origins[1:]]) - PASSAGE_DISCOUNT) > best[0]:
+            best = discounted, text
+    return best
 
 
 def step(is_spam: bool, score: float) -> float:

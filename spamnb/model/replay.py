@@ -1,126 +1,148 @@
 """Fitting the weights afresh, in a way that owes nothing to the order of learning."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, compress
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from spamnb.bayes.sorted_vectorizer import SortedVectorizer
 from spamnb.model import doubt, formulas
-from spamnb.model.classifier import Example, Fit
-from spamnb.model.counts import TokenRow, Totals
+from spamnb.model.classifier import Fit
+from spamnb.model.corpus import Corpus, Floats
+from spamnb.model.document import Document, Tokens
 from spamnb.model.formulas import UNSEEN, TermTotals
 
-Floats = NDArray[np.float64]
 _OWN_COUNTS = (1, 0), (0, 1), (0, 0)  # what a ham, a spam and a doubted example add to their tokens' counts
 _UNCOUNTED = 2
+_UNSCORED = -1
 
 
-class Corpus:
-    """Examples as sparse rows, and what those that are not doubted add up to."""
+class _Pass(NamedTuple):
+    """One fit to the examples that are trusted. The lists have an entry for every example."""
 
-    def __init__(self, examples: Iterable[Example]) -> None:
-        self.digests: list[str] = []
-        self.is_spam: list[bool] = []
-        self.is_certain: list[bool] = []
-
-        def documents() -> Iterator[bytes]:
-            for example in examples:
-                self.digests.append(example.digest)
-                self.is_spam.append(example.is_spam)
-                self.is_certain.append(example.is_certain)
-                yield example.lines
-
-        self._vectorizer = SortedVectorizer(documents())
-        self.tokens = self._vectorizer.rows
-        self.count(doubted=set())
-
-    def count(self, doubted: set[int]) -> None:
-        """Count every example but these."""
-        self.doubted = doubted
-        self.ham, self.spam = np.zeros((2, len(self._vectorizer)), np.int32)
-        totals = Totals()
-        for at, (is_spam, tokens) in enumerate(zip(self.is_spam, self.tokens, strict=True)):
-            if at not in doubted:
-                (self.spam if is_spam else self.ham)[tokens] += 1
-                totals = totals.plus(is_spam, 1, len(tokens))
-        self.totals = totals._replace(vocabulary=int(np.count_nonzero(self.ham + self.spam)))
-
-    def rows(self, weights: Floats | None = None) -> Iterator[TokenRow]:
-        """Yield the row of every token that is counted, in order of token."""
-        weights = np.zeros(len(self.ham)) if weights is None else weights
-        rows = zip(self._vectorizer, _values(self.ham), _values(self.spam), _values(weights), strict=True)
-        return compress(rows, _values(self.ham + self.spam)) if self.doubted else rows
+    weights: Floats
+    scores: list[float]
+    deciding_scores: list[float]
+    steps: list[float]
 
 
-def fit(corpus: Corpus) -> tuple[Floats, list[Fit]]:
-    """Return the weights and each example's fit. Doubted examples are taken out of the corpus's counts."""
-    if not corpus.totals.has_both_classes:
-        return np.zeros(len(corpus.ham)), [Fit(None, 0.0)] * len(corpus.digests)
-    weights, scores, steps = _fit_trusted(corpus)
-    for _ in range(doubt.ROUNDS):
+class Replay:
+    """The arguments are as in ``Classifier.replay``."""
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        origin_of: Callable[[str], int | None],
+        document_of: Callable[[str], Document] | None,
+        is_graded: bool,
+    ) -> None:
+        self._corpus, self._document_of, self._is_graded = corpus, document_of, is_graded
+        origins = np.array([_UNSCORED if each is None else each for each in map(origin_of, corpus.vocabulary)], np.int8)
+        # Shifted by one, so that the tokens which are not scored are the first origin, and can be sliced off.
+        self._origins, self._width = origins - _UNSCORED, int(origins.max(initial=0)) + 2
+
+    def fit(self) -> tuple[Floats, list[Fit]]:
+        """Return the weights and each example's fit. Doubted examples are taken out of the corpus's counts."""
+        corpus = self._corpus
+        if not corpus.totals.has_both_classes:
+            return np.zeros(len(corpus.ham)), [Fit(None, 0.0)] * len(corpus.digests)
+        fitted = self._fit_trusted()
+        for _ in range(doubt.ROUNDS):
+            doubted = self._doubted(fitted.scores)
+            if doubted == corpus.doubted:
+                break
+            corpus.count(doubted)
+            fitted = self._fit_trusted()
+        fits = enumerate(zip(fitted.deciding_scores, fitted.steps, strict=True))
+        return fitted.weights, [Fit(score, step, at in corpus.doubted) for at, (score, step) in fits]
+
+    def _doubted(self, scores: list[float]) -> set[int]:
+        corpus = self._corpus
         excesses = [
             -math.inf if is_certain else doubt.excess(is_spam, score, corpus.totals)
             for is_spam, is_certain, score in zip(corpus.is_spam, corpus.is_certain, scores, strict=True)
         ]
         classes = [[each for at, each in enumerate(excesses) if corpus.is_spam[at] == kind] for kind in (False, True)]
-        doubted = {at for at, each in enumerate(excesses) if each > 0}
         is_called_for = bool(corpus.doubted) or any(map(doubt.shows_misfiling, classes))
-        if doubted == corpus.doubted or not (is_called_for and all(map(doubt.leaves_enough, classes))):
-            break
-        corpus.count(doubted)
-        weights, scores, steps = _fit_trusted(corpus)
-    return weights, [Fit(scores[at], steps[at], at in corpus.doubted) for at in range(len(scores))]
+        if is_called_for and all(map(doubt.leaves_enough, classes)):
+            return {at for at, each in enumerate(excesses) if each > 0}
+        return corpus.doubted
 
+    def _fit_trusted(self) -> _Pass:
+        """Take the trusted examples' steps in four orders, and average them."""
+        corpus, size = self._corpus, len(self._corpus.digests)
+        self._tabulate_terms()
+        unweighted = [self._origin_totals(at, self._terms_of(at)) for at in range(size)]
+        evidence = list(map(formulas.score, unweighted))
+        scales = np.array([[0.0, *formulas.emphasis_scales(origins)] for origins in unweighted])
+        orders = _orders(corpus.digests)
+        latest = np.argsort(orders).argmax(axis=0).tolist()  # where the weights were most like the final ones
+        fitted = _Pass(np.zeros(len(corpus.ham)), [0.0] * size, [0.0] * size, [0.0] * size)
 
-def _fit_trusted(corpus: Corpus) -> tuple[Floats, list[float], list[float]]:
-    """Take the trusted examples' steps in four orders. Return the mean weights, and every example's score and step."""
-    emphasis, unweighted = _left_out(corpus)
-    orders = _orders(corpus.digests)
-    total = np.zeros(len(corpus.ham))
-    scores, steps = np.zeros((2, len(orders), len(corpus.digests)))
-    for turn, order in enumerate(orders):
-        weights = np.zeros(len(corpus.ham))
-        for at in order:
-            if at in corpus.doubted:
-                continue
-            is_spam, tokens = corpus.is_spam[at], corpus.tokens[at].astype(np.intp)
-            evidence, scale = unweighted[at]
-            shares, current = emphasis[is_spam].take(tokens) * scale, weights.take(tokens)
-            scores[turn, at] = score = evidence + float((current * shares).sum())
-            steps[turn, at] = step = formulas.step(is_spam, score)
-            weights[tokens] = current + step * shares
-        total += weights
-    weights = total / len(orders)
-    # Where an example came latest, the weights were most like the final ones.
-    latest = np.choose(np.argsort(orders).argmax(axis=0), scores)
-    for at in corpus.doubted:
-        (evidence, scale), row = unweighted[at], corpus.tokens[at]
-        latest[at] = evidence + scale * (weights.take(row) * emphasis[_UNCOUNTED].take(row)).sum()
-    return weights, latest.tolist(), steps.mean(axis=0).tolist()
+        def scored(at: int, weights: Floats, is_recorded: bool) -> tuple[float, Floats, Floats]:
+            tokens = corpus.tokens[at]
+            shares = self._emphasis[self._kind(at)].take(tokens) * scales[at].take(self._origins.take(tokens))
+            current = weights.take(tokens)
+            score = evidence[at] + float((current * shares).sum())
+            if is_recorded:
+                fitted.scores[at], fitted.deciding_scores[at] = score, self._deciding_score(at, score, current)
+            return score, current, shares
 
+        for turn, order in enumerate(orders):
+            weights = np.zeros(len(corpus.ham))
+            for at in order:
+                if at not in corpus.doubted:
+                    score, current, shares = scored(at, weights, latest[at] == turn)
+                    step = formulas.step(corpus.is_spam[at], score)
+                    weights.put(corpus.tokens[at], current + step * shares)
+                    fitted.steps[at] += step / len(orders)
+            fitted.weights[:] += weights / len(orders)
+        for at in corpus.doubted:
+            scored(at, fitted.weights, True)
+        return fitted
 
-def _left_out(corpus: Corpus) -> tuple[list[Floats], list[tuple[float, float]]]:
-    """Read each example by the counts less its own.
+    def _kind(self, at: int) -> int:
+        return _UNCOUNTED if at in self._corpus.doubted else self._corpus.is_spam[at]
 
-    Return every token's emphasis in each kind of example, and each example's score without weights and emphasis scale.
-    """
-    ratio, base = formulas.ratios(corpus.totals), corpus.totals.spam + 1
-    pairs, pair_of_token = np.unique(corpus.ham.astype(np.int64) * base + corpus.spam, return_inverse=True)
-    pair_of_token = pair_of_token.astype(np.int32)
-    terms = []
-    for own_ham, own_spam in _OWN_COUNTS:
-        others = [(max(pair // base - own_ham, 0), max(pair % base - own_spam, 0)) for pair in pairs.tolist()]
-        terms.append(np.array([formulas.term(ratio(*each), 0.0) if any(each) else UNSEEN for each in others]).T.copy())
-    unweighted = []
-    for at, tokens in enumerate(corpus.tokens):
-        kind = _UNCOUNTED if at in corpus.doubted else corpus.is_spam[at]
-        totals = TermTotals(len(tokens), *terms[kind].take(pair_of_token.take(tokens), axis=1).sum(axis=1).tolist())
-        unweighted.append((totals.score, totals.emphasis_scale))
-    return [np.sqrt(squared_emphasis).take(pair_of_token) for _, _, squared_emphasis, _ in terms], unweighted
+    def _tabulate_terms(self) -> None:
+        """Each example is read by the counts less its own. Tokens that have the same counts have the same term."""
+        corpus = self._corpus
+        ratio, base = formulas.ratios(corpus.totals), corpus.totals.spam + 1
+        pairs, pair_of_token = np.unique(corpus.ham.astype(np.int64) * base + corpus.spam, return_inverse=True)
+        self._pair_of_token, self._terms = pair_of_token.astype(np.int32), []
+        for own_ham, own_spam in _OWN_COUNTS[: None if corpus.doubted else _UNCOUNTED]:
+            others = [(max(pair // base - own_ham, 0), max(pair % base - own_spam, 0)) for pair in pairs.tolist()]
+            terms = [formulas.term(ratio(*each), 0.0, self._is_graded) if any(each) else UNSEEN for each in others]
+            self._terms.append(np.array(terms).T.copy())
+        self._emphasis = [np.sqrt(squared).take(self._pair_of_token) for _, _, squared, _ in self._terms]
+
+    def _terms_of(self, at: int) -> Floats:
+        """A row for each part of a term, and a column for each of the example's tokens."""
+        terms: Floats = self._terms[self._kind(at)].take(self._pair_of_token.take(self._corpus.tokens[at]), axis=1)
+        return terms
+
+    def _origin_totals(self, at: int, terms: Floats) -> list[TermTotals]:
+        """``TermTotals.of`` for each origin of an example."""
+        origins = self._origins.take(self._corpus.tokens[at]).astype(np.intp)
+        sums = [np.bincount(origins, part, self._width).tolist()[1:] for part in (None, *terms)]
+        return list(map(TermTotals, *sums))
+
+    def _deciding_score(self, at: int, score: float, weights: Floats) -> float:
+        """The spam cutoff rests on the worst of the ham, so a ham gets the score that it would really be judged by."""
+        if self._corpus.is_spam[at] or not self._document_of:
+            return score
+        terms = self._terms_of(at)
+        terms[3] = weights * np.sqrt(terms[2])
+        origins = self._origin_totals(at, terms)
+        if not formulas.is_suspect(origins):
+            return score
+        document = self._document_of(self._corpus.digests[at])
+        term_of = dict(zip(document.tokens(), terms.T.tolist(), strict=True))
+
+        def totals_of(texts: Sequence[Tokens]) -> list[TermTotals]:
+            return [TermTotals.of([term_of.get(token, UNSEEN) for token in text]) for text in texts]
+
+        return formulas.deciding_text(document, origins, totals_of)[0]
 
 
 def _orders(digests: Sequence[str]) -> list[list[int]]:
@@ -128,8 +150,3 @@ def _orders(digests: Sequence[str]) -> list[list[int]]:
     by_start = sorted(range(len(digests)), key=digests.__getitem__)
     by_end = sorted(range(len(digests)), key=lambda at: digests[at][::-1])
     return [by_start, by_start[::-1], by_end, by_end[::-1]]
-
-
-def _values(column: NDArray[Any]) -> Iterator[Any]:
-    """As Python numbers, a slice at a time: all at once they would take eight times the memory."""
-    return chain.from_iterable(column[at : at + 65536].tolist() for at in range(0, len(column), 65536))

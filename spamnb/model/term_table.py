@@ -15,20 +15,20 @@ from spamnb.model.formulas import UNSEEN, TermTotals
 class TermTable:
     """A matrix with a row for each token of a vectorizer's vocabulary, and a last row for unseen tokens."""
 
-    def __init__(self, rows: Iterable[TokenRow], ratio: Callable[[int, int], float]) -> None:
+    def __init__(self, rows: Iterable[TokenRow], ratio: Callable[[int, int], float], is_graded: bool) -> None:
         self._vectorizer, blocks = CountVectorizer(), []
         vocabulary = self._vectorizer.vocabulary
         for block in batches(rows, 2000):
             tokens, ham, spam, weights = zip(*block, strict=True)
             vocabulary.update(zip(tokens, count(len(vocabulary))))
             ratios = np.fromiter(map(ratio, ham, spam), np.float64, len(block))
-            blocks.append(np.column_stack(formulas.rounded(formulas.term(ratios, np.array(weights)))))
+            blocks.append(np.column_stack(formulas.term(ratios, np.array(weights), is_graded)))
         self._terms = np.vstack([*blocks, UNSEEN])
 
-    def term_totals(self, messages: Sequence[Collection[str]]) -> list[TermTotals]:
-        """``TermTotals.of`` for many messages at once. The terms are rounded, so the results are equal to the bit."""
-        sizes = list(map(len, messages))
-        indices = map(self._vectorizer.vocabulary.get, chain.from_iterable(messages), repeat(-1))
+    def term_totals(self, groups: Sequence[Collection[str]]) -> list[TermTotals]:
+        """``TermTotals.of`` for many groups of tokens at once. The results are equal to the bit."""
+        sizes = list(map(len, groups))
+        indices = map(self._vectorizer.vocabulary.get, chain.from_iterable(groups), repeat(-1))
         terms = self._terms.take(np.fromiter(indices, np.intp, sum(sizes)), axis=0)
-        totals = np.add.reduceat(terms, np.cumsum([0, *sizes[:-1]]))
-        return [TermTotals(size, *total) for size, total in zip(sizes, totals.tolist(), strict=True)]
+        totals = iter(np.add.reduceat(terms, np.cumsum([0, *filter(None, sizes)])[:-1]).tolist())
+        return [TermTotals(size, *next(totals)) if size else TermTotals() for size in sizes]

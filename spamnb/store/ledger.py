@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -34,6 +35,7 @@ class StoredMessage(NamedTuple):
     tokenizer_version: int
     tokens: bytes
     is_doubted: bool = False
+    passages: bytes | None = None
 
 
 class Age(NamedTuple):
@@ -141,6 +143,14 @@ class Ledger(Snapshot):
     def doubted(self) -> list[StoredMessage]:
         query = select(self._messages).where(self._messages.c.is_doubted)
         return [StoredMessage(*row) for row in self.connection.execute(query)]
+
+    def older_than(self, tokenizer_version: int) -> tuple[Counter[str], Counter[str]]:
+        """Count by label the messages that an older tokenizer read, and all the messages."""
+        is_older = messages.c.tokenizer_version < tokenizer_version
+        rows = self.connection.execute(
+            select(messages.c.label, func.count().filter(is_older), func.count()).group_by(messages.c.label)
+        ).all()
+        return Counter({label: older for label, older, _ in rows}), Counter({label: total for label, _, total in rows})
 
     def last_learned_at(self) -> float | None:
         latest = select(func.max(messages.c.learned_at))

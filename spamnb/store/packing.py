@@ -1,7 +1,7 @@
 """How a message's tokens are kept: sorted, one to a line, in UTF-8, compressed by zlib."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from spamnb.errors import StoreError
 
@@ -20,3 +20,12 @@ def lines(packed: bytes) -> bytes:
         return zlib.decompress(packed) + b"\n"
     except (zlib.error, TypeError) as error:
         raise StoreError("a stored message is damaged; run 'spamnb check --repair'") from error
+
+
+def pack_passages(texts: Sequence[Sequence[Iterable[str]]]) -> bytes:
+    """Keep each text as a line of blocks, and each block as its distinct words, sorted so that they cannot be read."""
+    return pack(["\t".join([" ".join(sorted(set(block))) for block in blocks]) for blocks in texts])
+
+
+def unpack_passages(packed: bytes) -> list[list[list[str]]]:
+    return [[block.split(" ") for block in line.split("\t") if block] for line in unpack(packed)]

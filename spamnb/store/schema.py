@@ -75,8 +75,10 @@ messages = Table(
     Column("tokenizer_version", Integer, nullable=False),
     Column("tokens", LargeBinary, nullable=False),  # see packing.py
     _added_in("0002", "is_doubted", Boolean, False),  # and so left out of the tokens table
+    _added_in("0002", "passages", LargeBinary, None),
     Index("messages_by_recency", "label", "learned_at", "digest", "score"),
     Index("messages_by_run", "run"),
+    Index("messages_by_tokenizer", "label", "tokenizer_version"),
 )
 
 runs = Table(

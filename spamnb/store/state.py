@@ -29,6 +29,8 @@ class State(NamedTuple):
     doubted_ham: int = 0
     doubted_spam: int = 0
     """Learned messages that ``totals`` leaves out."""
+    is_legacy: bool = True
+    """Whether to score as tokenizer 2 did, whose stores lack this setting. A replay clears it once that is safe."""
 
     @property
     def doubted(self) -> int:
@@ -77,6 +79,7 @@ def _checked(state: State) -> State:
         and all(map(math.isfinite, state.calibration))
         and state.calibration.slope > 0
         and all(0 < cutoff < 1 for cutoff in own)
+        and isinstance(state.is_legacy, bool)
         and own == sorted(own)
     )
     if not is_sound:

@@ -4,7 +4,7 @@ import json
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import groupby
+from itertools import chain, groupby
 from typing import IO, Any
 
 from sqlalchemy import Column, Connection, Table, delete, select
@@ -122,7 +122,16 @@ def _packed_tokens(tokens: list[str]) -> bytes:
     return packing.pack(tokens)
 
 
-_PACKED: dict[str, tuple[Callable[[bytes], Any], Callable[[Any], bytes]]] = {"tokens": (packing.unpack, _packed_tokens)}
+def _packed_passages(texts: list[list[list[str]]]) -> bytes:
+    packed = packing.pack_passages(texts)
+    _expect(packing.unpack_passages(packed) == texts and "".join(chain(*chain(*texts))).isprintable())
+    return packed
+
+
+_PACKED: dict[str, tuple[Callable[[bytes], Any], Callable[[Any], bytes]]] = {
+    "tokens": (packing.unpack, _packed_tokens),
+    "passages": (packing.unpack_passages, _packed_passages),
+}
 """The binary columns, with the ways to their JSON and back."""
 
 

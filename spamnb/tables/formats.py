@@ -67,16 +67,16 @@ def _text(file: IO[bytes], name: str, encoding: str | None) -> Generator[Row, No
 
 
 def _encoding(file: IO[bytes], name: str) -> str:
-    import chardet
+    from turbohtml.detect import Detection, detect
 
     file.seek(0)
     blocks = iter(lambda: file.read(_BLOCK_BYTES) + file.readline(_BLOCK_BYTES), b"")
-    telling = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
-    saved_as = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-    detected = chardet.detect(telling, include_encodings=saved_as)["encoding"]
-    if detected is None:
+    sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
+    if b"\0" not in sample:
+        return detect(sample, Detection(allowed=frozenset({"UTF-8", "windows-1252"}))).encoding or "utf-8"
+    if (wide := json.detect_encoding(sample)).startswith("utf-8"):
         raise InputError(f"{name} is not a table: it is neither text nor .xlsx")
-    return detected
+    return wide
 
 
 def _lines(text: IO[str], name: str) -> Iterator[str]:

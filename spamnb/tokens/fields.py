@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from spamnb.message import headers
 from spamnb.message.canonical import Message
-from spamnb.tokens import links, words
+from spamnb.tokens import domains, origins, words
 
 DELIVERED = "delivered:"
 """Starts the tokens that say where a message was delivered."""
@@ -20,6 +20,7 @@ _NAME_SAYS_ALL = re.compile(
     # These repeat List-Id, and would let one fact outvote the whole text.
     r"|^list-(?!id|unsubscribe$)|^x-beenthere|^x-mailman|^errors-to"
 )
+_TAG = re.compile(r".{0,59}[a-z0-9]")
 _FIELD_WORD = re.compile(r"[\w$][\w$.+-]{0,39}")
 _DATE = re.compile(r"(?<!\S)(?:[a-z]{3},? )?\d\d? [a-z]{3} \d{2,4} \d\d?:\d\d.{0,20}")
 _RECEIVED_BY = re.compile(rb"\bby ((?:[\w-]{1,63}\.){1,8}(?!local)[a-z]{2,24})(?![\w.-])")
@@ -62,13 +63,15 @@ def _value_tokens(name: str, raw: bytes, charset: str) -> tuple[str, ...]:
     found = _FIELD_WORD.findall(value)[:_WORDS_PER_FIELD]
     if name in _WITH_HOSTS:  # one level wider: an address's network, a host's parent domain
         found += [w.rpartition(".")[0] if w[-1].isdigit() else w.partition(".")[2] for w in found if "." in w]
-    return tuple(words.tagged(name, found))
+    return tuple(
+        words.tagged(f"field:{name}" if name in origins.RESERVED_TAGS or not _TAG.fullmatch(name) else name, found)
+    )
 
 
 def _delivery_tokens(message: Message) -> Iterator[str]:
     for name, value in message.fields:
         if name == "received" and (host := _RECEIVED_BY.search(value[:1000].lower())):
-            yield f"{DELIVERED}by {links.domain(host[1].decode())}"
+            yield f"{DELIVERED}by {domains.registered(host[1].decode())}"
             break
     if host := _RECIPIENT_HOST.search(headers.first(message.fields, "delivered-to")[:300].lower()):
-        yield f"{DELIVERED}to {links.domain(host[1].decode())}"
+        yield f"{DELIVERED}to {domains.registered(host[1].decode())}"

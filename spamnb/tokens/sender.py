@@ -7,58 +7,91 @@ their domains agree with one another, and whether the receiving server could ver
 import re
 from collections.abc import Iterator
 
-from spamnb.message import limits
+from spamnb.message import authentication, headers, limits
 from spamnb.message.canonical import Message
-from spamnb.tokens import links, words
+from spamnb.tokens import domains, words
 
 _HOST = re.compile(r"[\w.-]{1,253}")
 _SIGNING_DOMAIN = re.compile(r"(?:^|;)\s*d\s*=\s*([\w.-]+)")
-_RESULT = re.compile(r"\b(spf|dkim|dmarc|arc|compauth|iprev)\s*=\s*([a-z]+)")
+_METHODS = {"spf", "dkim", "dmarc", "arc", "compauth", "iprev"}
+_NOT_A_WORD = re.compile(r"(?:https?://|www\.)\S+|[ .&'-]")
 _NAME_WORD = re.compile(r"[a-z0-9]{3,}")
 _COMPARED_WITH_FROM = ("return-path", "reply-to", "sender", "message-id", "to", "list-unsubscribe")
 
 
-def sender_tokens(message: Message, link_domains: set[str]) -> Iterator[str]:
-    # The topmost of each name. The first Authentication-Results is the receiving server's; others may be forged.
+def sender_tokens(message: Message, link_domains: set[str], text: str) -> Iterator[str]:
+    """Yield what the receiving server verified, and how From compares with the rest of the message."""
     top = dict(reversed(message.fields))
 
     def value(name: str) -> str:
-        return top[name][: limits.FIELD_BYTES].decode("latin-1").lower() if name in top else ""
+        return _text(top.get(name, b""))
 
-    for method, result in _RESULT.findall(value("authentication-results")):
-        yield f"auth:{method}={result}"
-    if spf := value("received-spf").partition(" ")[0]:
-        yield f"auth:spf={spf}"
-
-    mailbox, home = _address(value("from"))
+    mailbox, host = _address(value("from"))
+    home = domains.registered(host)
+    yield from _route_tokens(message, home)
     if not home:
         return
+    yield from _address_tokens(mailbox, host, home)
+    # A firm's mail names the firm, and a phisher's names another.
+    mentions = "".join(_NOT_A_WORD.split(text[:20_000])).count(home.partition(".")[0].replace("-", "") or home)
+    yield f"origin:named-in-text-{min(mentions, 2)}"
+    if link_domains:
+        share = "agree" if link_domains == {home} else "partly-agree" if home in link_domains else "differ"
+        yield f"from-domain:links-{share}"
     for name in _COMPARED_WITH_FROM:
-        other_mailbox, other = _address(value(name))
-        if other:
+        other_mailbox, other_host = _address(value(name))
+        if other := domains.registered(other_host):
             agreement = "differs" if other != home else "same-address" if other_mailbox == mailbox else "agrees"
             yield f"from-domain:{name}-{agreement}"
     if "dkim-signature" in top:
         signatures = b";".join(raw for name, raw in message.fields if name == "dkim-signature").decode("latin-1")
-        signers = map(links.domain, _SIGNING_DOMAIN.findall(signatures.lower()))
+        signers = map(domains.registered, _SIGNING_DOMAIN.findall(signatures.lower()))
         yield f"from-domain:dkim-{'agrees' if home in signers else 'differs'}"
-    if link_domains:
-        share = "agree" if link_domains == {home} else "partly-agree" if home in link_domains else "differ"
-        yield f"from-domain:links-{share}"
     yield f"from-domain:{_display_name_agreement(words.undisguised(message.header('from')).lower(), home)}"
+
+
+def _route_tokens(message: Message, home: str) -> Iterator[str]:
+    ours = list(authentication.receivers_fields(message.fields, domains.registered))
+    for _, results in authentication.verifications(ours, domains.registered):
+        for result in results:
+            if result.method in _METHODS:
+                yield f"auth:{result.method}={result.outcome}"
+            if result.method in ("spf", "dkim"):
+                alignment = "aligned" if domains.registered(result.domain) == home else "unaligned"
+                yield f"origin:{result.method}={result.outcome}-{alignment}"
+    if spf := _text(headers.first(ours, "received-spf")).partition(" ")[0]:
+        yield f"auth:spf={spf}"
+    if client := authentication.entering_client(ours, domains.registered):
+        yield f"origin:client-of-{domains.registered(client.host) or 'no-name'}"
+        yield f"origin:client-{'named' if client.host else 'nameless'}"
+        yield f"origin:greeting-{'agrees' if client.greeting == client.host else 'differs'}"
+        yield f"origin:client-{'agrees' if domains.registered(client.host or client.greeting) == home else 'differs'}"
+
+
+def _address_tokens(mailbox: str, host: str, home: str) -> Iterator[str]:
+    """Throwaway addresses are made by the thousand, and look it. These say so of one that was never seen."""
+    name, _, suffix = home.partition(".")
+    yield from (f"origin:suffix-{suffix}", f"origin:subdomains-{min(host.count('.') - home.count('.'), 2)}")
+    yield from (f"origin:domain-shape-{words.shape(name)}", f"origin:domain-length-{len(name) // 4 * 4}")
+    yield f"origin:mailbox-shape-{words.shape(mailbox)[:6]}"
+    yield f"origin:mailbox-length-{1 << len(mailbox).bit_length()}"
+
+
+def _text(value: bytes) -> str:
+    return value[: limits.FIELD_BYTES].decode("latin-1").lower()
 
 
 def _display_name_agreement(author: str, home: str) -> str:
     name = author.rpartition("<")[0].strip('" ')
     if not name:
         return "no-name"
-    if named := links.domain_named_in(name):
+    if named := domains.named_in(name):
         return "name-agrees" if named == home else "name-is-another-domain"
     return "name-agrees" if any(word in home for word in _NAME_WORD.findall(name)) else "name-differs"
 
 
 def _address(value: str) -> tuple[str, str]:
-    """The mailbox and domain of the real address, which is the last: a display name may hold a false one."""
+    """The mailbox and host of the real address, which is the last: a display name may hold a false one."""
     before, at, after = value.rpartition("@")
     host = _HOST.match(after) if at else None
-    return (before.rpartition("<")[2].rpartition(" ")[2], links.domain(host[0])) if host else ("", "")
+    return (before.rpartition("<")[2].rpartition(" ")[2], host[0].strip(".")) if host else ("", "")

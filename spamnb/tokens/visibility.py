@@ -1,158 +1,161 @@
-"""Whether the text in an HTML element can be seen, as far as its attributes and simple style rules tell."""
+"""Whether text can be seen, by the CSS properties in force on its element. Where in doubt, it can."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
-_LENGTH = re.compile(r"(-?(?:\d{1,9}(?:\.\d*)?|\.\d+))\s*([a-z%]*)")
-_COLOUR = re.compile(r"#?\b([0-9a-f]{6}|[0-9a-f]{3})\b|rgba?\(([\d.,/ ]{5,40})\)|\b(white|black|transparent)\b")
-_NAMED_COLOURS = {"white": (255, 255, 255), "black": (0, 0, 0)}
-_PIXELS_PER_UNIT = {"": 1.0, "px": 1.0, "pt": 4 / 3, "rem": 16.0}
+Colour = tuple[int, ...]
+Declarations = tuple[tuple[str, str], ...]
+
+_SIZES = ("height", "max-height", "width", "max-width")
+_OFFSETS = ("left", "top", "margin-left", "text-indent")
+_PAINT = ("color", "background-color", "background-image")
+_OWN_PAINT = ("text-shadow", "background-clip", "-webkit-background-clip", "-webkit-text-fill-color")
+PROPERTIES = {
+    *("display", "visibility", "opacity", "overflow", "position", "clip", "font", "font-size", "background"),
+    *("min-height", "min-width", *_SIZES, *_OFFSETS, *_PAINT, *_OWN_PAINT),
+}
+
+_LENGTH = re.compile(r"([+-]?(?:\d{1,9}(?:\.\d*)?|\.\d+))([a-z%]*)")
+_FONT_SIZE = re.compile(r"(?<!\S)(?:[\d.]+[a-z%]+|0)(?=[\s/])")
+_PIXELS_PER_UNIT = {"": 1, "px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78, "q": 0.945, "rem": 16}
+_EMS_PER_UNIT = {"em": 1, "ex": 0.5, "ch": 0.5, "%": 0.01}
+_COLOUR = re.compile(r"#?([0-9a-f]{6})([0-9a-f]{2})?|#([0-9a-f]{3})([0-9a-f])?|rgba?\(([\d.,/ ]{5,40})\)")
+_TRANSPARENT = (-1, -1, -1)
+_NAMED_COLOURS = {
+    **dict.fromkeys(("white", "snow", "ivory", "ghostwhite", "floralwhite", "azure", "mintcream"), (255, 255, 255)),
+    **dict.fromkeys(("transparent", "none"), _TRANSPARENT),
+    "black": (0, 0, 0),
+}
+_INHERITED = ("inherit", "unset", "currentcolor", "smaller", "larger")
+_DEFAULT_PIXELS = 16.0
 _SMALLEST_LEGIBLE_PIXELS = 3
 _LEAST_CONTRAST = 24  # summed over red, green and blue
+_LEAST_OPACITY = 0.05
 _OFF_SCREEN_PIXELS = -500
-_NEVER_SHOWN = {"script", "style", "title", "template", "noembed", "noframes"}
-_STYLING_ATTRIBUTES = {"style", "class", "id", "hidden", "color", "bgcolor", "background", "text"}
-_TRANSPARENT = (-1, -1, -1)
-
-Colour = tuple[int, ...]
 
 
 class Look(NamedTuple):
-    """What an element passes down to its children. Only ``removed`` is beyond a child's power to undo."""
+    """What an element passes down to its children. Only ``is_removed`` is beyond a child's power to undo."""
 
-    removed: bool = False
-    invisible: bool = False
-    font_pixels: float = 16.0
+    is_removed: bool = False
+    is_invisible: bool = False
+    font_pixels: float = _DEFAULT_PIXELS
     colour: Colour | None = (0, 0, 0)
-    background: Colour | None = (255, 255, 255)  # None is a picture or a colour that we cannot read
+    background: Colour | None = (255, 255, 255)
+    """None, for either, is a picture or a colour that cannot be read."""
+    hides_text: bool = False
 
 
-@lru_cache(maxsize=256)
-def hides_text(look: Look) -> bool:
-    if look.removed or look.invisible or look.font_pixels < _SMALLEST_LEGIBLE_PIXELS or look.colour == _TRANSPARENT:
-        return True
-    if look.colour is None or look.background is None:
-        return False
-    return sum(abs(ink - paper) for ink, paper in zip(look.colour, look.background, strict=True)) < _LEAST_CONTRAST
+REMOVED = Look(is_removed=True, hides_text=True)
 
 
-class StyleSheet:
-    """The rules for a plain ``tag``, ``.class``, ``tag.class`` or ``#id``."""
-
-    def __init__(self) -> None:
-        self._rules: dict[str, dict[str, str]] = {}
-
-    def add(self, css: str) -> None:
-        # Rules inside @media are passed over: they swap the desktop and phone layouts of honest mail.
-        depth, selectors = 0, ""
-        pieces = re.split(r"([{}])", _COMMENT.sub("", css.lower()).replace("<!--", ""))
-        for text, brace in zip(pieces[::2], pieces[1::2], strict=False):
-            if depth == 0:
-                selectors = text.rpartition(";")[2]
-            elif depth == 1 and brace == "}" and (declared := _declarations(text)):
-                for selector in selectors.split(","):
-                    self._rules.setdefault(selector.strip(), {}).update(declared)
-            depth = depth + 1 if brace == "{" else max(depth - 1, 0)
-
-    def look(self, parent: Look, tag: str, attributes: Mapping[str, str]) -> Look:
-        if parent.removed:
-            return parent
-        if tag in _NEVER_SHOWN:
-            return parent._replace(removed=True)
-        if tag == "a":
-            parent = parent._replace(colour=None)  # links take the reader's own colour
-        if tag not in self._rules and _STYLING_ATTRIBUTES.isdisjoint(attributes):
-            return parent
-        style = _presentation(tag, attributes)
-        if self._rules:
-            classes = [f".{name}" for name in attributes.get("class", "").lower().split()]
-            for selector in (tag, *classes, *(tag + name for name in classes), "#" + attributes.get("id", "").lower()):
-                style.update(self._rules.get(selector, ()))
-        if "style" in attributes:
-            style.update(_declarations(_COMMENT.sub("", attributes["style"].lower())))
-        return _styled(parent, tuple(style.items())) if style else parent
+def longhands(name: str, value: str) -> Iterator[tuple[str, str]]:
+    """Yield a declaration as those that it stands for, so that a shorthand and its parts override one another."""
+    if name == "font":
+        yield "font-size", size[0] if (size := _FONT_SIZE.search(value)) else value
+    elif name == "background":
+        has_picture = "url(" in value or "gradient(" in value
+        yield from (("background-image", value if has_picture else "none"), ("background-color", value))
+    else:
+        yield name, value
 
 
-def _presentation(tag: str, attributes: Mapping[str, str]) -> dict[str, str]:
-    style = {}
-    if "hidden" in attributes:
-        style["display"] = "none"
-    if colour := attributes.get("color" if tag == "font" else "text"):
-        style["color"] = colour.lower()
-    if background := "url(" if attributes.get("background") else attributes.get("bgcolor"):
-        style["background"] = background.lower()
-    return style
-
-
-_PROPERTIES = {
-    *("display", "visibility", "opacity", "font-size", "font", "color", "background", "background-color"),
-    *("background-image", "overflow", "height", "max-height", "width", "max-width"),
-    *("left", "top", "margin-left", "margin-top", "text-indent"),
-}
-
-
-def _declarations(block: str) -> dict[str, str]:
-    declared = {}
-    for declaration in block.split(";"):
-        name, _, value = declaration.partition(":")
-        if (name := name.strip()) in _PROPERTIES:
-            declared[name] = value.partition("!")[0].strip()[:100]
-    return declared
-
-
-@lru_cache(maxsize=4096)
-def _styled(parent: Look, declarations: tuple[tuple[str, str], ...]) -> Look:
-    style = dict(declarations)
-    look = parent._replace(removed=_is_removed(style))
-    if "visibility" in style:
-        look = look._replace(invisible=style["visibility"] in ("hidden", "collapse"))
-    if size := style.get("font-size"):
-        look = look._replace(font_pixels=_pixels(size, parent.font_pixels, otherwise=Look().font_pixels))
-    elif font := style.get("font"):
-        sizes = [word for word in font.split() if _LENGTH.match(word) and not word.endswith("00")]
-        look = look._replace(font_pixels=_pixels(sizes[0] if sizes else "", parent.font_pixels, Look().font_pixels))
-    if style.get("color", "inherit") != "inherit":
-        look = look._replace(colour=_colour(style["color"]))
-    for name in ("background", "background-color", "background-image"):
-        value = style.get(name, "none")
-        if value != "none" and (background := _colour(value)) != _TRANSPARENT:
-            look = look._replace(background=background)
-    return look
-
-
-def _is_removed(style: Mapping[str, str]) -> bool:
-    def least(*names: str) -> float:
-        return min(_pixels(style.get(name, ""), 100, otherwise=100) for name in names)
-
-    return (
-        style.get("display") == "none"
-        or least("opacity") <= 0.05
-        or (style.get("overflow") == "hidden" and least("height", "max-height", "width", "max-width") <= 1)
-        or least("left", "top", "margin-left", "margin-top", "text-indent") <= _OFF_SCREEN_PIXELS
+def only_showing(declarations: Declarations) -> Declarations:
+    """Return what these could reveal, less all that they could hide."""
+    return tuple(
+        (name, "unknown" if name in _PAINT else value)
+        for name, value in declarations
+        if name in _PAINT or not _could_hide(name, value)
     )
 
 
-def _pixels(length: str, relative_to: float, otherwise: float) -> float:
-    match = _LENGTH.match(length)
+def _could_hide(name: str, value: str) -> bool:
+    most = {
+        "overflow": "hidden",
+        "position": "absolute",
+        "display": "block",
+        "height": "0" if name == "overflow" else "9",
+    }
+    return name != "position" and styled(Look(), False, (*most.items(), (name, value))).hides_text
+
+
+@lru_cache(maxsize=8192)
+def styled(parent: Look, is_inline: bool, declarations: Declarations) -> Look:
+    """Return an element's look. Of two declarations of one property, the later wins."""
+    style = dict(declarations)
+    if _is_removed(style, is_inline and style.get("display", "inline") == "inline"):
+        return REMOVED
+    _, is_invisible, size, colour, background, _ = parent
+    if style.get("visibility", "inherit") not in _INHERITED:
+        is_invisible = style["visibility"] in ("hidden", "collapse")
+    if style.get("font-size", "inherit") not in _INHERITED:
+        size = found if (found := pixels(style["font-size"], size)) is not None and found >= 0 else _DEFAULT_PIXELS
+    if style.get("color", "inherit") not in _INHERITED:
+        colour = _colour(style["color"])
+    if (paper := _colour(style.get("background-color", "none"))) != _TRANSPARENT:
+        background = paper
+    if style.get("background-image", "none") != "none" or style.get("position") in ("absolute", "fixed"):
+        background = None
+    if any(style.get(name, "none") not in ("none", "padding-box", "border-box") for name in _OWN_PAINT):
+        colour = None
+    hides_text = is_invisible or size < _SMALLEST_LEGIBLE_PIXELS or _lacks_contrast(colour, background)
+    return Look(False, is_invisible, size, colour, background, hides_text)
+
+
+def _lacks_contrast(colour: Colour | None, background: Colour | None) -> bool:
+    if colour is None or background is None:
+        return colour == _TRANSPARENT
+    difference = sum(abs(ink - paper) for ink, paper in zip(colour, background, strict=True))
+    return colour == _TRANSPARENT or difference < _LEAST_CONTRAST
+
+
+def _is_removed(style: Mapping[str, str], is_inline: bool) -> bool:
+    def at_most(name: str, limit: float, relative_to: float = _DEFAULT_PIXELS) -> bool:
+        length = (
+            pixels(style[name], 600 if style[name][-1:] == "%" and limit > _LEAST_OPACITY else relative_to)
+            if name in style
+            else None
+        )
+        return length is not None and length <= limit
+
+    if style.get("display") == "none" or at_most("opacity", _LEAST_OPACITY, 1):
+        return True
+    position = style.get("position")
+    is_lifted = position in ("absolute", "fixed")
+    if is_lifted and re.fullmatch(r"rect\((?:\s*[01](?:px)?\s*,?){4}\)", style.get("clip", "")):
+        return True
+    offsets = _OFFSETS if is_lifted or position == "relative" else _OFFSETS[2:]
+    if any(at_most(name, _OFF_SCREEN_PIXELS) for name in offsets if name != "text-indent" or not is_inline):
+        return True
+    if style.get("overflow") not in ("hidden", "clip") or (is_inline and not is_lifted):
+        return False
+    least = {name: "min-" + name.removeprefix("max-") for name in _SIZES}
+    return any(at_most(name, 1) and (least[name] not in style or at_most(least[name], 1)) for name in _SIZES)
+
+
+def pixels(length: str, em: float) -> float | None:
+    """Return a length in CSS pixels, or None if that would take a layout to tell."""
+    match = _LENGTH.fullmatch(length.replace(" ", ""))
     if not match:
-        return otherwise
-    relative = {"em": relative_to, "%": relative_to / 100}
-    return float(match[1]) * relative.get(match[2], _PIXELS_PER_UNIT.get(match[2], 16.0))
+        return None
+    number, unit = float(match[1]), match[2]
+    scale = em * _EMS_PER_UNIT[unit] if unit in _EMS_PER_UNIT else _PIXELS_PER_UNIT.get(unit)
+    return number * scale if scale is not None else None if number else 0.0
 
 
 def _colour(value: str) -> Colour | None:
-    match = None if "url(" in value or "gradient(" in value else _COLOUR.search(value)
-    if not match:
+    if value in _NAMED_COLOURS or not (match := _COLOUR.fullmatch(value)):
+        return _NAMED_COLOURS.get(value)
+    if match[5]:
+        channels = [float(number) for number in re.findall(r"\d*\.?\d+", match[5])]
+    else:
+        digits = (
+            match[1] + (match[2] or "ff") if match[1] else "".join(2 * each for each in match[3] + (match[4] or "f"))
+        )
+        channels = [*bytes.fromhex(digits[:6]), int(digits[6:], 16) / 255]
+    red_green_blue, opacity = channels[:3], channels[3] if channels[3:] else 1
+    if len(red_green_blue) < 3 or _LEAST_OPACITY < opacity < 1:
         return None
-    digits, channels, name = match.groups()
-    if digits:
-        return tuple(bytes.fromhex(digits if len(digits) == 6 else "".join(digit * 2 for digit in digits)))
-    if channels:
-        numbers = [float(number) for number in re.findall(r"\d*\.?\d+", channels)]
-        if len(numbers) < 3:
-            return None
-        return _TRANSPARENT if numbers[3:] and numbers[3] <= 0.05 else tuple(map(int, numbers[:3]))
-    return _NAMED_COLOURS.get(name, _TRANSPARENT)
+    return tuple(map(int, red_green_blue)) if opacity > _LEAST_OPACITY else _TRANSPARENT

@@ -13,6 +13,14 @@ _LOOKALIKES = str.maketrans(
     "аеорсухіјѕԁһԛԝкАВЕКМНОРСТХУІЈЅοανρικΑΒΕΖΗΙΚΜΝΟΡΤΥΧ",
     "aeopcyxijsdhqwkABEKMHOPCTXYIJSoavpikABEZHIKMNOPTYX",
 )
+_SMALL_CAPITALS = "ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘꞯʀꜱᴛᴜᴠᴡʏᴢ"  # there is no x
+_FANCY_LETTERS = {  # which Unicode's own normalising leaves
+    **dict(zip(map(ord, _SMALL_CAPITALS), "abcdefghijklmnopqrstuvwyz", strict=True)),
+    **{first + at: chr(ord("A") + at) for first in (0x1F150, 0x1F170) for at in range(26)},  # white on black
+}
+_OVERLAYS = "\u0300-\u036f\u0488\u0489\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\ufe20-\ufe2f"
+_TONES = set("\u0300\u0301\u0304\u0323")  # Yoruba and others stack these on letters that Unicode has no one code for
+_LATIN = "a-zA-Z\u00c0-\u024f\u1e00-\u1eff"
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0dff"  # vowel signs and accents, which \w leaves out
 
@@ -25,6 +33,8 @@ class _Patterns:
             "[\u00ad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff"
             "\ud800-\udfff\U000e0000-\U000e01ef]"
         )
+        self.fancy = re.compile(f"[{''.join(map(chr, _FANCY_LETTERS))}]")
+        self.marked = re.compile(f"[{_OVERLAYS}]|[\u00c0-\u024f\u1e00-\u1eff]{{4}}")
         self.greek_or_cyrillic = re.compile("[\u0370-\u052f]")
         self.letters = re.compile(r"[^\W\d_]+")
         self.unspaced = re.compile(f"[{_UNSPACED}]+")
@@ -35,7 +45,7 @@ _patterns = cache(_Patterns)
 
 
 def undisguised(text: str) -> str:
-    """Text as a reader sees it: no invisible characters, no fancy alphabets, no Cyrillic inside a Latin word.
+    """Text as a reader sees it: no invisible characters, fancy alphabets, or marks or Cyrillic in a Latin word.
 
     >>> undisguised("fr\\u200bee \\U0001d426oney p\\u0430yp\\u0430l, сорок")
     'free money paypal, сорок'
@@ -46,7 +56,22 @@ def undisguised(text: str) -> str:
     text = patterns.invisible.sub("", text).replace("’", "'")
     # Normalising is quadratic in a run of accents, so it is given the text in pieces.
     text = "".join(unicodedata.normalize("NFKC", text[at : at + 2000]) for at in range(0, len(text), 2000))
+    text = patterns.fancy.sub(lambda letter: _FANCY_LETTERS[ord(letter[0])], text)
+    if patterns.marked.search(text):
+        text = re.sub(f"[{_LATIN}0-9][{_LATIN}0-9{_OVERLAYS}]*", _unmarked, re.sub(f"(?<= )[{_OVERLAYS}]+", "", text))
     return patterns.letters.sub(_latinised, text) if patterns.greek_or_cyrillic.search(text) else text
+
+
+def _unmarked(match: re.Match[str]) -> str:
+    """A language's accents combine with their letters, and vary. Marks left over, or all alike, are a disguise."""
+    word = match[0]
+    if word.isascii():
+        return word
+    parts = "".join(unicodedata.normalize("NFD", character) for character in word)
+    letters, marks = re.sub(f"[{_OVERLAYS}]", "", parts), re.findall(f"[{_OVERLAYS}]", parts)
+    is_tonal = _TONES.issuperset(marks) and len(marks) < len(letters)
+    is_uniform = len(set(marks)) == 1 and len(marks) >= max(len(letters), 4)
+    return letters if is_uniform or (len(word) > len(letters) and not is_tonal) else word
 
 
 def _latinised(match: re.Match[str]) -> str:

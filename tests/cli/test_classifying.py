@@ -95,4 +95,4 @@ def test_what_a_delivery_imports(command):
     log = run(sys.executable, "-X", "importtime", "-m", "spamnb", command, input=SPAM).stderr.decode()
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in log.splitlines()}
     assert "sqlite3" in imported
-    assert imported.isdisjoint({"sqlalchemy", "alembic", "numpy", "rich", "chardet", "turbohtml", "psycopg"})
+    assert imported.isdisjoint({"sqlalchemy", "alembic", "numpy", "rich", "publicsuffixlist", "turbohtml", "psycopg"})

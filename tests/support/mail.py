@@ -4,7 +4,7 @@ import random
 from pathlib import Path
 
 from spamnb.message.canonical import Message
-from spamnb.tokens.tokenizer import tokenize
+from spamnb.tokens import tokenizer
 from tests.support.programs import ROOT
 
 SAMPLE_FOLDER, UNSEEN_FOLDER = ROOT / "corpora" / "sample", ROOT / "corpora" / "unseen"
@@ -53,7 +53,7 @@ def mbox(*messages):
 
 
 def tokens(raw):
-    return set(tokenize(Message(raw)))
+    return set(tokenizer.read(Message(raw)).tokens())
 
 
 def untagged(tagged):

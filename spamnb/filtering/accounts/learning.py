@@ -81,7 +81,7 @@ class Learner:
                 yield Item(account.source(folder, uid), data, SPAM if is_junk else HAM)
 
         with closing(spread(all_tokenized, items(), self._jobs)) as found:
-            for batch in batches(found, _BATCH):
+            for batch in batches((message for message in found if message.tokens), _BATCH):
                 verdicts = self._state.verdicts(message.copy_digest for message in batch)
                 outcomes = [
                     (self._in_junk if is_junk else self._outside_junk)(

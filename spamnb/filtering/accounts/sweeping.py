@@ -14,9 +14,8 @@ from spamnb.filtering.verdicts import Classification
 from spamnb.labels import HAM, SPAM, UNSURE
 from spamnb.message.canonical import Message
 from spamnb.store.imap import Disposition, Seen, Stage, Verdict
-from spamnb.tokens.tokenizer import tokenize
 
-_CLASSIFIED_AT_ONCE = 64
+_CLASSIFIED_AT_ONCE = 16
 _MOVED_AT_ONCE = 100
 _DISPOSITIONS = {SPAM: Disposition.JUNKED, UNSURE: Disposition.SET_ASIDE}
 
@@ -94,7 +93,7 @@ def judge(account: Account, everything: bool, advance: Callable[[int], None]) ->
     for batch in batches(_read(account, due), _CLASSIFIED_AT_ONCE):
         digests = [str(unjudged.row.digest) for unjudged, _, _ in batch]
         verdicts = account.state.verdicts(digests)
-        results = account.scorer.classify_tokens([tokens for _, tokens, _ in batch])
+        results = account.scorer.classify([raw for _, raw, _ in batch])
         for (unjudged, _, is_vouched_for), result in zip(batch, results, strict=True):
             row, verdict = unjudged.row, verdicts.get(unjudged.row.digest)
             has_come_back = verdict and (verdict.state != Disposition.FILED or row.stage == Stage.ARRIVED)
@@ -105,13 +104,13 @@ def judge(account: Account, everything: bool, advance: Callable[[int], None]) ->
         advance(len(batch))
 
 
-def _read(account: Account, rows: dict[int, Seen]) -> Iterator[tuple[Judged, list[str], bool]]:
+def _read(account: Account, rows: dict[int, Seen]) -> Iterator[tuple[Judged, bytes, bool]]:
     for uid, data, is_marked_not_junk in account.mailbox.fetch(INBOX, rows):
         message = Message(data)
         row, sender, subject = rows[uid]._replace(digest=message.copy_digest), *map(message.header, ("from", "subject"))
         yield (
             Judged(row, sender[:200], subject[:200], None),
-            tokenize(message),
+            data,
             is_marked_not_junk or bool(account.state.learned_as(HAM, message.digests)),
         )
 

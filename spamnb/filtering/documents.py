@@ -1,0 +1,65 @@
+"""A message's tokens, fresh or stored, as the model takes them."""
+
+from collections.abc import Sequence
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+from spamnb.model.document import Document, Tokens
+from spamnb.store import packing
+from spamnb.tokens import origins
+from spamnb.tokens.tokenizer import Reading
+
+_BLOCK_WORDS = 30  # a passage is two neighbouring blocks
+
+
+class Packed(NamedTuple):
+    """What a store keeps of a message's content."""
+
+    tokens: bytes
+    passages: bytes | None
+
+
+def of_reading(reading: Reading, is_legacy: bool) -> Document:
+    """Return the document of a message that has just been read. See ``State.is_legacy``."""
+    if is_legacy:
+        return _legacy(list(chain(*reading.origins)))
+    unshown = [set(text) for text in reading.texts[1:]]
+    return Document(reading.origins, lambda: _passages(_blocks(reading)), unshown)
+
+
+def packed(reading: Reading) -> Packed:
+    """Reduce a reading to what ``of_packed`` makes the same document from. The order of the words is not kept."""
+    texts = _blocks(reading)
+    return Packed(packing.pack(reading.tokens()), packing.pack_passages(texts) if any(texts) else None)
+
+
+def of_packed(tokens: bytes, passages: bytes | None, is_legacy: bool) -> Document:
+    """Return the document of a stored message. One that an older tokenizer read has no passages."""
+    if is_legacy:
+        return _legacy(packing.unpack(tokens))
+    by_origin: tuple[list[str], ...] = [], [], []
+    for token in packing.unpack(tokens):
+        by_origin[origins.origin_of(token)].append(token)
+    texts = packing.unpack_passages(passages) if passages else []
+    return Document(by_origin, lambda: _passages(texts), [set(chain(*blocks)) for blocks in texts[1:]])
+
+
+def legacy_origin_of(token: str) -> int | None:
+    """Like ``origins.origin_of``, for the documents of a legacy store. None is a token that is not scored."""
+    return None if token.startswith(origins.NEW_KINDS) else origins.TEXT
+
+
+def _legacy(tokens: list[str]) -> Document:
+    new = {token for token in tokens if token.startswith(origins.NEW_KINDS)}
+    return Document([set(tokens) - new], unscored=new)
+
+
+def _blocks(reading: Reading) -> list[list[Sequence[str]]]:
+    """Without a route, the context says too little to suspect a message by, and passages would only be noise."""
+    if not reading.has_route:
+        return [[text] if at else [] for at, text in enumerate(reading.texts)]
+    return [[text[at : at + _BLOCK_WORDS] for at in range(0, len(text), _BLOCK_WORDS)] for text in reading.texts]
+
+
+def _passages(texts: Sequence[Sequence[Sequence[str]]]) -> list[Tokens]:
+    return [{*first, *second} for blocks in texts if len(blocks) > 2 for first, second in pairwise(blocks)]

@@ -1,0 +1,79 @@
+"""Which of a message's parts a mail client shows."""
+
+from itertools import islice
+
+from spamnb.message import limits
+from spamnb.message.mime import Part
+
+_BODY_TYPES = ("text/plain", "text/html", "text/calendar", "text/enriched")
+
+
+class Display:
+    """A message's parts, sorted as a client would, each list in the order of the message."""
+
+    def __init__(self, root: Part) -> None:
+        self.parts: list[Part] = [root]
+        self.shown: list[Part] = []
+        self.alternatives: list[Part] = []
+        """Text that another alternative is shown in place of."""
+        self.attached: list[Part] = []
+        """Text that a reader would have to open."""
+        self.enclosed: list[Part] = []
+        """The forwarded messages that are shown."""
+        self.limits_reached: set[str] = set()
+        self._sort(root, self.shown, 0)
+
+    def _sort(self, part: Part, texts: list[Part], depth: int) -> None:
+        if not part.is_container:
+            if part.media_type.startswith(("text/", "message/")):
+                texts.append(part)
+            return
+        children = self._children(part, depth)
+        if not children:  # it is broken, but its words are still there to be read
+            texts.append(part)
+        elif part.media_type == "multipart/alternative":
+            self._choose(children, texts, depth + 1)
+        elif not part.media_type.startswith("multipart/"):
+            self.enclosed += children if texts is not self.attached else ()
+            self._sort(children[0], texts, depth + 1)
+        else:
+            for child in children:
+                is_shown = _is_shown(child, child is children[0], part)
+                self._sort(child, texts if is_shown else self.attached, depth + 1)
+
+    def _children(self, part: Part, depth: int) -> list[Part]:
+        room = max(limits.PARTS - len(self.parts), 0) if depth < limits.NESTING else 0
+        remaining = part.children()
+        children = list(islice(remaining, room))
+        self.parts += children
+        if next(remaining, None) is None:
+            return children
+        # No limit may hide the body, so the rest is searched without regard to its structure.
+        self.limits_reached.add("parts" if depth < limits.NESTING else "nesting")
+        pieces = part.salvaged(children[-1].end if children else part.start)
+        return children + [Part([], p.data, p.start, p.end) if p.is_container else p for p in pieces]
+
+    def _choose(self, alternatives: list[Part], texts: list[Part], depth: int) -> None:
+        """Clients show the last alternative that has HTML or, failing that, the last that has text."""
+        contents: list[list[Part]] = [[] for _ in alternatives]
+        for alternative, found in zip(alternatives, contents, strict=True):
+            self._sort(alternative, found, depth)
+        chosen = max(reversed(contents), key=_richness)
+        for found in contents:
+            # An invitation comes as an alternative, but is shown beside the text.
+            is_shown = found is chosen or [part.media_type for part in found] == ["text/calendar"]
+            (texts if is_shown or texts is self.attached else self.alternatives).extend(found)
+
+
+def _richness(texts: list[Part]) -> tuple[bool, bool, bool]:
+    types = {part.media_type for part in texts}
+    return "text/html" in types, "text/plain" in types, bool(types)
+
+
+def _is_shown(part: Part, is_first: bool, parent: Part) -> bool:
+    if parent.media_type == "multipart/related":  # the others are what its root refers to
+        root = parent.parameters.get("start", b"").decode("latin-1")
+        return part.header("content-id") == root if root and not is_first else is_first
+    if part.is_attachment:
+        return False
+    return is_first or part.is_container or (part.media_type in _BODY_TYPES and not part.filename)

@@ -1,0 +1,56 @@
+"""Many messages as sparse rows, and the counts that they add up to."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, compress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spamnb.bayes.sorted_vectorizer import SortedVectorizer
+from spamnb.model.classifier import Example
+from spamnb.model.counts import TokenRow, Totals
+
+Floats = NDArray[np.float64]
+
+
+class Corpus:
+    """Examples as sparse rows, and what those that are not doubted add up to."""
+
+    def __init__(self, examples: Iterable[Example]) -> None:
+        self.digests: list[str] = []
+        self.is_spam: list[bool] = []
+        self.is_certain: list[bool] = []
+
+        def documents() -> Iterator[bytes]:
+            for example in examples:
+                self.digests.append(example.digest)
+                self.is_spam.append(example.is_spam)
+                self.is_certain.append(example.is_certain)
+                yield example.lines
+
+        self.vocabulary = SortedVectorizer(documents())
+        self.tokens = self.vocabulary.rows
+        self.count(doubted=set())
+
+    def count(self, doubted: set[int]) -> None:
+        """Count every example but these."""
+        self.doubted = doubted
+        self.ham, self.spam = np.zeros((2, len(self.vocabulary)), np.int32)
+        totals = Totals()
+        for at, (is_spam, tokens) in enumerate(zip(self.is_spam, self.tokens, strict=True)):
+            if at not in doubted:
+                (self.spam if is_spam else self.ham)[tokens] += 1
+                totals = totals.plus(is_spam, 1, len(tokens))
+        self.totals = totals._replace(vocabulary=int(np.count_nonzero(self.ham + self.spam)))
+
+    def rows(self, weights: Floats | None = None) -> Iterator[TokenRow]:
+        """Yield the row of every token that is counted, in order of token."""
+        weights = np.zeros(len(self.ham)) if weights is None else weights
+        rows = zip(self.vocabulary, _values(self.ham), _values(self.spam), _values(weights), strict=True)
+        return compress(rows, _values(self.ham + self.spam)) if self.doubted else rows
+
+
+def _values(column: NDArray[Any]) -> Iterator[Any]:
+    """As Python numbers, a slice at a time: all at once they would take eight times the memory."""
+    return chain.from_iterable(column[at : at + 65536].tolist() for at in range(0, len(column), 65536))

@@ -1,0 +1,104 @@
+"""A message's body: the text that a reader sees, the text that they do not, and tokens for its structure."""
+
+import re
+from collections.abc import Iterable
+from itertools import islice
+
+from spamnb.message import charsets, limits
+from spamnb.message.canonical import Message
+from spamnb.message.display import Display
+from spamnb.message.mime import Part
+from spamnb.tokens import links, urls, words
+
+_MOST_TOKENS_OF_MARKUP = 500
+_MOST_UNSHOWN_TEXTS = 8
+_LONG_WORD = re.compile(r"[^\W\d_]{4,}")
+_LEAST_WORDS_TO_COMPARE = 10
+_LEAST_SHARED = 0.5
+_BLANKS = r"[\s\u00ad\u034f\u200b-\u200f\u2060\ufeff]{20,}"
+
+
+class Body:
+    """All text here is undisguised and in lower case."""
+
+    def __init__(self, message: Message) -> None:
+        self.tokens: list[str] = []
+        self.links: list[str] = []
+        self._conditional: list[str] = []
+        display = Display(message.root)
+        self._limits = message.limits_reached | display.limits_reached
+        for part in display.parts:
+            self._describe(part)
+        subjects = [part.header("subject") for part in display.enclosed]
+        self.text = self._tidied([*self._read(display.shown, True), charsets.decode(message.header_text), *subjects])
+        self.links += urls.IN_TEXT.findall(self.text)
+
+        alternatives = list(self._read(display.alternatives, False))
+        others = [*self._read([*display.attached, *message.wrappers], False), *self._outlook_text()]
+        texts = sorted(filter(str.strip, alternatives + others), key=len, reverse=True)
+        texts[_MOST_UNSHOWN_TEXTS - 1 :] = ["\n".join(texts[_MOST_UNSHOWN_TEXTS - 1 :])]
+        self.unshown = [self._tidied([text]) for text in texts if text]
+        """Other alternatives, text attachments, and what only some clients show."""
+        if alternatives:
+            self.tokens += _agreement(self.text, "\n".join(alternatives)[: limits.TEXT_CHARACTERS])
+        self.tokens += words.tagged("limit", self._limits)
+
+    def _describe(self, part: Part) -> None:
+        if part.fields:
+            self.tokens += [f"type:{part.media_type}", f"charset:{part.charset}", f"encoding:{part.transfer_encoding}"]
+        if name := words.undisguised(part.filename).lower():
+            stem, _, extension = name.rpartition(".")
+            self.tokens += words.tagged("attachment", [f".{extension}", *words.split(stem)[:10]])
+            if 2 <= len(inner := stem.rpartition(".")[2]) <= 4 and inner != stem and inner.isalpha():
+                self.tokens.append("attachment:two-extensions")
+
+    def _read(self, parts: list[Part], are_shown: bool) -> Iterable[str]:
+        """Each part has its share of the limit, so that a huge one cannot crowd out the next."""
+        size = sum(part.end - part.start for part in parts)
+        if size > limits.PART_BYTES:
+            self._limits.add("bytes")
+        for part in parts:
+            text = part.text(limits.PART_BYTES // (len(parts) if size > limits.PART_BYTES else 1))
+            yield self._read_html(text, are_shown) if part.media_type == "text/html" else text
+
+    def _read_html(self, html: str, is_shown: bool) -> str:
+        from spamnb.tokens.html import Page  # plain mail starts sooner without the HTML parser
+
+        page = Page(html)
+        if is_shown:
+            self.links += [*(target for target, _ in page.links), *page.images]
+            # A tag can have any name, even that of the token for hidden text.
+            markup = (each for each in map(str.lower, page.markup) if not each.startswith("hidden-"))
+            self.tokens += words.tagged("html", islice(markup, _MOST_TOKENS_OF_MARKUP))
+            self.tokens += links.link_text_tokens(page.links)
+            if page.hidden_characters:
+                self.tokens.append(f"html:hidden-{10 ** len(str(page.hidden_characters))}")
+            self._conditional += page.conditional
+            self._limits.update(["markup"] * page.is_over_budget)
+        return page.text
+
+    def _outlook_text(self) -> list[str]:
+        # Nearly all such comments hold nothing but tags.
+        worded = [
+            html
+            for html in self._conditional
+            if re.search(r"(?:^|>)[^<>]*?[^\W\d]{3}\s+\w", html[:20_000]) and "<style" not in html
+        ]
+        return [self._read_html("".join(worded), False)] if worded else []
+
+    def _tidied(self, texts: list[str]) -> str:
+        if sum(map(len, texts)) > limits.TEXT_CHARACTERS:
+            texts = [re.sub(_BLANKS, " ", text) for text in texts if text]
+        if sum(map(len, texts)) > limits.TEXT_CHARACTERS:
+            self._limits.add("text")
+            texts = [text[: limits.TEXT_CHARACTERS // len(texts)] for text in texts]
+        return words.undisguised(" ".join("\n".join(texts).split())).lower()
+
+
+def _agreement(shown: str, alternative: str) -> list[str]:
+    """Honest alternatives say the same thing. A plain one that only points to the HTML is too short to tell."""
+    said = set(_LONG_WORD.findall(urls.IN_TEXT.sub("", alternative.lower())))
+    if len(said) < _LEAST_WORDS_TO_COMPARE:
+        return ["alternatives:short"]
+    shared = len(said.intersection(_LONG_WORD.findall(shown))) / len(said)
+    return ["alternatives:agree" if shared >= _LEAST_SHARED else "alternatives:differ"]

@@ -1,0 +1,101 @@
+"""The style rules that bear on whether text can be seen, and the elements that they reach.
+
+The HTML parser's own engine reads the declarations and matches the selectors. It passes over @media, which is how most
+mail tells a phone's layout from a desk's, so that is read here.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from turbohtml.cssom import StyleDeclaration
+
+from spamnb.tokens import visibility
+
+_COMMENT_OR_STRING = re.compile(r"""/\*.*?(?:\*/|\Z)|<!--|-->|("[^"\n]*+"|'[^'\n]*+')""", re.S)
+_BLOCK_EDGE = re.compile(r"""((?:[^{}"']++|"[^"\n]*+"|'[^'\n]*+'|["'])*+)([{}]|\Z)""")
+_SELECTOR = re.compile(r"(?:[^,(\[]|\([^()]*+\)|\[[^\]\[]*+\]|[(\[])++")
+_SIMPLE_SELECTOR = re.compile(r"(#)[\w-]+|:(?:not|is|where)\(|(\[[^\]]*\]|[.:][\w-]+(?:\([^)]*\))?)|([a-zA-Z][\w-]*)")
+# Rules for a state or a pseudo-element say nothing of the text at rest, and mail clients have no :has().
+_NOT_AT_REST = re.compile(r"::|:(?:hover|active|focus|visited|target|before|after|first-l|has\()")
+_WIDTH = re.compile(r"\(\s*(min|max)-(?:device-)?width\s*:\s*([\d.]+\s*[a-z]*)\s*\)")
+_SCREEN_WIDTHS = (375, 1280)  # a phone and a desk
+_LONGEST_SELECTOR = 300
+
+Declarations = tuple[tuple[str, str], ...]
+
+
+class Style(NamedTuple):
+    normal: Declarations
+    important: Declarations
+
+
+class Rule(NamedTuple):
+    specificity: tuple[int, int, int]
+    selector: str
+    style: Style
+
+
+@lru_cache(maxsize=4096)
+def style(block: str) -> Style:
+    """Return those of a block's declarations that ``visibility`` reads."""
+    declared = StyleDeclaration.parse(block.lower())
+    found: tuple[list[tuple[str, str]], ...] = ([], [])
+    for name in declared.properties():
+        if name in visibility.PROPERTIES:
+            found[declared.important(name)].extend(visibility.longhands(name, declared[name][:200]))
+    return Style(*map(tuple, found))
+
+
+def rules(sheet: str, media: str = "") -> Iterator[Rule]:
+    """Yield a sheet's rules in order. One that applies on only some screens can show text, but cannot hide it."""
+    conditions, selectors = [_applies(media.lower())], ""
+    for text, brace in _BLOCK_EDGE.findall(_COMMENT_OR_STRING.sub(r"\1", sheet)):
+        if brace == "{":
+            selectors = text.rpartition(";")[2].strip()
+            conditions.append(_within(conditions[-1], selectors))
+        elif brace and len(conditions) > 1:
+            applies = conditions.pop()
+            if selectors and applies is not False and not selectors.startswith("@"):
+                yield from _rules_of(selectors, text, is_certain=bool(applies))
+            selectors = ""
+
+
+def _rules_of(selectors: str, block: str, is_certain: bool) -> Iterator[Rule]:
+    found = style(block) if is_certain else Style(*map(visibility.only_showing, style(block)))
+    for selector in map(str.strip, _SELECTOR.findall(selectors) if any(found) else ()):
+        if len(selector) <= _LONGEST_SELECTOR and not _NOT_AT_REST.search(selector):
+            simple = _SIMPLE_SELECTOR.findall(selector)
+            ids, classes, types = (sum(bool(each[at]) for each in simple) for at in range(3))
+            yield Rule((ids, classes, types), selector, found)
+
+
+def _within(outer: bool | None, prelude: str) -> bool | None:
+    if not prelude.startswith("@") or outer is False:
+        return outer
+    keyword, condition = re.findall(r"(?s)@([\w-]*)(.*)", prelude.lower())[0]
+    inner = _applies(condition) if keyword == "media" else None if keyword in ("supports", "layer") else False
+    return inner and outer
+
+
+def _applies(media: str) -> bool | None:
+    """Whether a list of media queries holds on every screen. None if it holds on some, or if that cannot be told."""
+    results = set()
+    for width in _SCREEN_WIDTHS:
+        queries = {_holds(query, width) for query in media[:1000].split(",")}
+        results.add(True if True in queries else None if None in queries else False)
+    return results.pop() if len(results) == 1 else None
+
+
+def _holds(query: str, width: int) -> bool | None:
+    terms = {_term_holds(term.strip(), width) for term in re.sub(r"^\s*(?:not|only)\b", "", query).split(" and ")}
+    holds = False if False in terms else None if None in terms else True
+    return holds if holds is None else holds != query.lstrip().startswith("not")
+
+
+def _term_holds(term: str, width: int) -> bool | None:
+    if bound := _WIDTH.fullmatch(term):
+        pixels = visibility.pixels(bound[2], 16)
+        return None if pixels is None else width >= pixels if bound[1] == "min" else width <= pixels
+    return True if term in ("", "all", "screen") else False if term in ("print", "speech") else None

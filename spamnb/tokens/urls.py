@@ -1,0 +1,90 @@
+"""Where a click on a link would go. Links are read as text, and never followed."""
+
+import re
+from typing import NamedTuple
+
+from spamnb.tokens import domains
+
+IN_TEXT = re.compile(r"(?:https?://|www\.)[^\s<>\"')\]]+")
+_WEB = re.compile(r"(?:https?:[/\\]*|[/\\]{2,})([^/?#\\]*)(.*)", re.S)
+# Clients take a link with no scheme for a host name, unless it looks like a file.
+_BARE = re.compile(
+    r"((?:[\w-]+\.)+(?!(?:s?html?|php|aspx?|jsp|cgi|cfm|gif|jpe?g|png|bmp|svg|webp|pdf|css|js|txt|exe)\b)[^\W\d_]{2,}"
+    r"(?::\d+)?)((?:[/?#].*)?)",
+    re.S,
+)
+_PLAIN_HOST = re.compile(r"(?:[a-z0-9_-]+\.)*[a-z][a-z0-9-]*\.?|(?:(?:[1-9]\d{0,2}|0)\.){3}(?:[1-9]\d{0,2}|0)")
+_HOST_AND_PORT = re.compile(r"(\[[^\]]*\]|[^:]*)(:?)")
+_C0_AND_SPACE = "".join(map(chr, range(33)))
+_LONGEST_HOST = 1000
+_MOST_REWRITINGS = 4
+
+
+class Url(NamedTuple):
+    """In lower case."""
+
+    host: str
+    rest: str
+    has_user_name: bool = False
+    has_port: bool = False
+    is_redirected: bool = False
+    """Whether it lay inside a link that anyone can make, and not one that the recipient's site rewrote."""
+
+
+def destination(link: str) -> Url | None:
+    """Return where a link leads, through any known redirector, or None if it is no web address.
+
+    >>> destination(" HTTP:\\\\good.example@0x7f.1:81\\\\a")
+    Url(host='127.0.0.1', rest='\\\\a', has_user_name=True, has_port=True, is_redirected=False)
+    """
+    url = _parsed(link)
+    for _ in range(_MOST_REWRITINGS):
+        if url is None or (inner := _parsed(_target(url))) is None:
+            break
+        url = inner._replace(is_redirected=url.is_redirected or "google." in url.host)
+    return url
+
+
+def _parsed(link: str) -> Url | None:
+    link = link.strip(_C0_AND_SPACE).lower().replace("\n", "").replace("\r", "").replace("\t", "")
+    match = _WEB.match(link) or _BARE.fullmatch(link[:_LONGEST_HOST])
+    if not match:
+        return None
+    _, at, place = match[1].rpartition("@")
+    host, colon = _HOST_AND_PORT.findall(place[:_LONGEST_HOST])[0]
+    if not _PLAIN_HOST.fullmatch(host):
+        host = _as_browsers_read(host)
+    return Url(host.rstrip("."), match[2], bool(at), bool(colon)) if host.rstrip(".") else None
+
+
+def _as_browsers_read(host: str) -> str:
+    from turbohtml.extract import normalize_url  # few links need it, and plain mail starts sooner without
+
+    try:
+        return normalize_url(f"http://{host}/").split("/")[2]
+    except (ValueError, IndexError):
+        return ""
+
+
+def _target(url: Url) -> str:
+    host, rest = url.host, url.rest
+    if host.endswith(".safelinks.protection.outlook.com"):
+        return _parameter(rest, "url")
+    if host == "linkprotect.cudasvc.com":
+        return _parameter(rest, "a")
+    if host in ("urldefense.proofpoint.com", "urldefense.com", "urldefense.us"):
+        if rest.startswith("/v3/__"):
+            return rest[6:].partition("__;")[0].removesuffix("__")
+        return _parameter(rest.replace("-", "%").replace("_", "/") if rest.startswith("/v2/") else rest, "u")
+    if "mimecast" in host and domains.registered(host) in ("mimecast.com", "mimecastprotect.com"):
+        return _parameter(rest, "domain")
+    if rest.startswith(("/url?", "/amp/")) and re.fullmatch(r"google\.(?:com?\.)?\w{2,3}", domains.registered(host)):
+        return re.sub("^/amp/(?:s/)?", "//", rest) if rest[1] == "a" else _parameter(rest, "q|url")
+    return ""
+
+
+def _parameter(rest: str, names: str) -> str:
+    from urllib.parse import unquote
+
+    found = re.search(rf"[?&](?:amp;)?(?:{names})=([^&#]+)", rest)
+    return unquote(found[1]) if found else ""
