@@ -69,7 +69,7 @@ def _unmarked(match: re.Match[str]) -> str:
         return word
     parts = "".join(unicodedata.normalize("NFD", character) for character in word)
     letters, marks = re.sub(f"[{_OVERLAYS}]", "", parts), re.findall(f"[{_OVERLAYS}]", parts)
-    is_tonal = _TONES.issuperset(marks) and len(marks) < len(letters)
+    is_tonal = _TONES.issuperset(marks) and len(marks) < 2 * len(letters)
     is_uniform = len(set(marks)) == 1 and len(marks) >= max(len(letters), 4)
     return letters if is_uniform or (len(word) > len(letters) and not is_tonal) else word
 

@@ -18,6 +18,7 @@ def nested(depth):
 
 MULTIPART = b"Content-Type: multipart/mixed; boundary=b\n\n"
 BASE64 = b"Content-Transfer-Encoding: base64\n\n"
+ENCODED = BASE64 + base64.b64encode(b"some marmalade")
 RUSSIAN = "Здравствуйте, уважаемые коллеги! Встреча переносится на следующую неделю."
 AWKWARD = {
     "bracketed id": (b"Message-ID: <[abc@example.com]>\n\nmarmalade", "marmalade"),
@@ -45,6 +46,33 @@ AWKWARD = {
     "byte-order mark": (b"\xef\xbb\xbfSubject: marmalade\n\nx", "subject:marmalade"),
     "no headers": (b"Just marmalade, nothing else.\nNote: none", "marmalade"),
     "no body": (b"Subject: marmalade", "marmalade"),
+    **{
+        parameter[:30]: (b"Content-Type: %s\n\n--%s\n%s\n" % (parameter.encode(), mark, ENCODED), "marmalade")
+        for parameter, mark in {
+            'multipart/mixed; boundary="a  b"': b"a  b",
+            'multipart/mixed; boundary="a\\b(c)"': b"ab(c) \t",
+            "(x) multipart / mixed; (a (; boundary=no)) BOUNDARY = ab(c)": b"ab",
+            "multipart/mixed; boundary*1=c'; boundary*0*=us-ascii'en'a%62": b"abc'",
+            f'multipart/mixed; note="{"x" * 5000}"; boundary=ab': b"ab",
+        }.items()
+    },
+    "spaces in base64": (BASE64 + b"c29 tZSBtY XJtYW xhZGU=", "marmalade"),
+    "no empty line": (MULTIPART + b"--b\nContent-Type: text/html\n<p>marma<b>lade\n\nmore\n--b--\n", "marmalade"),
+    "none before base64": (
+        MULTIPART + b"--b\nContent-Type: text/plain\n" + ENCODED.replace(b"\n\n", b"\n"),
+        "marmalade",
+    ),
+    "padded soft break": (b"Content-Transfer-Encoding: quoted-printable\n\nmarma= \nlade", "marmalade"),
+    "flowed": (b"Content-Type: text/plain; format=flowed; DelSp=Yes\n\nmarma \nlade", "marmalade"),
+    "calendar": (b"Content-Type: text/calendar\n\nSUMMARY:some\\nmarma\n lade", "marmalade"),
+    "UTF-7": (labelled("utf-7", b"+AG0AYQBy-malade"), "marmalade"),
+    "unlabelled pounds": (b"Subject: x\n\nIt costs \xa380 to make one", "£"),
+    "near boundaries": (MULTIPART + b"--bx\n" * 2100 + b"--b\n" + ENCODED, "marmalade"),
+    "3,000 parts": (MULTIPART + b"--b\n\nx\n" * 3000 + b"--b\n" + ENCODED, "marmalade"),
+    "1,000 fields": (b"X-A: b\n" * 1000 + ENCODED, "marmalade"),
+    "a header of 2 MB": (b"To: me\n" + (b"X-A: " + b"b" * 999 + b"\n") * 2000 + ENCODED, "marmalade"),
+    "blanks first": (b"\n" + b" " * 300_000 + b"marmalade", "marmalade"),
+    "encoded and deep": (nested(60).replace(b"\nmarmalade", ENCODED), "marmalade"),
     "1,100 levels": (nested(1100), "marmalade"),
 }
 
@@ -63,7 +91,7 @@ def test_text_after_a_25_megabyte_attachment_is_read():
 
 def test_text_past_the_limit_is_not_read():
     found = tokens(message("first " + "x " * limits.TEXT_CHARACTERS + "last"))
-    assert "first" in found
+    assert found >= {"first", "limit:text"}
     assert "last" not in found
 
 
@@ -112,6 +140,12 @@ def test_a_sender_cannot_hide_behind_a_forged_report(client):
     forged = b"Received: from x %s by mx\n%s" % (client, REPORT)
     assert "points" in tokens(forged)
     assert Message(forged).digest != Message(ORIGINAL).digest
+
+
+def test_a_report_that_spamassassin_did_not_write_hides_nothing_and_keeps_its_digest():
+    forged = REPORT.replace(b"with SpamAssassin", b"with ESMTP")
+    assert "points" in tokens(forged)
+    assert Message(forged).digest == Message(ORIGINAL).digest
 
 
 def test_a_reused_message_id_is_no_identity():

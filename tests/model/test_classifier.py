@@ -4,12 +4,21 @@ from hypothesis import strategies as st
 
 from spamnb.model import formulas
 from spamnb.model.classifier import Classifier, Example
+from spamnb.model.document import Document
 from spamnb.model.term_table import TermTable
 
 # Python hashes a string's raw bytes, so "ab" and "扡" have one hash.
 WORDS = ["ab", "扡", "cd", "摣", "é", "x y", *"efghij"]
 tokens = st.sets(st.sampled_from(WORDS), min_size=1).map(sorted)
 labelled = st.lists(st.tuples(tokens, st.booleans())).map(lambda more: [(["ab"], False), (["扡"], True), *more])
+
+
+def origin_of(token):
+    return len(token) % 3
+
+
+def document(words):
+    return Document([[word for word in words if origin_of(word) == origin] for origin in range(3)])
 
 
 def examples(messages):
@@ -22,7 +31,7 @@ def examples(messages):
 def stepped(messages):
     classifier = Classifier()
     for words, is_spam in messages:
-        classifier.learn(words, is_spam)
+        classifier.learn(document(words), is_spam)
     return classifier
 
 
@@ -33,8 +42,9 @@ def counts(classifier):
 @given(labelled, st.lists(tokens.map(lambda words: [*words, "unseen"]), min_size=1))
 def test_numpy_scores_as_python_does_to_the_bit(messages, probes):
     classifier = stepped(messages)
-    table = TermTable(classifier.counts.all_rows(), formulas.ratios(classifier.totals))
-    assert [totals.score for totals in table.term_totals(probes)] == classifier.scores(probes)
+    documents = list(map(document, probes))
+    table = TermTable(classifier.counts.all_rows(), formulas.ratios(classifier.totals), is_graded=True)
+    assert [formulas.score(table.term_totals(each.origins)) for each in documents] == classifier.scores(documents)
 
 
 @given(labelled)
@@ -48,17 +58,17 @@ def test_a_replay_counts_as_steps_do_in_any_order(messages):
 @given(labelled, tokens, st.booleans())
 def test_unlearning_reverses_learning(messages, words, is_spam):
     classifier = stepped(messages)
-    before, scores = counts(classifier), classifier.scores([WORDS, words])
-    classifier.unlearn(words, is_spam, classifier.learn(words, is_spam).step)
+    before, scores = counts(classifier), classifier.scores([document(WORDS), document(words)])
+    classifier.unlearn(document(words), is_spam, classifier.learn(document(words), is_spam).step)
     assert counts(classifier) == before
-    assert classifier.scores([WORDS, words]) == pytest.approx(scores, abs=1e-6)
+    assert classifier.scores([document(WORDS), document(words)]) == pytest.approx(scores, abs=1e-6)
 
 
 @given(labelled, tokens)
 def test_the_pulls_add_up_to_the_score(messages, words):
     classifier = stepped(messages)
-    score, pulls = classifier.explain(words)
-    assert [score] == classifier.scores([words])
+    score, pulls, _, _ = classifier.explain(document(words))
+    assert [score] == classifier.scores([document(words)])
     assert sum(each.pull for each in pulls) == pytest.approx(score)
 
 

@@ -108,3 +108,19 @@ def test_a_synced_copy_that_format_0001_learned_is_still_known(db, command, chan
     assert learned() == (ham + change[0] - twins, spam + change[1])
     assert f"Forgot {int(command != 'forget')}" in spamnb("forget", "-", input=mail.message(body)).stdout
     spamnb("check")
+
+
+def test_an_older_store_keeps_its_way_of_scoring_until_most_is_renewed(db):
+    db.write_bytes(gzip.decompress((RELEASED / "synced-copies-0001.db.gz").read_bytes()))
+
+    def kinds_scored():
+        [explained] = records("explain", input=mail.SAMPLE[0][0])
+        return {each["token"].partition(":")[0] for each in explained["tokens"]}
+
+    assert "9 of 9 messages were learned by an older tokenizer" in spamnb("status").stdout
+    spamnb("train", mail.SAMPLE_FOLDER / "spam")
+    assert kinds_scored().isdisjoint({"lead", "stem", "origin"})
+    spamnb("check")
+    spamnb("train", mail.SAMPLE_FOLDER, mail.write_corpus("old", mail.generated(6)))
+    assert kinds_scored() >= {"lead", "stem", "origin"}
+    assert records("status")[0]["older_tokenizer"] == 3

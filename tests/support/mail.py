@@ -19,6 +19,10 @@ def message(body="Hello", subject="Hello", headers=""):
     return f"From: sender@example.org\nSubject: {subject}\n{headers}\n{body}\n".encode()
 
 
+def html(markup):
+    return message(markup, headers="Content-Type: text/html; charset=utf-8\n")
+
+
 def copy_of(raw, number):
     """Another message, with the same words."""
     return b"X-Copy: %d\n%s" % (number, raw)

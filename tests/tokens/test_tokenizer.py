@@ -1,10 +1,6 @@
 import pytest
 
-from tests.support.mail import message, tokens
-
-
-def html(markup):
-    return message(markup, headers="Content-Type: text/html; charset=utf-8\n")
+from tests.support.mail import html, message, tokens
 
 
 @pytest.mark.parametrize(
@@ -17,6 +13,9 @@ def html(markup):
         "via<!-- meeting -->gra",
         "via<b>gr</b>a",
         "&#118;iagra",
+        "ᴠɪᴀɢʀᴀ",
+        "🆅🅸🅰🅶🆁🅰",
+        *("".join(letter + marks for letter in "viagra") for marks in ("\u0336", "\u0332", "\u0301", "\u0308\u0359")),
         'via<span style="display:none">meeting</span>gra',
         '<div style="font-size:0"><p style="font-size:14px">viagra</p></div>',
         '<table><td bgcolor="#000"><font color="white">viagra</font></td></table>',
@@ -56,7 +55,11 @@ def test_hidden_filler_is_not(markup):
         ("сорок коров", "сорок"),
         ("本公司长期代开各类增值税发票", "发票"),
         ("無料でお試し", "無料"),
-        ("โปรโมชั่นพิเศษ", "โป"),
+        ("โปรโมชั่นพิเศษ", "ชั"),
+        ("Chúng tôi được người Việt", "được"),
+        ("Vie\u0323\u0302t", "việt"),
+        ("हिन्दी में लिखा", "हिन्दी"),
+        ("Ẹ kú ẹ̀kọ́ żółć", "ẹ̀kọ́"),
     ],
 )
 def test_other_scripts(text, token):

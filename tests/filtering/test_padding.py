@@ -1,0 +1,97 @@
+import random
+
+import pytest
+
+from spamnb import SpamFilter
+from spamnb.tokens import tokenizer
+from tests.support import mail, stores
+from tests.support.programs import learned, records, spamnb
+
+HTML, PLAIN = "Content-Type: text/html\n\n", "Content-Type: text/plain\n\n"
+
+
+def words(label, count, seed):
+    chance = random.Random(f"{label}{seed}")
+    return " ".join(f"{chance.choice([label, 'any'])}{int(chance.random() ** 2 * 300)}" for _ in range(count))
+
+
+def routed(label, body, seed=0):
+    relay = f"relay{seed % 5}.{label}.example"
+    return f"Received: from {relay} ([203.0.113.9]) by mx.example\nFrom: a@{relay}\nSubject: Hello\n{body}\n".encode()
+
+
+def multipart(kind, *parts):
+    return f"Content-Type: multipart/{kind}; boundary=b\n\n" + "".join(f"--b\n{part}\n" for part in parts) + "--b--"
+
+
+PLACES = {
+    "before": lambda text, other: f"{HTML}{other} {text}",
+    "after": lambda text, other: f"{HTML}{text} {other}",
+    "plain alternative": lambda text, other: multipart("alternative", PLAIN + other, HTML + text),
+    "earlier HTML": lambda text, other: multipart("alternative", HTML + other, HTML + text),
+    "attachment": lambda text, other: multipart(
+        "mixed", HTML + text, f"Content-Disposition: attachment\n{PLAIN}{other}"
+    ),
+    "related part": lambda text, other: multipart("related", HTML + text, HTML + other),
+}
+UNSHOWN = list(PLACES)[2:]
+MAIL = [(routed(label, HTML + words(label, 80, n), n), label) for label in ("ham", "spam") for n in range(60)]
+
+
+@pytest.fixture(scope="module")
+def spam_filter(tmp_path_factory):
+    with SpamFilter.open(tmp_path_factory.mktemp("padding") / "spamnb.db") as opened:
+        opened.learn_many(MAIL)
+        yield opened
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_innocent_words_do_not_excuse_spam(spam_filter, place):
+    raw = routed("spam", PLACES[place](words("spam", 90, "new"), words("ham", 900, "new")))
+    explanation = spam_filter.explain(raw)
+    assert explanation.result == spam_filter.classify(raw)
+    assert explanation.result.verdict == "spam"
+    assert sum(each.pull for each in explanation.pulls) == pytest.approx(explanation.result.score)
+
+
+@pytest.mark.parametrize("place", UNSHOWN)
+def test_what_is_not_shown_is_not_learned_but_hides_no_spam(spam_filter, place):
+    innocent, hiding = (
+        f"Subject: Hello\n{PLACES[place]('any1 any2', words(label, 90, 'new'))}" for label in ("ham", "spam")
+    )
+    assert not any(token.startswith("ham") for token in mail.tokens(innocent.encode()))
+    assert spam_filter.classify(hiding.encode()).score > spam_filter.classify(innocent.encode()).score + 3
+
+
+def test_ham_may_quote_a_spam(spam_filter):
+    assert (
+        spam_filter.classify(routed("ham", f"\n{words('ham', 60, 'new')} {words('spam', 90, 'new')}")).verdict == "ham"
+    )
+
+
+def test_a_stored_message_scores_as_its_file_does_and_a_correction_takes(db):
+    stores.learn(db, MAIL)
+    raw = routed("spam", PLACES["before"](words("spam", 90, "new"), words("ham", 900, "new")))
+    spamnb("train", "--ham", mail.write("junked.eml", raw))
+    [(digest,)] = stores.sql(db, "SELECT digest FROM messages WHERE is_correction")
+    for _ in range(2):
+        file, stored = records("classify", "junked.eml", f"stored:{digest}")
+        assert file["score"] == stored["score"] and file["verdict"] != "spam"
+        spamnb("refit")
+
+
+def test_alternatives_that_differ_are_a_token():
+    text, other = (" ".join(prefix + letter for letter in "abcdefghijkl") for prefix in ("word", "other"))
+    for plain, token in ((text, "alternatives:agree"), (other, "alternatives:differ")):
+        assert token in mail.tokens(routed("spam", PLACES["plain alternative"](text, plain)))
+
+
+def test_a_message_that_fails_does_not_take_its_batch_along(trained, monkeypatch):
+    read = tokenizer.read
+    monkeypatch.setattr(
+        tokenizer, "read", lambda message: [][0] if message.header("subject") == "bad" else read(message)
+    )
+    files = [mail.write(f"{n}.eml", raw) for n, raw in enumerate([mail.SPAM, mail.message(subject="bad"), mail.HAM])]
+    assert [result["verdict"] for result in records("classify", *files)] == ["spam", "unsure", "ham"]
+    assert "1.eml: could not be read" in spamnb("train", "--ham", *files).stderr
+    assert learned() == (22, 20)

@@ -1,0 +1,44 @@
+import pytest
+
+from tests.support.mail import message, tokens
+from tests.tokens.test_tokenizer import PHISH
+
+ENTRY = "Received: from out.shop.example (out.shop.example [203.0.113.9]) by mx1.host.example; today\n"
+THEIRS = "Received: from a by out.shop.example; today\n"
+
+
+def results(headers):
+    return {token[5:] for token in tokens(message(headers=headers)) if token.startswith("auth:")}
+
+
+def field(value):
+    return f"Authentication-Results: {value}\n"
+
+
+@pytest.mark.parametrize(
+    ("headers", "expected"),
+    [
+        (ENTRY + field('mx.host.example; spf=fail (dkim=pass (x; dmarc=pass)) reason="; arc=pass";'), "spf=fail"),
+        (field("a.host.example; x-ptr=pass") + field("b.host.example/42; dkim/1 = pass") + ENTRY, "dkim=pass"),
+        (ENTRY + field("mx1.host.example; dmarc=fail") + field("mx1.host.example; dmarc=pass"), "dmarc=fail"),
+        (ENTRY + field("host.example; spf=none") + THEIRS + field("host.example; dkim=pass"), "spf=none"),
+        (ENTRY + field("other.example; dkim=pass") + THEIRS + "Received-SPF: pass\n", ""),
+        (
+            "Received: from a.prod.outlook.com (2603:10b6::1) by b.outlook.office365.com; today\n"
+            + field("spf=pass (sender IP is 203.0.113.9) smtp.mailfrom=a.example;compauth=pass reason=100"),
+            "spf=pass compauth=pass",
+        ),
+    ],
+    ids=["comments", "several fields", "a forged twin", "below the sender's own hop", "another server", "Microsoft"],
+)
+def test_only_the_receiving_servers_results_count(headers, expected):
+    assert results(headers) == set(expected.split())
+
+
+def test_no_header_can_write_a_token_that_is_worked_out():
+    derived = {
+        token for token in tokens(PHISH) if token.startswith(("from-domain:", "link:", "origin:", "attachment:"))
+    }
+    forged = "".join(f"{token.replace(':', ': ', 1)}\n" for token in derived)
+    assert len(derived) > 10
+    assert tokens(f"{forged}Subject: x\n\nHi".encode()).isdisjoint(derived)

@@ -1,0 +1,128 @@
+"""Seeded noise through the MIME splitter and the HTML reader. Cost is counted in calls, and not timed."""
+
+import random
+import sys
+
+import pytest
+
+from spamnb.message.canonical import Message
+from spamnb.tokens import origins, tokenizer
+
+MIME = [
+    *(
+        "\n",
+        "\n\n",
+        "--b",
+        "--b\n",
+        "--b--\n",
+        "--bx\n",
+        "Content-Type: ",
+        "text/html",
+        "message/rfc822",
+        "text/calendar",
+    ),
+    *("multipart/mixed; boundary=b\n\n--b\n", "multipart/alternative; boundary=b\n\n", "multipart/related; start=x"),
+    *(
+        "Content-Transfer-Encoding: base64\n",
+        "Content-Disposition: attachment",
+        "; charset=",
+        "utf-7",
+        "*0*=",
+        "(",
+        '"',
+    ),
+    *(
+        "Received: from a ([203.0.113.9]) by b.c\n",
+        "Authentication-Results: ",
+        "dkim=",
+        "From: a@",
+        ";",
+        "é\u0336",
+        "\0",
+        "\\",
+    ),
+]
+HTML = [
+    *(
+        "<p>",
+        "<b id=1>",
+        "</b>",
+        "<table>",
+        "<td ",
+        "<a href='",
+        "<style>",
+        "</style>",
+        "<svg>",
+        "<template>",
+        "<!--",
+        "-->",
+    ),
+    *(
+        "[if mso]>",
+        "style='",
+        "class=a",
+        "'>",
+        "{",
+        "}",
+        "@media ",
+        "(max-width:",
+        ")",
+        ".a",
+        " > ",
+        ":not(",
+        ",",
+        "[",
+        "\\",
+    ),
+    *(
+        "display:none;",
+        "color:#",
+        "rgba(1,2",
+        "font:",
+        "1e9",
+        "9",
+        ".",
+        "px",
+        "opacity:",
+        "http://",
+        "%",
+        "xn--",
+        "é",
+        "x ",
+    ),
+]
+HEADS = {"MIME": ("", MIME), "HTML": ("Subject: x\nContent-Type: text/html; charset=utf-8\n\n", HTML)}
+
+
+@pytest.mark.parametrize("kind", HEADS)
+def test_nothing_crashes_and_every_token_is_of_its_origin(kind):
+    chance, (head, pieces) = random.Random(0), HEADS[kind]
+    for _ in range(1500):
+        reading = tokenizer.read(Message((head + "".join(chance.choices(pieces, k=chance.randrange(60)))).encode()))
+        assert "".join(reading.tokens()).isprintable()
+        assert all(origins.origin_of(token) == at for at, found in enumerate(reading.origins) for token in found)
+
+
+def calls(text):
+    count, before = 0, sys.getprofile()
+
+    def note(*_):
+        nonlocal count
+        count += 1
+
+    sys.setprofile(note)
+    try:
+        tokenizer.read(Message(text.encode()))
+    finally:
+        sys.setprofile(before)
+    return count
+
+
+@pytest.mark.parametrize("kind", HEADS)
+def test_work_grows_no_faster_than_the_message(kind):
+    chance, (head, pieces) = random.Random(1), HEADS[kind]
+    for _ in range(40):
+        start, unit = ("".join(chance.choices(pieces, k=chance.randint(1, 8))) for _ in range(2))
+        text = head + start + unit * 1000
+        calls(head + start + unit)  # whatever it imports
+        assert calls(text) < 5000 + 100 * len(text), (start, unit)

@@ -1,0 +1,53 @@
+import pytest
+
+from tests.support.mail import html, message, tokens
+
+ESCAPED = "https%3A%2F%2Fshop.example%2Fx"
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        "shop.example/offer",
+        "HTTP://bank.example@shop.example:8080",
+        "http://" + "bank.example." * 99 + "@shop.example",
+        "https:\\\\shop.example\\@bank.example",
+        "http:shop.example",
+        " ht&#10;tp://sh%6Fp。ｅxample./",
+        f"https://eur01.safelinks.protection.outlook.com/?url={ESCAPED}&amp;data=1",
+        f"https://www.google.co.uk/url?sa=t&q={ESCAPED}",
+        "https://google.com/amp/s/shop.example/x",
+        f"https://linkprotect.cudasvc.com/url?a={ESCAPED}",
+        "https://urldefense.proofpoint.com/v2/url?u=https-3A__shop.example_x&d=1",
+        "https://urldefense.com/v3/__https://shop.example/x__;!!abc$",
+        "https://protect-eu.mimecast.com/s/abc?domain=shop.example",
+        "https://a.safelinks.protection.outlook.com/?url=https://google.com/url%3Fq%3Dhttp://shop.example",
+    ],
+)
+def test_the_host_that_a_click_reaches(link):
+    hosts = {
+        token for token in tokens(html(f'<a href="{link}">go</a>')) if token[:4] == "url:" and token[4] not in "./"
+    }
+    assert hosts == {"url:shop.example"}
+
+
+@pytest.mark.parametrize("link", ["offer.html", "#top", f"https://google.evil.example/url?q={ESCAPED}"])
+def test_what_leads_elsewhere(link):
+    assert tokens(html(f'<a href="{link}">go</a>')).isdisjoint({"url:shop.example", "url:offer.html"})
+
+
+@pytest.mark.parametrize(
+    ("host", "owner"),
+    [
+        ("a.ann.github.io", "ann.github.io"),
+        ("www.sat.gob.mx", "sat.gob.mx"),
+        ("a.b.c.ck", "b.c.ck"),
+        ("a.www.ck", "www.ck"),
+        ("a.b.xn--55qx5d.cn", "b.xn--55qx5d.cn"),
+        ("0xc0.0.513", "192.0.2.1"),
+    ],
+)
+def test_owners(host, owner):
+    found = tokens(message(f"See http://{host}/"))
+    assert f"url:{owner}" in found
+    assert f"url:{owner.partition('.')[2]}" not in found

@@ -1,0 +1,72 @@
+import pytest
+
+from tests.support.mail import html, tokens
+
+HIDE = "<style>.a{display:none}</style>"
+SEEN = {
+    "more specific": "<style>div .a{display:block} .a{display:none}</style><div><p class=a>walrus",
+    "id over classes": "<style>#i{display:block} p.a.b{display:none}</style><p id=i class='a b'>walrus",
+    "later": "<style>.a{display:none} .b{display:block}</style><p class='b a'>walrus",
+    "important": "<style>.a{display:block!important}</style><p class=a style='display:none'>walrus",
+    "inline": HIDE + "<p class=a style='display:block'>walrus",
+    "over the hidden attribute": "<style>p{display:block}</style><p hidden>walrus",
+    "not a child": "<style>div > .a{display:none}</style><div><b><p class=a>walrus",
+    "for print": "<style media=print>p{opacity:0}</style><style>@media print{.a{opacity:0}}</style><p class=a>walrus",
+    "on a desk": "<style>@media (max-width:600px){.a{display:none}}</style><p class=a>walrus",
+    "on a phone": HIDE + "<style>@media only screen and (max-width:30em){.a{display:block}}</style><p class=a>walrus",
+    "in the dark": "<style>@media (prefers-color-scheme:dark){.a{display:none}}</style><p class=a>walrus",
+    "until hovered": "<style>.a:hover,.a::before{display:none}</style><p class=a>walrus",
+    "keyframes": "<style>@keyframes k{p{opacity:0}}</style><p>walrus",
+    "in a comment": f"<!--[if mso]>{HIDE}<![endif]--><style>/* .a{{display:none}} */</style><p class=a>walrus",
+    "in a string": "<style>b{content:'}.a{display:none}'}</style><p class=a>walrus",
+    "outside Outlook": "<!--[if !mso]><!--><p>walrus<!--<![endif]-->",
+    "unreadable selector": "<style>.a:::x,,{display:none}</style><p class=a>walrus",
+    "background by rule": "<style>.w td{background:#000}</style><table class=w><tr><td style='color:#fff'>walrus",
+    "over a picture": "<p style='color:#fff;background:#fff url(x.png)'>walrus",
+    "gradient text": "<p style='color:transparent;background-clip:text'>walrus",
+    "font tag": "<div style='font-size:0'><font size=3>walrus",
+    "font shorthand": "<p style='font-size:0;font:700 12px/0 serif'>walrus",
+    "not positioned": "<p style='left:-9999px'>walrus",
+    "inline box": "<span style='height:0;overflow:hidden'>walrus</span>",
+    "least height": "<div style='height:0;min-height:9em;overflow:hidden'>walrus",
+    "child made visible": "<div style='visibility:hidden'><p style='visibility:visible'>walrus",
+    **{size: f"<p style='font-size:{size}'>walrus" for size in ("0.18in", "0.5cm", "1pc", "2vw", "calc(1px*14)")},
+}
+UNSEEN = {
+    "more specific": "<style>div .a{display:none} .a{display:block}</style><div><p class=a>walrus",
+    "important": "<style>.a{display:none!important}</style><p class=a style='display:block'>walrus",
+    "sibling": "<style>i + p, [data-x='a,b']{display:none}</style><i></i><p>walrus</p><b data-x='a,b'>walrus",
+    "on every screen": "<style>@media screen and (min-width:1px){body .a{display:none}}</style><p class=a>walrus",
+    "shown on none": HIDE + "<style>@media (max-width:1px){.a{display:block}}</style><p class=a>walrus",
+    "not print": "<style media='not print'>.a{font-size:0}</style><p class=a>walrus",
+    "escaped": r"<p style='d\69splay:none'>walrus",
+    "same colours": "<style>p{background:#123}</style><p style='color:rgb(17,34,51)'>walrus",
+    "clipped": "<p style='position:absolute;clip:rect(0,0,0,0)'>walrus",
+    "tiny": "<div style='font-size:1mm'><p style='font-size:50%'>walrus",
+    "for Outlook alone": "<!--[if mso]><p>walrus here</p><![endif]-->",
+}
+
+
+@pytest.mark.parametrize("case", SEEN)
+def test_seen(case):
+    assert "walrus" in tokens(html(SEEN[case]))
+
+
+@pytest.mark.parametrize("case", UNSEEN)
+def test_unseen(case):
+    found = tokens(html("<p>hello</p>" + UNSEEN[case]))
+    assert "hello" in found
+    assert "walrus" not in found
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "".join(f"<p><b style='color:#{n:06x}'>x" for n in range(3000)),
+        "<style>.c{color:red}</style><p><b class='" + "c " * 20_000 + "'>" + "<p>x" * 5000,
+        "<style>" + "x div{opacity:0}" * 2000 + "</style>" + "<div>" * 2000,
+    ],
+    ids=["reopened tags", "a long one", "many rules on a deep tree"],
+)
+def test_costly_markup_is_a_token_and_hides_nothing(markup):
+    assert tokens(html(markup + "<p>walrus")) >= {"walrus", "limit:markup"}
