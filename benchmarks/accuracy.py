@@ -17,7 +17,6 @@ from spamnb.evaluation.metrics import summarise
 
 PROTOCOLS = ("online", "split", "future", "cold")
 FILTERS = ("spamnb", "bogofilter", "scikit-learn")
-FLOOR = 0.005  # in a ratio, a lower (1-ROCA)% counts as this
 
 
 def measure(folder, name):
@@ -50,7 +49,7 @@ def ranking(results):
 
 
 def print_ranking(cells):
-    ratios = [max(errors["spamnb"], FLOOR) / max(best, FLOOR) for _, _, errors, best in cells]
+    ratios = [corpora.ratio(errors["spamnb"], best) for _, _, errors, best in cells]
     rows = [
         (name, protocol, *(f"{errors[f]:.4f}" if f in errors else "" for f in FILTERS), f"{best:.4f}", f"{ratio:.2f}")
         for (name, protocol, errors, best), ratio in zip(cells, ratios, strict=True)

@@ -57,7 +57,7 @@ def is_right(label, result):
 
 def hammiest_words(store):
     """The best that a spammer who could read the store would choose."""
-    with Database(Location(store), read_only=True) as database, ledger.reading(database) as counts:
+    with Database(Location(store), read_only=True) as database, ledger.reading(ledger.Layer(database)) as counts:
         rows = [row for row in counts.all_rows() if row[0].isalpha()]
     return [token for token, *_ in sorted(rows, key=lambda row: (row[2] + 0.5) / (row[1] + 0.5))[:FILLER_WORDS]]
 

@@ -25,6 +25,11 @@ def samples(corpus):
     return protocols.samples(Item(str(path), path.read_bytes(), label) for label, path in index(corpus))
 
 
+def ratio(error, other):
+    """Of two values of (1-ROCA)%. One below 0.005 counts as that."""
+    return max(error, 0.005) / max(other, 0.005)
+
+
 def share(part):
     return f"{part.rate:.3%} ({part.some:,} of {part.total:,})"
 

@@ -15,6 +15,7 @@ from spamnb.categorical.columns import Columns, positions
 from spamnb.categorical.estimator import DEFAULT_MODEL
 from spamnb.cli.inputs import encoding_option, json_option
 from spamnb.cli.output import counted, say, say_json, say_table, warn
+from spamnb.cli.target import Target
 from spamnb.errors import InputError
 from spamnb.tables.table import Table, open_table
 from spamnb.tables.writing import row_writer
@@ -50,7 +51,7 @@ def categorical() -> None:
 @encoding_option
 @click.pass_obj
 def train(
-    db: str | None, file: str, model: str, label: str | None, ignore: list[str], replace: bool, add: bool, encoding: str
+    target: Target, file: str, model: str, label: str | None, ignore: list[str], replace: bool, add: bool, encoding: str
 ) -> None:
     """Add a table's rows to a model, or replace the model.
 
@@ -65,7 +66,9 @@ def train(
     if replace and add:
         raise click.UsageError("give --replace or --add, not both")
     with open_table(file, encoding) as table:
-        trained, new_rows, known_rows = training.train(db, model, table, label, ignore, warn, replace, add)
+        trained, new_rows, known_rows = training.train(
+            target.whole_store, model, table, label, ignore, warn, replace, add
+        )
     say(f"Learned {counted(new_rows, 'row')}" + f"; already knew {known_rows:,}" * bool(known_rows) + ".")
     classes = Tables(trained.counts, 1).classes
     say(
@@ -75,8 +78,8 @@ def train(
     )
 
 
-def _classifier(db: str | None, model: str, alpha: float) -> tuple[Classifier, str]:
-    stored = saved.load(db, model)
+def _classifier(target: Target, model: str, alpha: float) -> tuple[Classifier, str]:
+    stored = saved.load(target.whole_store, model)
     return Classifier(stored.counts, alpha, warn, [stored.label_column, *stored.ignored]), stored.label_column
 
 
@@ -98,7 +101,7 @@ def _say_winner(probabilities: dict[str, float]) -> None:
 @encoding_option
 @click.pass_obj
 def classify(
-    db: str | None,
+    target: Target,
     attributes: list[str],
     file: str | None,
     model: str,
@@ -118,7 +121,7 @@ def classify(
     """
     if file and attributes:
         raise click.UsageError("give attributes or --file, not both")
-    classifier, label_column = _classifier(db, model, alpha)
+    classifier, label_column = _classifier(target, model, alpha)
     if len(attributes) == 1 and "." in attributes[0] and os.path.isfile(attributes[0]):
         raise click.UsageError("to classify the rows of a table, give it after --file")
     weigh = classifier.tables.unnormalized if unnormalized else classifier.tables.posterior
@@ -163,7 +166,7 @@ def _classify_table(
 @_alpha_option
 @json_option
 @click.pass_obj
-def explain(db: str | None, attributes: list[str], model: str, alpha: float, as_json: bool) -> None:
+def explain(target: Target, attributes: list[str], model: str, alpha: float, as_json: bool) -> None:
     """Show each attribute's pull.
 
     A pull is the log of how much likelier the value is in the winning class than in the runner-up. With the prior's,
@@ -173,7 +176,7 @@ def explain(db: str | None, attributes: list[str], model: str, alpha: float, as_
     Example:
       spamnb categorical explain Tall Slim
     """
-    classifier, _ = _classifier(db, model, alpha)
+    classifier, _ = _classifier(target, model, alpha)
     evidence = classifier.evidence_of_words(attributes)
     probabilities = classifier.tables.posterior(evidence)
     joint = dict(zip(classifier.tables.classes, classifier.tables.log_joint(evidence), strict=True))
@@ -228,7 +231,7 @@ def evaluate(
 @categorical.command(name="list")
 @json_option
 @click.pass_obj
-def list_models(db: str | None, as_json: bool) -> None:
+def list_models(target: Target, as_json: bool) -> None:
     """List the models in the store.
 
     \b
@@ -243,7 +246,7 @@ def list_models(db: str | None, as_json: bool) -> None:
             model.label_column,
             Tables(model.counts, 1).classes,
         )
-        for name, model in saved.load_all(db).items()
+        for name, model in saved.load_all(target.whole_store).items()
     ]
     header = ("model", "rows", "attributes", "label_column", "classes")
     if as_json:
@@ -259,14 +262,14 @@ def list_models(db: str | None, as_json: bool) -> None:
 @_alpha_option
 @json_option
 @click.pass_obj
-def show(db: str | None, name: str | None, model: str, alpha: float, as_json: bool) -> None:
+def show(target: Target, name: str | None, model: str, alpha: float, as_json: bool) -> None:
     """Print a model's priors, and P(value | class) for each value.
 
     \b
     Example:
       spamnb categorical show cars --alpha 0
     """
-    tables = Tables(saved.load(db, name or model).counts, alpha)
+    tables = Tables(saved.load(target.whole_store, name or model).counts, alpha)
 
     def by_class(logs: list[float]) -> dict[str, float]:
         return dict(zip(tables.classes, map(math.exp, logs), strict=True))
@@ -291,7 +294,7 @@ def show(db: str | None, name: str | None, model: str, alpha: float, as_json: bo
 @click.argument("name", required=False)
 @click.option("--model", metavar="NAME", help="The same as NAME.")
 @click.pass_obj
-def delete(db: str | None, name: str | None, model: str | None) -> None:
+def delete(target: Target, name: str | None, model: str | None) -> None:
     """Delete a model.
 
     \b
@@ -300,5 +303,5 @@ def delete(db: str | None, name: str | None, model: str | None) -> None:
     """
     if not (name := name or model):
         raise click.UsageError("name the model to delete; 'spamnb categorical list' shows them")
-    saved.delete(db, name)
+    saved.delete(target.whole_store, name)
     say(f"Deleted the model {name!r}.")

@@ -10,9 +10,12 @@ import click
 
 from spamnb.cli.inputs import Skips, jobs_option, json_option, table_options
 from spamnb.cli.output import result_as_json, say, say_json, say_table, warn
+from spamnb.cli.target import Target
 from spamnb.errors import InputError
+from spamnb.filtering import explaining
 from spamnb.filtering.spam_filter import SpamFilter
 from spamnb.filtering.tokenized import Mail, name_of, tokens_of
+from spamnb.filtering.verdicts import Explanation
 from spamnb.labels import SPAM, UNSURE
 from spamnb.message import charsets, limits
 from spamnb.message.canonical import text_as_message
@@ -55,7 +58,7 @@ def _found(
 @jobs_option
 @click.pass_obj
 def classify(
-    db: str | None,
+    target: Target,
     paths: list[str],
     text: str | None,
     as_json: bool,
@@ -76,7 +79,7 @@ def classify(
       spamnb classify --text "You have won a prize"
     """
     skips, verdicts, reasons = Skips(), set(), set()
-    spam_filter = SpamFilter(db)
+    spam_filter = target.filter()
     items: Iterable[Mail] = skips.messages(_found(spam_filter, paths, text, columns))
     with spam_filter, closing(spam_filter.classify_items(items, plain, jobs)) as results:
         for source, result in results:
@@ -109,20 +112,21 @@ def _one_message(spam_filter: SpamFilter, path: str | None, text: str | None) ->
 @click.command()
 @click.argument("path", required=False)
 @_text_option
-@click.option("--top", type=click.IntRange(0), default=15, show_default=True, help="How many tokens to list.")
+@click.option("--top", type=click.IntRange(0), default=8, show_default=True, help="How many tokens to list each way.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every known token.")
 @click.pass_obj
-def explain(db: str | None, path: str | None, text: str | None, top: int, as_json: bool) -> None:
-    """Show the tokens that decided a verdict.
+def explain(target: Target, path: str | None, text: str | None, top: int, as_json: bool) -> None:
+    """Show what decided a verdict.
 
-    Each has the numbers of ham and spam that hold it, and its pull towards spam. The pulls add up to the score.
+    First comes the pull of each origin towards spam, and these add up to the score. Then come the strongest tokens
+    each way, with the numbers of learned ham and spam that hold them.
 
     \b
     Examples:
       spamnb explain message.eml
       spamnb explain inbox.mbox:12
     """
-    with SpamFilter(db) as spam_filter:
+    with target.filter() as spam_filter:
         item = _one_message(spam_filter, path, text)
         explanation = spam_filter.explain_item(item)
     result, pulls, unseen = explanation.result, explanation.pulls, explanation.unseen
@@ -130,33 +134,43 @@ def explain(db: str | None, path: str | None, text: str | None, top: int, as_jso
         warn(result.reason)
     if as_json:
         parts = [dict(zip(_PULL_FIELDS, (*part, part.pull), strict=True)) for part in pulls]
-        say_json({**result_as_json(name_of(item), result), "tokens": parts, "unseen": unseen})
+        origins = [each._asdict() for each in explaining.by_origin(explanation)]
+        say_json({**result_as_json(name_of(item), result), "tokens": parts, "unseen": unseen, "origins": origins})
         return
     say(f"{result.verdict}: probability {result.probability:.4f}, score {result.score:.2f}")
-    rest = pulls[top:]
-    if result.reason:
-        return
-    say_table(
-        [
-            ("pull", "ham", "spam", "token"),
-            *((f"{part.pull:+.3f}", part.ham, part.spam, part.token) for part in pulls[:top]),
-            (f"{sum(part.pull for part in rest):+.3f}", "", "", f"({len(rest):,} other known tokens)"),
-            (f"{0:+.3f}", "", "", f"({unseen:,} tokens never seen)"),
-        ],
-        ">>><",
-    )
+    if result.rule:
+        say(f"The rule {result.rule} gave this verdict, whatever the score: {explaining.RULES[result.rule]}.")
+    if pulls:
+        _say_pulls(explanation, top)
+
+
+def _say_pulls(explanation: Explanation, top: int) -> None:
+    width = 2 if explanation.shared_pulls is None else 4
+    origins = [
+        (f"{pull:+.3f}", origin, f"{shared:+.3f}", f"{own:+.3f}")
+        for origin, pull, shared, own in explaining.by_origin(explanation)
+    ]
+    say()
+    say_table([row[:width] for row in [("pull", "origin", "shared", "personal"), *origins]], "<<>>"[:width])
+    for side, pulls in zip(("spam", "ham"), explaining.strongest(explanation, top), strict=True):
+        if pulls:
+            say()
+            rows = [
+                ("", f"{each.pull:+.3f}", each.ham, each.spam, explaining.described(each.token)[1]) for each in pulls
+            ]
+            say_table([("", "pull", "ham", "spam", f"strongest towards {side}"), *rows], "<>>><")
 
 
 @click.command()
 @click.argument("path", required=False)
 @_text_option
 @click.pass_obj
-def tokens(db: str | None, path: str | None, text: str | None) -> None:
+def tokens(target: Target, path: str | None, text: str | None) -> None:
     """Print a message's tokens. Needs no store.
 
     \b
     Example:
       spamnb tokens message.eml
     """
-    for token in tokens_of(_one_message(SpamFilter(db), path, text)):
+    for token in tokens_of(_one_message(target.filter(), path, text)):
         say(token)

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from spamnb.cli.output import log_to_standard_error, warn
-from spamnb.filtering.spam_filter import SpamFilter
+from spamnb.cli.target import Target
 from spamnb.frontends import server
 from spamnb.frontends.setup import SYSTEMS, Choices, configuration
 from spamnb.frontends.spamd import Spamd, log
@@ -24,7 +24,7 @@ _SPAMD_PORT = 783
 @click.option("--sendmail", default="/usr/sbin/sendmail", show_default=True, help="Postfix: what takes the mail back.")
 @click.option("--socket", default="/run/spamnb/spamd.sock", show_default=True, help="Exim: where 'serve' listens.")
 @click.pass_obj
-def setup(db: str | None, /, system: str, **choices: Any) -> None:
+def setup(target: Target, /, system: str, **choices: Any) -> None:
     """Print a mail system's configuration. Edits nothing.
 
     \b
@@ -32,7 +32,7 @@ def setup(db: str | None, /, system: str, **choices: Any) -> None:
       spamnb setup procmail
       spamnb --db /var/lib/spamnb/spamnb.db setup dovecot > spamnb-dovecot.sh
     """
-    spam_filter = SpamFilter(db)
+    spam_filter = target.filter()
     print(configuration(system, spam_filter, Choices(**choices)), end="")
     if spam_filter.location.is_absent:
         warn(f"there is no store at {spam_filter.location} yet; mail passes untagged until you run 'spamnb train'")
@@ -57,7 +57,7 @@ def _octal(text: str) -> int:
 @click.option("--timeout", type=click.FloatRange(0.01, 86400), default=30, show_default=True, help="Idle seconds.")
 @click.pass_obj
 def serve(
-    db: str | None,
+    target: Target,
     path: str | None,
     socket_mode: int,
     port: int | None,
@@ -77,7 +77,7 @@ def serve(
     if bool(path) == (port is not None):
         raise click.UsageError("give either --socket PATH or --port N")
     log_to_standard_error()
-    with SpamFilter(db) as spam_filter:
+    with target.shared_filter() as spam_filter:
         spamd = Spamd(spam_filter, allow_tell, max_size, max_connections)
         running = server.Server(spamd.answer, timeout, max_connections)
         for number in (signal.SIGTERM, signal.SIGINT):

@@ -14,6 +14,7 @@ from spamnb.cli.imap_login import login_options
 from spamnb.cli.inputs import Decorated, Skips, jobs_option
 from spamnb.cli.learning import say_report
 from spamnb.cli.output import counted, progress, say, say_table, warn
+from spamnb.cli.target import Target
 from spamnb.errors import InputError
 from spamnb.filtering.accounts import sweeping
 from spamnb.filtering.accounts.account import Account
@@ -56,7 +57,7 @@ def _account(spam_filter: SpamFilter, login: Login, junk: str | None) -> Iterato
 @jobs_option
 @click.pass_obj
 def train(
-    db: str | None,
+    target: Target,
     folders: list[str],
     login: Login,
     junk: str | None,
@@ -71,7 +72,7 @@ def train(
     Example:
       spamnb imap train --host imap.example.com --user me INBOX Archive
     """
-    with SpamFilter(db) as spam_filter, _account(spam_filter, login, junk) as account:
+    with target.filter() as spam_filter, _account(spam_filter, login, junk) as account:
         with progress("Learning") as advance:
             learner = Learner(account, jobs, advance)
             report = learner.train([*folders, *ham], with_unjudged, again)
@@ -91,8 +92,8 @@ def _rule_options(command: Decorated) -> Decorated:
     return command
 
 
-def _trained(db: str | None, read_only: bool = False) -> SpamFilter:
-    spam_filter = SpamFilter(db, read_only=read_only)
+def _trained(target: Target, read_only: bool = False) -> SpamFilter:
+    spam_filter = target.filter(read_only)
     if not spam_filter.status().is_trained:
         raise InputError(
             f"the store {spam_filter.location} needs to be trained on both ham and spam; run 'spamnb imap train' first"
@@ -107,7 +108,7 @@ def _trained(db: str | None, read_only: bool = False) -> SpamFilter:
 @_rule_options
 @click.pass_obj
 def sweep(
-    db: str | None, /, login: Login, junk: str | None, everything: bool, dry_run: bool, yes: bool, **rules: Any
+    target: Target, /, login: Login, junk: str | None, everything: bool, dry_run: bool, yes: bool, **rules: Any
 ) -> None:
     """Learn from your moves, then move new spam to Junk.
 
@@ -115,7 +116,7 @@ def sweep(
     Example:
       spamnb imap sweep --host imap.example.com --user me --dry-run
     """
-    with _trained(db, read_only=dry_run) as spam_filter, _account(spam_filter, login, junk) as account:
+    with _trained(target, read_only=dry_run) as spam_filter, _account(spam_filter, login, junk) as account:
         if not dry_run:
             _sweep(account, Rules(**rules), yes, everything)
             return
@@ -163,7 +164,7 @@ def _sweep(account: Account, rules: Rules, yes: bool, everything: bool = False, 
 )
 @_rule_options
 @click.pass_obj
-def watch(db: str | None, /, login: Login, junk: str | None, interval: float, yes: bool, **rules: Any) -> None:
+def watch(target: Target, /, login: Login, junk: str | None, interval: float, yes: bool, **rules: Any) -> None:
     """Sweep whenever the inbox changes, until stopped.
 
     \b
@@ -172,7 +173,7 @@ def watch(db: str | None, /, login: Login, junk: str | None, interval: float, ye
     """
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     sweep_once = partial(_sweep, rules=Rules(**rules), yes=yes, is_quiet=True)
-    with _trained(db) as spam_filter:
+    with _trained(target) as spam_filter:
         watching.watch(partial(_account, spam_filter, login, junk), sweep_once, interval, warn)
 
 
@@ -180,7 +181,7 @@ def watch(db: str | None, /, login: Login, junk: str | None, interval: float, ye
 @click.argument("run", type=click.IntRange(1), required=False)
 @login_options
 @click.pass_obj
-def undo(db: str | None, run: int | None, login: Login, junk: str | None) -> None:
+def undo(target: Target, run: int | None, login: Login, junk: str | None) -> None:
     """Move a sweep's mail back, by default the latest's.
 
     It is not learned, and no sweep moves it again.
@@ -189,8 +190,8 @@ def undo(db: str | None, run: int | None, login: Login, junk: str | None) -> Non
     Example:
       spamnb imap undo --host imap.example.com --user me
     """
-    SpamFilter.open(db, read_only=True).close()  # undoing never creates a store
-    with SpamFilter(db) as spam_filter, _account(spam_filter, login, junk) as account:
+    SpamFilter.open(target.db, read_only=True).close()  # undoing never creates a store
+    with target.filter() as spam_filter, _account(spam_filter, login, junk) as account:
         number, count, missing = sweeping.undo(account, run)
     say(f"Undid sweep {number}: moved {counted(count, 'message')} back to the inbox.")
     if missing:

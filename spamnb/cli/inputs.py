@@ -17,7 +17,7 @@ from spamnb.sources.rows import Columns
 Decorated = Callable[..., Any]
 LabelledPaths = list[tuple[str, str | None]]
 _Mail = TypeVar("_Mail")
-_LABEL_FLAGS = ("--ham", "--spam")
+_LABEL_FLAGS = ("--ham", "--spam", "--sent")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 encoding_option = click.option("--encoding", help="A table's text encoding. [default: UTF-8, UTF-16 or Windows-1252]")
@@ -63,6 +63,7 @@ def labelled_paths(command: Decorated) -> Decorated:
     @functools.wraps(command)
     def with_paths(*args: Any, paths: list[str], ham: list[str], spam: list[str], **rest: Any) -> Any:
         labelled = [(path, label) for group, label in ((paths, None), (ham, HAM), (spam, SPAM)) for path in group]
+        labelled += [(path, "sent") for path in rest.pop("sent", ())]
         if not labelled:
             raise click.UsageError("name some mail: PATH..., or --ham PATH... --spam PATH...")
         return command(*args, paths=labelled, **rest)

@@ -10,10 +10,13 @@ import click
 from spamnb import labels
 from spamnb.cli.inputs import LabelledCommand, LabelledPaths, Skips, jobs_option, labelled_paths, table_options
 from spamnb.cli.output import counted, progress, say, say_table, warn
-from spamnb.errors import InputError
+from spamnb.cli.target import Target
+from spamnb.errors import InputError, SpamnbError, describe, printable
 from spamnb.filtering.naming import Paths
+from spamnb.filtering.senders import SENT
 from spamnb.filtering.spam_filter import SpamFilter
 from spamnb.filtering.tokenized import Mail
+from spamnb.frontends.tagging import to_syslog
 from spamnb.sources import attached, folders, reading
 from spamnb.sources.items import Found, Item, Skipped
 from spamnb.sources.rows import Columns
@@ -26,6 +29,7 @@ _MOST_NAMED = 10
 
 @click.command(cls=LabelledCommand)
 @labelled_paths
+@click.option("--sent", metavar="PATH...", multiple=True, help="Mail that you sent. Only its addresses are learned.")
 @click.option(
     "--attached", "are_attached", is_flag=True, help="Learn the messages attached to these, as in spam reports."
 )
@@ -35,7 +39,7 @@ _MOST_NAMED = 10
 @jobs_option
 @click.pass_obj
 def train(
-    db: str | None, paths: LabelledPaths, are_attached: bool, dry_run: bool, force: bool, columns: Columns, jobs: int
+    target: Target, paths: LabelledPaths, are_attached: bool, dry_run: bool, force: bool, columns: Columns, jobs: int
 ) -> None:
     """Learn from mail.
 
@@ -51,13 +55,17 @@ def train(
       spamnb train sms.csv --label-column target --map 1=spam --map 0=ham
     """
     skips, reports = Skips(), attached.ReportWatch()
+    if sent := [path for path, stated in paths if stated == SENT]:
+        _learn_sent(target, sent, dry_run)
+        if not (paths := [pair for pair in paths if pair[1] != SENT]):
+            return None
     (path, stated), *others = paths
     is_alone = bool(stated) and not others and not os.path.isdir(path)
 
     def files(given: Paths) -> Iterator[Found]:
         return (attached.unwrapped if are_attached else reports.watch)(reading.read_labelled(given, columns))
 
-    with SpamFilter(db) as spam_filter:
+    with target.filter() as spam_filter:
         found = spam_filter.read_labelled(paths, files)
         if dry_run:
             _preview(found, skips)
@@ -66,7 +74,7 @@ def train(
         with progress("Learning") as advance:
             options = {"force": force, "corrects_if_alone": is_alone}
             report = spam_filter.train(skips.messages(found), _describe(paths), jobs=jobs, advance=advance, **options)
-        if not report.given:
+        if not (report.given or report.tests or report.unreadable):
             _say_skips(skips)
             skips.finish()
             raise InputError("found no mail to learn")
@@ -75,6 +83,22 @@ def train(
         _suggest_attached(reports, f"run 'spamnb undo {report.run}', and train again with --attached")
         _warn_of_swapped_flags(paths if report.given > 1 else [], report.run)
     return skips.finish()
+
+
+def _learn_sent(target: Target, paths: list[str], dry_run: bool) -> None:
+    skips = Skips()
+    messages = (item.data for item in skips.messages(reading.read(paths)))
+    if dry_run:
+        say(f"Would take the addresses in {counted(sum(1 for _ in messages), 'sent message')}.")
+    else:
+        with target.filter() as spam_filter:
+            read, left_out, new = spam_filter.people.learn_sent(messages)
+            say(f"Learned {counted(new, 'new address')} from {counted(read, 'sent message')}, and none of their text.")
+            if left_out:
+                say(f"  left out {left_out:,}: automatic replies, or mail that forwards another message")
+            for warning in spam_filter.status().upkeep_warnings:
+                warn(warning)
+    skips.finish()
 
 
 def _preview(found: Iterable[Mail | Skipped], skips: Skips) -> None:
@@ -112,7 +136,7 @@ def _describe(paths: LabelledPaths) -> str:
 
 
 def say_report(spam_filter: SpamFilter, report: "Report", skips: Skips) -> None:
-    skipped = skips.total + len(report.conflicts) + len(report.unreadable)
+    skipped = skips.total + len(report.conflicts) + len(report.unreadable) + len(report.tests)
     say(
         f"Learned {report.ham:,} ham and {report.spam:,} spam; moved {report.moved:,} from the other label; "
         f"already knew {report.known:,}; skipped {skipped:,}."
@@ -123,8 +147,10 @@ def say_report(spam_filter: SpamFilter, report: "Report", skips: Skips) -> None:
     _warn_of(report.conflicts, "conflict: you corrected it to the other label, which stands; --force reverses that")
     _warn_of(report.contradictions, "conflict: the same message is given as both ham and spam, so it is ham")
     _warn_of(report.unreadable, "could not be read, so it was set aside")
+    _warn_of(report.tests, "holds the GTUBE test string, which is never learned")
     status = spam_filter.status()
-    say(f"The store {spam_filter.location} holds {status.ham:,} ham and {status.spam:,} spam.")
+    whose = f"{status.user}'s layer of the" if status.user else "The"
+    say(f"{whose} store {spam_filter.location} holds {status.ham:,} ham and {status.spam:,} spam.")
     for warning in status.training_warnings:
         warn(warning)
     if doubted := status.state.doubted:
@@ -148,7 +174,7 @@ def _warn_of(places: list[str], what: str) -> None:
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @table_options
 @click.pass_obj
-def forget(db: str | None, paths: list[str], columns: Columns) -> None:
+def forget(target: Target, paths: list[str], columns: Columns) -> None:
     """Take learned mail out of the store.
 
     \b
@@ -163,7 +189,7 @@ def forget(db: str | None, paths: list[str], columns: Columns) -> None:
             given += 1
             yield item
 
-    with SpamFilter(db) as spam_filter:
+    with target.filter() as spam_filter:
         forgotten = spam_filter.forget_items(messages())
     if given:
         say(f"Forgot {counted(forgotten, 'message')}; {given - forgotten:,} had not been learned.")
@@ -173,7 +199,7 @@ def forget(db: str | None, paths: list[str], columns: Columns) -> None:
 @click.command()
 @click.argument("folder")
 @click.pass_obj
-def drain(db: str | None, folder: str) -> None:
+def drain(target: Target, folder: str) -> None:
     """Learn, and then delete, the mail in a queue.
 
     Files named NUMBER-ANYTHING.spam and NUMBER-ANYTHING.ham are learned as corrections, lowest number first. The
@@ -183,5 +209,12 @@ def drain(db: str | None, folder: str) -> None:
     Example:
       spamnb drain /var/lib/spamnb/queue-spamnb.db
     """
-    with SpamFilter(db) as spam_filter:
-        say_report(spam_filter, spam_filter.drain(folder), Skips())
+    try:
+        with target.filter() as spam_filter:
+            report = spam_filter.drain(folder)
+            say_report(spam_filter, report, Skips())
+    except (SpamnbError, OSError, MemoryError) as error:
+        to_syslog(f"cannot learn the queue: {describe(error)}")
+        raise
+    for path in report.unreadable:
+        to_syslog(f"set aside {printable(path)}, which could not be read")

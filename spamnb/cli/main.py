@@ -13,6 +13,7 @@ import click
 
 from spamnb import __version__
 from spamnb.cli.output import warn
+from spamnb.cli.target import Target
 from spamnb.errors import SpamnbError, describe
 
 _MODULES = {
@@ -20,6 +21,8 @@ _MODULES = {
     "classifying": ("classify", "explain", "tokens"),
     "tagging": ("filter",),
     "misfiled": ("misfiled",),
+    "people": ("allow", "block", "senders", "users"),
+    "log": ("log",),
     "status": ("status",),
     "upkeep": ("cutoffs", "refit", "history", "undo", "check", "prune", "migrate", "export", "import"),
     "evaluating": ("evaluate",),
@@ -57,8 +60,8 @@ class _LazyGroup(click.Group):
             sys.stdout.flush()
             return result
         except click.NoSuchOption as error:
-            if error.option_name == "--db":
-                ctx.fail(f"--db goes before the command: spamnb --db PATH {ctx.invoked_subcommand} ...")
+            if (option := error.option_name) in ("--db", "--for"):
+                ctx.fail(f"{option} goes before the command: spamnb {option} ... {ctx.invoked_subcommand} ...")
             raise
         except BrokenPipeError:
             raise  # Click ends quietly
@@ -74,9 +77,10 @@ class _LazyGroup(click.Group):
 @click.option(
     "--db", metavar="PATH", help="The store: a file or a postgresql:// URL. [default: SPAMNB_DB, or your data folder]"
 )
+@click.option("--for", "user", metavar="USER", help="Work on this user's personal layer.")
 @click.version_option(__version__, prog_name="spamnb")
 @click.pass_context
-def main(ctx: click.Context, db: str | None) -> None:
+def main(ctx: click.Context, db: str | None, user: str | None) -> None:
     """A spam filter that learns from your own mail.
 
     \b
@@ -84,9 +88,9 @@ def main(ctx: click.Context, db: str | None) -> None:
       spamnb train --ham ~/Mail/Inbox --spam ~/Mail/Junk
       spamnb classify message.eml
     """
-    if db == "":  # an unset shell variable must not mean the user's own store
-        raise click.BadParameter("it is empty", param_hint="--db")
-    ctx.obj = db
+    if "" in (db, user):  # an unset shell variable must not mean the default
+        raise click.BadParameter("it is empty", param_hint="--db" if db == "" else "--for")
+    ctx.obj = Target(db, user)
     # No matrix is multiplied here, and a thread pool for each core can breach a mail server's memory limit.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):

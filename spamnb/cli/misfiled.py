@@ -4,13 +4,13 @@ import click
 
 from spamnb.cli.inputs import json_option
 from spamnb.cli.output import say, say_json, say_table
-from spamnb.filtering.spam_filter import SpamFilter
+from spamnb.cli.target import Target
 
 
 @click.command()
 @json_option
 @click.pass_obj
-def misfiled(db: str | None, as_json: bool) -> None:
+def misfiled(target: Target, as_json: bool) -> None:
     """List learned mail whose label looks wrong.
 
     The most doubtful comes first. Such mail stays in the store, but teaches nothing until you confirm or change its
@@ -21,7 +21,7 @@ def misfiled(db: str | None, as_json: bool) -> None:
       spamnb misfiled
       spamnb train --spam stored:3f2a9c0d5e7b41a68c1d2e3f4a5b6c7d
     """
-    with SpamFilter(db) as spam_filter:
+    with target.filter() as spam_filter:
         found = spam_filter.misfiled()
     if as_json:
         for each in found:

@@ -37,7 +37,8 @@ def log_to_standard_error() -> None:
 
 
 def result_as_json(source: str, result: "Classification") -> dict[str, object]:
-    return {"source": source, "verdict": result.verdict, "probability": result.probability, "score": result.score}
+    fields = {"source": source, "verdict": result.verdict, "probability": result.probability, "score": result.score}
+    return fields | ({"rule": result.rule} if result.rule else {})
 
 
 def say_table(rows: Iterable[Sequence[object]], align: str) -> None:

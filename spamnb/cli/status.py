@@ -4,26 +4,27 @@ import click
 
 from spamnb.cli.inputs import json_option
 from spamnb.cli.output import local_time, say, say_json, say_table
-from spamnb.filtering.spam_filter import SpamFilter
+from spamnb.cli.target import Target
 from spamnb.filtering.verdicts import Cutoffs
 
 
 @click.command()
 @json_option
 @click.pass_obj
-def status(db: str | None, as_json: bool) -> None:
+def status(target: Target, as_json: bool) -> None:
     """Show the store, what it holds, and what to do next.
 
     \b
     Example:
       spamnb status
     """
-    with SpamFilter(db) as spam_filter:
+    with target.filter() as spam_filter:
         found = spam_filter.status()
     if as_json:
         say_json(
             {
                 "store": str(spam_filter.location),
+                **({"user": found.user} if found.user else {}),
                 "exists": found.format is not None,
                 "format": found.format,
                 "bytes": found.size,
@@ -44,6 +45,7 @@ def status(db: str | None, as_json: bool) -> None:
     size = f"{found.size / 1e6:.1f} MB" if found.format else "does not exist yet"
     rows = [
         ("Store", f"{spam_filter.location} ({size})"),
+        *([("User", found.user)] if found.user else []),
         (
             "Messages",
             f"{found.ham:,} ham, {found.spam:,} spam"

@@ -4,14 +4,16 @@ import sys
 
 import click
 
+from spamnb.cli.target import Target
 from spamnb.frontends import tagging
 from spamnb.frontends.hook import block_on_streams
 
 
 @click.command(name="filter")
 @click.option("--spam-headers", is_flag=True, help="Also write X-Spam-Flag and X-Spam-Status.")
+@click.option("--log", is_flag=True, help="Record the verdict in the log.")
 @click.pass_obj
-def filter_message(db: str | None, spam_headers: bool) -> None:
+def filter_message(target: Target, spam_headers: bool, log: bool) -> None:
     """Copy a message, adding the X-Spamnb header.
 
     Every other byte is kept. If anything fails, the message comes out as it went in, with the reason on standard
@@ -22,5 +24,6 @@ def filter_message(db: str | None, spam_headers: bool) -> None:
       spamnb filter < message.eml
     """
     block_on_streams()
+    options = tagging.Options(*target, spam_headers, log)
     raw = sys.stdin.buffer.read()
-    sys.stdout.buffer.writelines(tagging.tagged_or_whole(raw, lambda: tagging.classify(db, raw, spam_headers)))
+    sys.stdout.buffer.writelines(tagging.tagged_or_whole(raw, lambda: tagging.fields_for(raw, options)))

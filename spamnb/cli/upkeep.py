@@ -10,9 +10,9 @@ import click
 from spamnb.cli.inputs import json_option
 from spamnb.cli.output import counted, local_time, say, say_json, say_table, warn
 from spamnb.cli.status import cutoffs_as_json, describe_cutoffs
+from spamnb.cli.target import Target
 from spamnb.errors import StoreError, printable
 from spamnb.filtering.maintenance import Bounds
-from spamnb.filtering.spam_filter import SpamFilter
 
 
 @click.command()
@@ -21,14 +21,14 @@ from spamnb.filtering.spam_filter import SpamFilter
 @click.option("--auto", is_flag=True, help="Go back to the fitted cutoffs.")
 @json_option
 @click.pass_obj
-def cutoffs(db: str | None, ham: float | None, spam: float | None, auto: bool, as_json: bool) -> None:
+def cutoffs(target: Target, ham: float | None, spam: float | None, auto: bool, as_json: bool) -> None:
     """Show or set where ham ends and spam begins.
 
     \b
     Example:
       spamnb cutoffs --spam 0.999
     """
-    with SpamFilter(db) as spam_filter:
+    with target.filter() as spam_filter:
         if auto or ham is not None or spam is not None:
             spam_filter.set_cutoffs(ham, spam, reset=auto)
         found = spam_filter.cutoffs()
@@ -40,14 +40,14 @@ def cutoffs(db: str | None, ham: float | None, spam: float | None, auto: bool, a
 
 @click.command()
 @click.pass_obj
-def refit(db: str | None) -> None:
+def refit(target: Target) -> None:
     """Fit the weights and cutoffs afresh from all learned mail.
 
     \b
     Example:
       spamnb refit
     """
-    with SpamFilter(db) as spam_filter:
+    with target.filter() as spam_filter:
         spam_filter.refit()
         status = spam_filter.status()
     say(f"Refitted to {status.ham:,} ham and {status.spam:,} spam.")
@@ -57,14 +57,14 @@ def refit(db: str | None) -> None:
 @click.option("--last", type=click.IntRange(1), default=50, show_default=True, help="How many runs to list.")
 @json_option
 @click.pass_obj
-def history(db: str | None, last: int, as_json: bool) -> None:
+def history(target: Target, last: int, as_json: bool) -> None:
     """List the training runs, newest first.
 
     \b
     Example:
       spamnb history
     """
-    with SpamFilter(db) as spam_filter:
+    with target.filter() as spam_filter:
         runs = spam_filter.history(last)
     if as_json:
         for run in runs:
@@ -89,7 +89,7 @@ def history(db: str | None, last: int, as_json: bool) -> None:
 @click.option("--dry-run", is_flag=True, help="Only say which run it is.")
 @click.option("--yes", is_flag=True, help="Do not ask.")
 @click.pass_obj
-def undo(db: str | None, run: int | None, dry_run: bool, yes: bool) -> None:
+def undo(target: Target, run: int | None, dry_run: bool, yes: bool) -> None:
     """Take back a training run, by default the latest.
 
     There is no redo, so on a terminal it asks before it takes back a run of several messages that you did not name.
@@ -99,7 +99,7 @@ def undo(db: str | None, run: int | None, dry_run: bool, yes: bool) -> None:
       spamnb undo
       spamnb undo 12
     """
-    with SpamFilter(db) as spam_filter:
+    with target.filter() as spam_filter:
         chosen = spam_filter.run_to_undo(run)
         name, size = f"run {chosen.id} ({chosen.description})", chosen.ham + chosen.spam + chosen.moved
         question = f"{name}, which learned {counted(size, 'message')} at {local_time(chosen.started_at)}"
@@ -115,14 +115,14 @@ def undo(db: str | None, run: int | None, dry_run: bool, yes: bool) -> None:
 @click.command()
 @click.option("--repair", is_flag=True, help="Rebuild the counts and the fit from the learned messages.")
 @click.pass_obj
-def check(db: str | None, repair: bool) -> None:
+def check(target: Target, repair: bool) -> None:
     """Verify the file, and that its counts add up.
 
     \b
     Example:
       spamnb check --repair
     """
-    with SpamFilter(db) as spam_filter:
+    with target.filter() as spam_filter:
         problems = spam_filter.check()
         if problems and not repair:
             raise StoreError(f"{'; '.join(problems)}; run 'spamnb check --repair'")
@@ -149,7 +149,7 @@ def _days(text: str) -> float:
 @click.option("--dry-run", is_flag=True, help="Only say what would go.")
 @click.pass_obj
 def prune(
-    db: str | None, older_than: float | None, keep: int | None, min_per_class: int, corrections_too: bool, dry_run: bool
+    target: Target, older_than: float | None, keep: int | None, min_per_class: int, corrections_too: bool, dry_run: bool
 ) -> None:
     """Forget old mail, and give its space back.
 
@@ -160,7 +160,7 @@ def prune(
     """
     if older_than is None and keep is None:
         raise click.UsageError("give --older-than DAYS or --keep N")
-    with SpamFilter(db) as spam_filter:
+    with target.filter() as spam_filter:
         gone = spam_filter.prune(Bounds(older_than, keep, min_per_class, corrections_too), dry_run)
     say(f"{'Would forget' if dry_run else 'Forgot'} {gone.ham:,} ham and {gone.spam:,} spam.")
     say(f"At least {min_per_class:,} of each class stay{', and every correction' * (not corrections_too)}.")
@@ -170,7 +170,7 @@ def prune(
 
 @click.command()
 @click.pass_obj
-def migrate(db: str | None) -> None:
+def migrate(target: Target) -> None:
     """Bring the store to this release's format, creating it if need be.
 
     Any command that writes does this too, and classifying works without it.
@@ -179,7 +179,7 @@ def migrate(db: str | None) -> None:
     Example:
       spamnb migrate
     """
-    with SpamFilter(db) as spam_filter:
+    with target.filter() as spam_filter:
         spam_filter.migrate()
         say(f"The store {spam_filter.location} is in the latest format, {spam_filter.status().format}.")
 
@@ -187,7 +187,7 @@ def migrate(db: str | None) -> None:
 @click.command()
 @click.argument("file")
 @click.pass_obj
-def export(db: str | None, file: str) -> None:
+def export(target: Target, file: str) -> None:
     """Write the whole store to FILE.
 
     It is gzipped if its name ends in .gz, and '-' is standard output. It holds words from your mail.
@@ -196,7 +196,7 @@ def export(db: str | None, file: str) -> None:
     Example:
       spamnb export backup.jsonl.gz
     """
-    with SpamFilter(db) as spam_filter:
+    with target.filter() as spam_filter:
         counts = spam_filter.export(sys.stdout.buffer if file == "-" else file)
     (warn if file == "-" else say)(f"Exported {_contents(counts)}.")
 
@@ -205,14 +205,14 @@ def export(db: str | None, file: str) -> None:
 @click.argument("file", type=click.File("rb"))
 @click.option("--replace", is_flag=True, help="Discard what the store holds.")
 @click.pass_obj
-def import_file(db: str | None, file: IO[bytes], replace: bool) -> None:
+def import_file(target: Target, file: IO[bytes], replace: bool) -> None:
     """Fill a store from an export. A damaged FILE imports nothing.
 
     \b
     Example:
       spamnb --db postgresql://db.example/spamnb import backup.jsonl.gz
     """
-    with SpamFilter(db) as spam_filter:
+    with target.filter() as spam_filter:
         counts = spam_filter.restore(file, getattr(file, "name", "standard input"), replace)
     say(f"Imported {_contents(counts)}.")
 

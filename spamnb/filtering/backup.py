@@ -9,31 +9,32 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, cast
 
 from spamnb.errors import InputError
+from spamnb.filtering import fitting
 from spamnb.sources import trees
 from spamnb.store import transfer
-from spamnb.store.database import Database
+from spamnb.store.ledger import Layer
 
 
-def export(database: Database, target: str | IO[bytes]) -> Counter[str]:
+def export(layer: Layer, target: str | IO[bytes]) -> Counter[str]:
     """Write the store to a stream or a path, and return the number of rows of each table.
 
     A path that ends in .gz is gzipped. Raises InputError if it holds anything but an earlier export.
     """
     if not isinstance(target, str):
-        return transfer.export(database, target)
+        return transfer.export(layer, target)
     if os.path.isfile(target) and not _may_replace(target):
         raise InputError(f"{target} exists and is no export, so it is left alone; name a new file to write")
     with _replacing(target) as stream:
-        return transfer.export(database, stream)
+        return transfer.export(layer, stream)
 
 
-def restore(database: Database, stream: IO[bytes], name: str, replace: bool) -> Counter[str]:
+def restore(layer: Layer, stream: IO[bytes], name: str, replace: bool) -> Counter[str]:
     """Read an export, compressed or not, and return the number of rows of each table.
 
     Raises InputError, and changes nothing, if it is damaged, or if the store has data and ``replace`` is false.
     """
     try:
-        return transfer.import_(database, trees.decompressed(stream), name, replace)
+        return transfer.import_(layer, trees.decompressed(stream), name, replace, fitting.replay)
     except InputError:
         raise
     except trees.READ_ERRORS as error:

@@ -13,18 +13,18 @@ _scorers: dict[str, Scorer] = {}  # one in each process, so that its cache outli
 
 
 def classify(
-    location: Location, items: Iterable[Mail], plain: bool, jobs: int, may_fork: bool
+    location: Location, user: str | None, items: Iterable[Mail], plain: bool, jobs: int, may_fork: bool
 ) -> Generator[tuple[str, Classification], None, None]:
     """Yield each item's source and result, in order."""
     try:
-        yield from spread(partial(_classified, location.address, plain), items, jobs, may_fork)
+        yield from spread(partial(_classified, location.address, user, plain), items, jobs, may_fork)
     finally:
         if scorer := _scorers.pop(location.address, None):
             scorer.close()
 
 
-def _classified(address: str, plain: bool, items: list[Mail]) -> list[tuple[str, Classification]]:
+def _classified(address: str, user: str | None, plain: bool, items: list[Mail]) -> list[tuple[str, Classification]]:
     if address not in _scorers:
         _scorers[address] = Scorer(Location(address), is_bulk=True)
-    results = _scorers[address].classify(list(map(content_of, items)), plain)
-    return [(name_of(item), result) for item, result in zip(items, results, strict=True)]
+    results = _scorers[address].judge(list(map(content_of, items)), user, plain)
+    return [(name_of(item), each.result) for item, each in zip(items, results, strict=True)]

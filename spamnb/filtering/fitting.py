@@ -8,16 +8,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from spamnb.filtering import documents
+from spamnb.filtering import documents, layers
 from spamnb.labels import HAM, SPAM
-from spamnb.model.calibration import Calibration, calibrate
+from spamnb.model.calibration import calibrate
 from spamnb.model.classifier import Classifier, Example, Fit
 from spamnb.model.counts import Totals
 from spamnb.model.document import Document
 from spamnb.store import packing
 from spamnb.store.ledger import Ledger, StoredMessage
 from spamnb.store.state import State
-from spamnb.tokens import origins
+from spamnb.tokens import origins, tokenizer
 
 _STALE_SHARE = 0.02
 _MOST_OLDER_SHARE = 0.5
@@ -55,17 +55,19 @@ class Change(NamedTuple):
 
 def is_stale(state: State) -> bool:
     """Return whether enough has changed since the last replay to call for another."""
-    totals = state.totals
-    return totals.has_both_classes and state.changes_since_replay >= _STALE_SHARE * totals.messages
+    return state.changes_since_replay >= max(_STALE_SHARE * state.totals.messages, 1)
 
 
 def apply(ledger: Ledger, change: Change, part: Part) -> bool:
     """Make a change in the way that suits it, and return whether that was a replay."""
     before = ledger.state()
     after = change.foreseen(before)
-    if _suits_steps(before, after, part):
+    could_score, can_score = (layers.in_force(ledger, state).totals.has_both_classes for state in (before, after))
+    # No step is taken while a class is empty, so its first message owes them all. A doubted one may be its last.
+    is_owed = (can_score and not could_score) or (not can_score and after.doubted > 0)
+    if not is_owed and (part is Part.ONLY_MESSAGE or (can_score and not is_stale(after))):
         _step(ledger, before, change)
-    elif part is Part.BATCH or not (after.totals.has_both_classes or after.doubted):
+    elif part is Part.BATCH or not (can_score or is_owed):
         _count(ledger, before, change)
     else:
         replay(ledger, change, before)
@@ -73,24 +75,25 @@ def apply(ledger: Ledger, change: Change, part: Part) -> bool:
     return False
 
 
-def _suits_steps(before: State, after: State, part: Part) -> bool:
-    if after.totals.has_both_classes and not before.totals.has_both_classes:
-        return False  # no step could be taken while a class was empty, so they are all owed
-    if after.doubted and not after.totals.has_both_classes:
-        return False  # a doubted message may be all that is left of its class
-    return part is Part.ONLY_MESSAGE or (after.totals.has_both_classes and not is_stale(after))
+def _classifier(ledger: Ledger, state: State) -> tuple[Classifier, bool]:
+    """The classifier that learns into a layer, and whether its documents are those of a legacy store."""
+    if ledger.layer is None:
+        return Classifier(ledger, state.totals, not state.is_legacy), state.is_legacy
+    shared = ledger.shared()
+    shared_state = shared.state()
+    return layers.classifier(ledger, state, shared_state, shared), layers.combined(shared_state, state).is_legacy
 
 
 def _step(ledger: Ledger, state: State, change: Change) -> None:
     if not change.size:
         return
-    classifier, learned = Classifier(ledger, state.totals, not state.is_legacy), []
+    (classifier, is_legacy), learned = _classifier(ledger, state), []
     for message in _trusted(change.removed):
-        classifier.unlearn(_document(message, state.is_legacy), message.label == SPAM, message.step)
+        classifier.unlearn(_document(message, is_legacy), message.label == SPAM, message.step)
     for message in change.added:
-        document, is_spam = _document(message, state.is_legacy), message.label == SPAM
+        document, is_spam = _document(message, is_legacy), message.label == SPAM
         if message.is_doubted:  # put back as it was, by an undo
-            fit = Fit(classifier.scores([document])[0] if classifier.totals.has_both_classes else None, 0.0, True)
+            fit = Fit(classifier.scores([document])[0] if classifier.all_totals.has_both_classes else None, 0.0, True)
         else:
             # One message cannot show that the folders are at fault, so a step doubts only where a replay has.
             is_new = message.first_score is None
@@ -126,19 +129,17 @@ def replay(ledger: Ledger, change: Change | None = None, state: State | None = N
     state = state or ledger.state()
     _record(ledger, change or Change())
     # A kind of token that only the newer mail has would be taken for a sign of whichever class that mail is in.
-    older, learned = ledger.older_than(origins.FIRST_BALANCED_VERSION)
-    is_legacy = any(older[label] > _MOST_OLDER_SHARE * learned[label] for label in learned)
-    classifier = Classifier(ledger, is_graded=not is_legacy)
+    older, learned = ledger.older_than(origins.FIRST_BALANCED_VERSION), ledger.older_than(tokenizer.VERSION + 1)
+    is_mostly_older = any(older[label] > _MOST_OLDER_SHARE * learned[label] for label in learned)
+    state = State(ham_cutoff=state.ham_cutoff, spam_cutoff=state.spam_cutoff, is_legacy=is_mostly_older)
+    classifier, is_legacy = _classifier(ledger, state)
     fits = classifier.replay(
         examples(ledger.all_messages()),
         documents.legacy_origin_of if is_legacy else origins.origin_of,
         lambda digest: _document(ledger.find([digest])[digest], is_legacy),
     )
     ledger.set_fits(fits)
-    calibration = _calibration(ledger, classifier.totals, window=None)
-    state = State(
-        classifier.totals, calibration, ham_cutoff=state.ham_cutoff, spam_cutoff=state.spam_cutoff, is_legacy=is_legacy
-    )
+    state = _calibrated(ledger, state._replace(totals=classifier.totals), window=None)
     ledger.save_state(_with_doubted(state, Change(added=ledger.doubted())))
 
 
@@ -171,18 +172,26 @@ def _record(ledger: Ledger, change: Change) -> None:
 
 
 def _save(ledger: Ledger, state: State, changes: int) -> None:
-    totals, calibration, pending = state.totals, state.calibration, state.changes_since_calibration + changes
-    if totals.has_both_classes and pending >= min(_STALE_SHARE * totals.messages, _MOST_CHANGES_PER_CALIBRATION):
-        calibration, pending = _calibration(ledger, totals, _CALIBRATION_WINDOW), 0
-    changed = state.changes_since_replay + changes
-    ledger.save_state(
-        state._replace(calibration=calibration, changes_since_replay=changed, changes_since_calibration=pending)
+    state = state._replace(
+        changes_since_replay=state.changes_since_replay + changes,
+        changes_since_calibration=state.changes_since_calibration + changes,
     )
+    if state.changes_since_calibration >= min(_STALE_SHARE * state.totals.messages, _MOST_CHANGES_PER_CALIBRATION):
+        state = _calibrated(ledger, state, _CALIBRATION_WINDOW)
+    ledger.save_state(state)
 
 
-def _calibration(ledger: Ledger, totals: Totals, window: int | None) -> Calibration:
-    if not totals.has_both_classes:
-        return Calibration()
+def _calibrated(ledger: Ledger, state: State, window: int | None) -> State:
+    totals, is_personal = layers.in_force(ledger, state).totals, ledger.layer is not None
+    if not (totals.has_both_classes and state.totals.messages):
+        return state._replace(is_calibrated=False)
     # Sorted, so that the sums come out the same whatever the order of learning.
     ham_scores, spam_scores = (sorted(ledger.recent_scores(label, window)) for label in (HAM, SPAM))
-    return calibrate(ham_scores, spam_scores, totals.ham, totals.spam)
+    return state._replace(
+        calibration=calibrate(
+            ham_scores, spam_scores, totals.ham, totals.spam, state.totals.ham if is_personal else None
+        ),
+        changes_since_calibration=0,
+        is_calibrated=is_personal,
+        calibrated_imbalance=layers.imbalance(totals) if is_personal else 0.0,
+    )

@@ -1,7 +1,7 @@
 """Looking after a store: refitting, cutoffs, undoing a run, checking and pruning."""
 
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from itertools import zip_longest
 from typing import NamedTuple
@@ -10,10 +10,9 @@ from spamnb.errors import InputError, StoreError
 from spamnb.filtering import fitting
 from spamnb.filtering.fitting import Change, Part
 from spamnb.labels import HAM, SPAM
-from spamnb.store import drivers, imap, ledger
-from spamnb.store.database import Database
+from spamnb.store import drivers, imap, ledger, people, schema
 from spamnb.store.history import History, Run
-from spamnb.store.ledger import Age, Ledger, StoredMessage
+from spamnb.store.ledger import Age, Layer, Ledger, StoredMessage
 from spamnb.store.packing import unpack
 from spamnb.store.state import DamagedSettingsError
 
@@ -27,15 +26,15 @@ class Undone(NamedTuple):
     """How many messages it had moved, which now have their earlier labels."""
 
 
-def refit(database: Database) -> None:
+def refit(layer: Layer) -> None:
     """Replay the store."""
-    with ledger.writing(database) as store:
+    with ledger.writing(layer) as store:
         fitting.replay(store)
 
 
-def set_cutoffs(database: Database, ham: float | None, spam: float | None, reset: bool = False) -> None:
+def set_cutoffs(layer: Layer, ham: float | None, spam: float | None, reset: bool = False) -> None:
     """Store probabilities to use in place of the fitted cutoffs. None leaves one as it is, unless ``reset``."""
-    with ledger.writing(database) as store:
+    with ledger.writing(layer) as store:
         state = store.state()
         if not reset:
             ham, spam = state.ham_cutoff if ham is None else ham, state.spam_cutoff if spam is None else spam
@@ -47,10 +46,10 @@ def set_cutoffs(database: Database, ham: float | None, spam: float | None, reset
         store.save_state(state._replace(ham_cutoff=ham, spam_cutoff=spam))
 
 
-def history(database: Database, most: int | None = None) -> list[Run]:
+def history(layer: Layer, most: int | None = None) -> list[Run]:
     """Return the runs, newest first."""
-    with database.reading() as connection:
-        return History(connection).runs(most)
+    with ledger.reading(layer) as store:
+        return History(store.scope).runs(most)
 
 
 def run_to_undo(runs: list[Run], number: int | None) -> Run:
@@ -63,10 +62,10 @@ def run_to_undo(runs: list[Run], number: int | None) -> Run:
     return run
 
 
-def undo(database: Database, number: int | None) -> Undone:
+def undo(layer: Layer, number: int | None) -> Undone:
     """Take back the run that ``run_to_undo`` chooses."""
-    with ledger.writing(database) as store:
-        runs = History(store.connection)
+    with ledger.writing(layer) as store:
+        runs = History(store.scope)
         run = run_to_undo(runs.runs(), number)
         change = Change(*runs.take_back(run.id))
         imap.mark_unlearned(store.connection, ((message.digest, message.source) for message in change.removed))
@@ -77,44 +76,68 @@ def undo(database: Database, number: int | None) -> Undone:
     return Undone(run, change.size - len(change.added), len(change.added))
 
 
-def check(database: Database) -> list[str]:
-    """What is wrong with the store. A damaged file is an error, since it is past mending here."""
+def check(layer: Layer) -> list[str]:
+    """Return what is wrong with a user's layer, or with the whole store. A damaged file raises StoreError."""
+    if damage := layer.database.damage():
+        raise StoreError(f"the store {layer.database.location} is damaged ({damage[0]}); {drivers.START_AGAIN}")
+    with ledger.reading(layer) as store:
+        found = [whose + problem for whose, each in _layers(store, layer) for problem in _problems(each)]
+        return found + _check_site(store)
+
+
+def _layers(store: Ledger, layer: Layer) -> Iterator[tuple[str, Ledger]]:
+    yield "", store
+    if layer.user is None and schema.is_in(schema.users, layer.database.format_found):
+        for name, number in people.all_users(store.connection).items():
+            yield f"for {name}, ", Ledger(store.connection, layer.database, number)
+
+
+def _problems(store: Ledger) -> list[str]:
     from spamnb.model.corpus import Corpus
 
-    if damage := database.damage():
-        raise StoreError(f"the store {database.location} is damaged ({damage[0]}); {drivers.START_AGAIN}")
-    with ledger.reading(database) as store:
-        unreadable: list[str] = []
-        corpus = Corpus(fitting.examples(each for each in _readable_messages(store, unreadable) if not each.is_doubted))
-        problems = [f"{len(unreadable)} learned message(s) cannot be read"] if unreadable else []
-        for stored, expected in zip_longest(store.all_rows(), corpus.rows()):
-            if stored is None or expected is None or stored[:3] != expected[:3]:
-                problems.append("the token counts are not the sum of the learned messages")
-                break
-        try:
-            state, doubted = store.state(), Counter(message.label for message in store.doubted())
-            if (state.totals, state.doubted_ham, state.doubted_spam) != (corpus.totals, doubted[HAM], doubted[SPAM]):
-                problems.append("the totals are not those of the learned messages")
-        except DamagedSettingsError as error:
-            problems.append(f"the setting {error.name!r} is damaged")
+    unreadable: list[str] = []
+    corpus = Corpus(fitting.examples(each for each in _readable_messages(store, unreadable) if not each.is_doubted))
+    problems = [f"{len(unreadable)} learned message(s) cannot be read"] if unreadable else []
+    for stored, expected in zip_longest(store.all_rows(), corpus.rows()):
+        if stored is None or expected is None or stored[:3] != expected[:3]:
+            problems.append("the token counts are not the sum of the learned messages")
+            break
+    try:
+        state, doubted = store.state(), Counter(message.label for message in store.doubted())
+        if (state.totals, state.doubted_ham, state.doubted_spam) != (corpus.totals, doubted[HAM], doubted[SPAM]):
+            problems.append("the totals are not those of the learned messages")
+    except DamagedSettingsError as error:
+        problems.append(f"the setting {error.name!r} is damaged")
     return problems
 
 
-def repair(database: Database) -> int:
-    """Rebuild everything from the learned messages. Returns how many could not be read, and so were dropped."""
-    with ledger.writing(database) as store:
-        unreadable: list[str] = []
-        for _ in _readable_messages(store, unreadable):
-            pass
-        store.delete_messages(unreadable)
-        fitting.replay(store, state=store.state(salvage=True))
-    return len(unreadable)
+def _check_site(store: Ledger) -> list[str]:
+    try:
+        store.site()
+    except DamagedSettingsError:
+        return ["the settings of the site are damaged"]
+    return []
+
+
+def repair(layer: Layer) -> int:
+    """Rebuild each unsound layer from its messages. Return how many of those could not be read, and so were dropped."""
+    dropped = 0
+    with ledger.writing(layer) as store:
+        if _check_site(store):
+            store.save_settings({"site": {}})
+        for each in (each for _, each in _layers(store, layer) if _problems(each)):
+            unreadable: list[str] = []
+            deque(_readable_messages(each, unreadable), 0)
+            each.delete_messages(unreadable)
+            fitting.replay(each, state=each.state(salvage=True))
+            dropped += len(unreadable)
+    return dropped
 
 
 def _readable_messages(store: Ledger, unreadable: list[str]) -> Iterator[StoredMessage]:
     for message in store.all_messages():
         try:
-            unpack(message.tokens)
+            unpack(message.tokens), message.passages and unpack(message.passages)
         except StoreError:
             unreadable.append(message.digest)
         else:
@@ -135,19 +158,19 @@ class Pruned(NamedTuple):
     bytes_after: int
 
 
-def prune(database: Database, bounds: Bounds, dry_run: bool) -> Pruned:
+def prune(layer: Layer, bounds: Bounds, dry_run: bool) -> Pruned:
     """Forget the oldest mail, and give its space back. Return what went, or would go."""
-    size = database.size()
-    with (ledger.reading if dry_run else ledger.writing)(database) as store:
+    size = layer.database.size()
+    with (ledger.reading if dry_run else ledger.writing)(layer) as store:
         doomed = _oldest(store.ages(), bounds)
         if doomed and not dry_run:
             store.delete_messages(message.digest for message in doomed)
-            History(store.connection).drop_empty_runs()
+            History(store.scope).drop_empty_runs()
             fitting.replay(store)
     if not dry_run:
-        database.compact()
+        layer.database.compact()
     gone = Counter(message.label for message in doomed)
-    return Pruned(gone[HAM], gone[SPAM], size, database.size())
+    return Pruned(gone[HAM], gone[SPAM], size, layer.database.size())
 
 
 def _oldest(messages: list[Age], bounds: Bounds) -> list[Age]:

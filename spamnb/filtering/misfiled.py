@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
+from spamnb.filtering import layers
 from spamnb.filtering.tokenized import STORED
 from spamnb.labels import SPAM
 from spamnb.store import ledger
-from spamnb.store.database import Database
+from spamnb.store.ledger import Layer
 
 
 class Misfiled(NamedTuple):
@@ -19,10 +20,10 @@ class Misfiled(NamedTuple):
     """That it is spam, by the rest of the store."""
 
 
-def listed(database: Database) -> list[Misfiled]:
+def listed(layer: Layer) -> list[Misfiled]:
     """Return the doubted messages, most doubtful first."""
-    with ledger.reading(database) as store:
-        calibration, doubted = store.state().calibration, store.doubted()
+    with ledger.reading(layer) as store:
+        calibration, doubted = layers.in_force(store, store.state()).calibration, store.doubted()
 
     def rightness(message: ledger.StoredMessage) -> tuple[float, str]:
         log_odds = calibration.slope * (message.score or 0.0) + calibration.intercept

@@ -1,44 +1,71 @@
-"""Reading mail by path, or by a name under which spamnb itself holds it."""
+"""Reading mail by path, or by a name under which spamnb itself holds it: ``stored:DIGEST`` or ``log:ID``."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
 from itertools import groupby
 from typing import TYPE_CHECKING
 
 from spamnb.filtering.tokenized import STORED, Mail, TokenizedMessage
+from spamnb.filtering.verdict_log import LOGGED, VerdictLog
+from spamnb.message.canonical import seconds_in
 from spamnb.sources import reading
 from spamnb.sources.items import Found, Skipped
 
 if TYPE_CHECKING:
-    from spamnb.store.database import Database
+    from spamnb.filtering.opening import OpenStore
 
-Opener = Callable[[], AbstractContextManager["Database"]]
 Paths = Sequence[tuple[str, str | None]]
+"""Each with its stated label."""
 
 
 def read(
-    paths: Paths, files: Callable[[Paths], Iterator[Found]], opened: Opener, needs_labels: bool
+    store: "OpenStore", user: str | None, paths: Paths, files: Callable[[Paths], Iterator[Found]], needs_labels: bool
 ) -> Iterator[Mail | Skipped]:
     """Yield the mail in each path, in order. ``files`` reads those that are no names."""
-    for are_names, group in groupby(paths, key=lambda pair: _is_name(pair[0])):
+    for are_names, group in groupby(paths, key=lambda pair: is_name(pair[0])):
         if not are_names:
             yield from files(list(group))
             continue
         for name, label in group:
-            yield Skipped(name, reading.UNLABELLED) if needs_labels and not label else _stored(name, label, opened)
+            found = (_stored if name.startswith(STORED) else _logged)(store, user, name)
+            if isinstance(found, Skipped):
+                yield found
+            elif needs_labels and not label:
+                yield Skipped(name, reading.UNLABELLED)
+            else:  # whoever names one message has looked at it, so its label is a correction however many are named
+                yield found._replace(label=label or found.label, is_correction=True, name=name)
 
 
-def _is_name(path: str) -> bool:
-    return path.startswith(STORED) and not os.path.lexists(path)
+def is_name(path: str) -> bool:
+    """Return whether this is a name. A file that is so called is a file."""
+    return path.startswith((STORED, LOGGED)) and not os.path.lexists(path)
 
 
-def _stored(name: str, label: str | None, opened: Opener) -> TokenizedMessage | Skipped:
+def _stored(store: "OpenStore", user: str | None, name: str) -> TokenizedMessage | Skipped:
     from spamnb.store import bulk, ledger
 
-    with opened() as database, ledger.reading(database) as store:
-        found = store.find([bulk.storable(name.removeprefix(STORED).lower())])
-    for message in found.values():
-        # Whoever names one message has looked at it, so its label is a correction however many are named.
-        return TokenizedMessage.of_stored(message)._replace(label=label or message.label, is_correction=True, name=name)
+    for whose in dict.fromkeys([user, None]):
+        with store.reading(whose) as layer, ledger.reading(layer) as messages:
+            for message in messages.find([bulk.storable(name.removeprefix(STORED).lower())]).values():
+                return TokenizedMessage.of_stored(message)
     return Skipped(name, "the store holds no such message; 'spamnb misfiled' prints such names")
+
+
+def _logged(store: "OpenStore", user: str | None, name: str) -> TokenizedMessage | Skipped:
+    number = name.removeprefix(LOGGED)
+    log = VerdictLog(store.log, store.scorer.site(), user)
+    store.prepare_to_fork()
+    if not (found := log.find(int(number)) if number.isdecimal() and len(number) < 19 else None):
+        return Skipped(name, "the log holds no such entry; 'spamnb log' lists them")
+    entry, content = found
+    digests = tuple(dict.fromkeys([entry.digest, entry.copy_digest]))
+    return TokenizedMessage(
+        digests,
+        entry.verdict,
+        name,
+        seconds_in(content.date),
+        content.tokens,
+        content.passages,
+        True,
+        content.tokenizer_version,
+    )

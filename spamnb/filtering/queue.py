@@ -10,10 +10,11 @@ from spamnb.errors import InputError
 if TYPE_CHECKING:
     from spamnb.filtering.tokenized import TokenizedMessage
     from spamnb.filtering.training import Report
-    from spamnb.store.database import Database
+    from spamnb.store.ledger import Layer
     from spamnb.store.location import Location
 
 _WAITING = re.compile(r"(\d+)-.*\.(?:ham|spam)")
+_FOR_A_USER = re.compile(r"\.user\.(?:ham|spam)$")
 _SET_ASIDE = re.compile(r"(\d+)-.*\.unreadable")
 _SHARED_FOLDER = "/var/lib/spamnb/queue"
 _BATCH = 2000
@@ -37,43 +38,53 @@ def _names(folder: str, pattern: re.Pattern[str]) -> list[str]:
     return [name for _, name in sorted(numbered)]
 
 
-def drain(database: "Database", folder: str) -> "Report":
+def drain(shared: "Layer", folder: str) -> "Report":
     """Learn the queue's files as corrections, and delete them. One that cannot be read is renamed ``*.unreadable``.
 
-    A file is deleted only once it is learned, and learning it again after a crash changes nothing.
+    One named ``*.user.spam`` or ``*.user.ham`` starts with a line that names the user whose layer it is for. A file is
+    deleted only once it is learned, and learning it again after a crash changes nothing.
     """
-    from spamnb.filtering.training import Training
+    from spamnb.filtering.training import Report, Training
 
-    training = Training(database, "moves in a mail client")
+    report, runs = Report(), dict[str | None, Training]()
     while names := _names(folder, _WAITING):
-        read = {}
+        by_user: dict[str | None, dict[str, TokenizedMessage | None]] = {}
         for path in (os.path.join(folder, name) for name in names[:_BATCH]):
             try:
-                read[path] = _read(path)
+                user, message = _read(path)
+                by_user.setdefault(shared.user if user is None else user, {})[path] = message
             except FileNotFoundError:
                 if os.path.lexists(path):  # a broken link; otherwise another learner has taken it
-                    _set_aside(path, training.report)
+                    _set_aside(path, report)
             except (OSError, InputError):
-                _set_aside(path, training.report)
-        training.learn(list(filter(None, read.values())), is_last=len(names) <= _BATCH)
-        for path in read:
-            with suppress(FileNotFoundError):
-                os.remove(path)
-    return training.report
+                _set_aside(path, report)
+        for user, read in by_user.items():
+            run = runs.setdefault(user, Training(shared._replace(user=user), "moves in a mail client"))
+            run.learn(list(filter(None, read.values())), is_last=True)
+            for path in read:
+                with suppress(FileNotFoundError):
+                    os.remove(path)
+    for name in ("ham", "spam", "moved", "relearned", "known", "given"):
+        setattr(report, name, sum(getattr(run.report, name) for run in runs.values()))
+    return report
 
 
-def _read(path: str) -> "TokenizedMessage | None":
+def _read(path: str) -> "tuple[str | None, TokenizedMessage | None]":
     from spamnb.filtering.tokenized import tokenized
     from spamnb.message import limits
     from spamnb.sources import trees
     from spamnb.sources.items import Item
+    from spamnb.store.site import Site
 
     with trees.open_file(path) as file:
+        user = os.fsdecode(file.readline(1000).rstrip(b"\n")) if _FOR_A_USER.search(path) else None
         raw = file.read(limits.MESSAGE_BYTES)
     message = tokenized(Item("moved", raw, path.rpartition(".")[2]), is_correction=True) if raw else None
-    if message and not message.tokens:
+    if message and not (message.tokens or message.name):
         raise InputError("cannot be read")
-    return message
+    if user is not None:
+        Site().plain(user)  # refuses a name that no layer could have
+    return user, message if message and message.tokens else None
 
 
 def _set_aside(path: str, report: "Report") -> None:

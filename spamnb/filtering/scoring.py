@@ -1,29 +1,65 @@
 """Classifying from a store that others may be training. This is on every delivery's path, so it imports little."""
 
+import dataclasses
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from typing import NamedTuple
 
 from spamnb.errors import InputError
-from spamnb.filtering import documents, verdicts
+from spamnb.filtering import documents, layers, verdicts
 from spamnb.filtering.documents import Packed
-from spamnb.filtering.verdicts import Classification, Explanation
+from spamnb.filtering.verdicts import Classification, Explanation, Judged
+from spamnb.labels import HAM
 from spamnb.message.canonical import Message
 from spamnb.model.classifier import Classifier, Pull
+from spamnb.model.counts import CachedCounts
 from spamnb.model.document import Document
 from spamnb.store.location import Location
-from spamnb.store.reader import Reader
+from spamnb.store.reader import Reader, Snapshot
+from spamnb.store.site import Site
 from spamnb.store.state import State
 from spamnb.tokens import tokenizer
 from spamnb.tokens.tokenizer import Reading
 
-Content = bytes | Reading | Packed
-_UNREADABLE = Packed(b"", None)
 _LARGE_BYTES = 50_000
 
 
+class Read(NamedTuple):
+    """A message that has been parsed and tokenized. Both are None if that failed."""
+
+    message: Message | None
+    reading: Reading | None
+
+
+Content = bytes | Read | Packed
+
+
+class _View(NamedTuple):
+    """One snapshot of the store, as it bears on one user."""
+
+    snapshot: Snapshot
+    classifier: Classifier
+    state: State
+    user: str | None
+
+
+def read(raw: bytes) -> Read:
+    """Parse and tokenize a message. A failure is no error, since no message may take others along with it."""
+    try:
+        return Read(message := Message(raw), tokenizer.read(message))
+    except (InputError, ImportError):  # the caller's fault or the install's, and not the message's
+        raise
+    except Exception:
+        return Read(None, None)
+
+
 class Scorer:
-    """Keeps what it has looked up until the store changes. Threads may share one. It connects at its first use."""
+    """Keeps what it has looked up until the shared store changes. Threads may share one. It connects at first use.
+
+    A user's own rows are read afresh for each message, so their learning empties no cache.
+    """
 
     def __init__(self, location: Location, is_bulk: bool = False) -> None:
         self._reader, self._is_bulk = Reader(location), is_bulk
@@ -31,44 +67,81 @@ class Scorer:
         self._generation: str | None = None
 
     @contextmanager
-    def _current(self) -> Iterator[tuple[Classifier, State]]:
-        with self._turn, self._reader.snapshot() as snapshot:
-            if (generation := snapshot.generation()) != self._generation:
-                self._state = snapshot.state()
-                self._classifier = Classifier(snapshot, self._state.totals, not self._state.is_legacy, self._is_bulk)
+    def _view(self, user: str | None) -> Iterator[_View]:
+        with self._turn, self._reader.snapshot() as shared:
+            if (generation := shared.generation()) != self._generation:
+                self._state, self._site = shared.state(), shared.site()
+                self._classifier = Classifier(shared, self._state.totals, not self._state.is_legacy, self._is_bulk)
+                self._shared_rows = CachedCounts(shared)
                 self._generation = generation
-            self._classifier.counts = snapshot
-            yield self._classifier, self._state
+            self._classifier.counts = self._shared_rows.source = shared
+            name = None if user is None else self._site.user_named(user)
+            if name is None or (layer := shared.layer_of(name)) is None:
+                yield _View(shared, self._classifier, self._state, name)
+                return
+            own = (snapshot := shared.of_layer(layer)).state()
+            classifier = self._classifier
+            if own.totals.messages:
+                classifier = layers.classifier(snapshot, own, self._state, self._shared_rows)
+            yield _View(snapshot, classifier, layers.combined(self._state, own), name)
 
-    def state(self) -> State:
-        with self._turn, self._reader.snapshot() as snapshot:
-            return snapshot.state()
+    def state(self, user: str | None) -> State:
+        """Return the state that a user's verdicts rest on."""
+        with self._view(user) as view:
+            return view.state
 
-    def classify(self, messages: Sequence[Content], plain: bool = False) -> list[Classification]:
-        """Return the verdict on each. One that cannot be read is unsure, with a reason, and spares the rest."""
+    def site(self) -> Site:
+        with self._view(None):
+            return self._site
+
+    def judge(
+        self, contents: Sequence[Content], user: str | None, plain: bool = False, servers: Sequence[str] = ()
+    ) -> list[Judged]:
+        """Return the verdict on each. One that cannot be read is unsure, with a reason, and spares the rest.
+
+        ``servers`` are trusted to write Authentication-Results, besides those of the site.
+        """
         # Threads that take turns finish sooner than threads that fight for the interpreter, but nobody should wait
         # while a huge message is read.
-        prepared = [(_tokens_in(each) or _UNREADABLE) if _is_large(each) else each for each in messages]
-        with self._current() as (classifier, state):
-            read = [_document(each, state) for each in prepared]
-            readable = list(filter(None, read))
-            if not state.totals.has_both_classes:
-                return [verdicts.no_opinion(state)] * len(messages)
-            if plain:
-                results = (verdicts.judge_log_odds(state, classifier.plain_score(each)) for each in readable)
-            else:
-                results = (verdicts.judge(state, score) for score in classifier.scores(readable))
-            return [next(results) if each else verdicts.UNREADABLE for each in read]
+        prepared = [read(each) if isinstance(each, bytes) and len(each) > _LARGE_BYTES else each for each in contents]
+        with self._turn:
+            found = list(map(_as_read, prepared))
+            if self._reader.location.is_absent and all(map(_is_test, found)):
+                return [Judged(verdicts.TEST_SPAM, None, None) for _ in found]
+            with self._view(user) as view:
+                results = _results(view, [_document(each, view.state) for each in found], plain)
+                return [self._ruled(view, *each, servers) for each in zip(found, results, strict=True)]
 
-    def explain(self, message: Content) -> Explanation:
-        with self._current() as (classifier, state):
-            if (document := _document(message, state)) is None:
-                return Explanation(verdicts.UNREADABLE, [], 0)
-            if not state.totals.has_both_classes:
-                return Explanation(verdicts.no_opinion(state), [], len(document.tokens()))
-            score, pulls, unseen, discount = classifier.explain(document)
-            discounted = [Pull(verdicts.ONE_PASSAGE, 0, 0, 0.0, discount)] if discount else []
-            return Explanation(verdicts.judge(state, score), discounted + pulls, unseen)
+    def _ruled(self, view: _View, found: Read | Packed, result: Classification, servers: Sequence[str]) -> Judged:
+        if isinstance(found, Packed) or not found.message:
+            return Judged(result, None, None)
+        label = view.snapshot.correction(found.message.digests) if view.snapshot.layer else None
+        if label and label != result.verdict:  # the shared store may have learned this very message since
+            result = dataclasses.replace(result, verdict=label, rule=verdicts.CORRECTED)
+        if not label and view.snapshot.has_senders():
+            from spamnb.filtering import senders
+
+            is_own = partial(_is_name_of, self._site, view.user)
+            if rule := senders.rule_for(found.message, view.snapshot.senders, [*self._site.servers, *servers], is_own):
+                result = dataclasses.replace(result, verdict=senders.VERDICT_OF_RULE[rule], rule=rule)
+        is_protected = result.reason or (result.rule and result.verdict == HAM)
+        is_rejectable = not is_protected and verdicts.is_large_enough(view.state)
+        return Judged(verdicts.TEST_SPAM if _is_test(found) else result, *found, is_rejectable)
+
+    def explain(self, content: Content, user: str | None) -> Explanation:
+        found = _as_read(content)
+        with self._turn:
+            [judged] = self.judge([found], user)
+            if judged.result.reason or _is_test(found):
+                return Explanation(judged.result, [], len(judged.reading.tokens()) if judged.reading else 0)
+            with self._view(user) as view:
+                document = _document(found, view.state) or Document([])
+                _, pulls, unseen, discount = view.classifier.explain(document)
+                is_layered = view.classifier is not self._classifier
+                has_shared = is_layered and self._state.totals.has_both_classes
+                shared = self._classifier.explain(document).pulls if has_shared else []
+        discounted = [Pull(verdicts.ONE_PASSAGE, 0, 0, 0.0, discount)] if discount else []
+        return Explanation(judged.result, discounted + pulls, unseen, shared if is_layered else None)
 
     def close(self) -> None:
         """Drop the connection. The next use makes another."""
@@ -76,26 +149,30 @@ class Scorer:
             self._reader.close()
 
 
-def _is_large(raw: object) -> bool:
-    return isinstance(raw, bytes) and len(raw) > _LARGE_BYTES
+def _results(view: _View, found: Sequence[Document | None], plain: bool) -> list[Classification]:
+    state, readable = view.state, list(filter(None, found))
+    if not state.totals.has_both_classes:
+        return [verdicts.no_opinion(state)] * len(found)
+    if plain:
+        results = (verdicts.judge_log_odds(state, view.classifier.plain_score(each)) for each in readable)
+    else:
+        results = (verdicts.judge(state, score) for score in view.classifier.scores(readable))
+    return [next(results) if each else verdicts.UNREADABLE for each in found]
 
 
-def read(raw: bytes) -> tuple[Message, Reading] | None:
-    """Parse and tokenize a message. None if that fails, since no message may take others along with it."""
-    try:
-        return (message := Message(raw)), tokenizer.read(message)
-    except (InputError, ImportError):  # the caller's fault or the install's, and not the message's
-        raise
-    except Exception:
-        return None
+def _as_read(content: Content) -> Read | Packed:
+    return content if isinstance(content, Read | Packed) else read(content)
 
 
-def _tokens_in(message: Content) -> Reading | Packed | None:
-    return message if isinstance(message, Reading | Packed) else (found := read(message)) and found[1]
+def _is_test(found: Read | Packed) -> bool:
+    return isinstance(found, Read) and found.reading is not None and found.reading.is_test
 
 
-def _document(message: Content, state: State) -> Document | None:
-    found = _tokens_in(message)
+def _is_name_of(site: Site, user: str | None, address: str) -> bool:
+    return user is not None and site.user_named(address) == user
+
+
+def _document(found: Read | Packed, state: State) -> Document | None:
     if isinstance(found, Packed):
         return documents.of_packed(*found, state.is_legacy) if found.tokens else None
-    return found and documents.of_reading(found, state.is_legacy)
+    return found.reading and documents.of_reading(found.reading, state.is_legacy)

@@ -1,36 +1,40 @@
 """The filter as a library: the one door to a store, for programs and for spamnb's own front ends."""
 
 import os
-import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import IO, TYPE_CHECKING, Self
 
 from spamnb.batching import batches
-from spamnb.errors import StoreError
+from spamnb.errors import SpamnbError, StoreError
 from spamnb.filtering import verdicts
 from spamnb.filtering.documents import Packed
-from spamnb.filtering.scoring import Scorer
-from spamnb.filtering.verdicts import Classification, Cutoffs, Explanation
+from spamnb.filtering.opening import OpenStore
+from spamnb.filtering.scoring import Content
+from spamnb.filtering.verdicts import Classification, Cutoffs, Explanation, Judged
 from spamnb.message.canonical import text_as_message
 from spamnb.store.location import Location
+from spamnb.store.site import Site
 
 # What writes is imported where it is used, so that a process which only classifies never loads SQLAlchemy.
 if TYPE_CHECKING:
     from collections import Counter
+    from contextlib import AbstractContextManager
 
     from spamnb.filtering.accounts.account import Account
     from spamnb.filtering.accounts.mailbox import Mailbox
     from spamnb.filtering.maintenance import Bounds, Pruned, Undone
     from spamnb.filtering.misfiled import Misfiled
     from spamnb.filtering.naming import Paths
+    from spamnb.filtering.people import People
     from spamnb.filtering.status import Status
     from spamnb.filtering.tokenized import Mail, TokenizedMessage
     from spamnb.filtering.training import Report
+    from spamnb.filtering.verdict_log import VerdictLog
     from spamnb.sources.items import Found, Item, Skipped
     from spamnb.sources.rows import Columns
-    from spamnb.store.database import Database
     from spamnb.store.history import Run
+    from spamnb.store.ledger import Layer
 
 _CLASSIFIED_AT_ONCE = 64
 
@@ -53,6 +57,7 @@ class SpamFilter:
         self,
         path_or_url: str | os.PathLike[str] | None = None,
         *,
+        user: str | None = None,
         read_only: bool = False,
         scratch: bool = False,
         patience: int | None = None,
@@ -61,17 +66,20 @@ class SpamFilter:
 
         A ``scratch`` store never waits for the disk. ``patience`` cuts the seconds to wait for another writer.
         """
-        self.location = Location(path_or_url)
-        self._read_only, self._scratch, self._patience = read_only, scratch, patience
-        self._scorer = Scorer(self.location)
-        self._database: Database | None = None
-        self._write_lock = threading.RLock()
-        self._has_forgotten = self._is_closed = False
+        self.location, self.user = Location(path_or_url), user
+        self._store = OpenStore(self.location, read_only, scratch, patience)
+        if user is not None:
+            Site().plain(user)  # refuses a name that no layer could have
 
     @classmethod
-    def open(cls, path_or_url: str | os.PathLike[str] | None = None, read_only: bool = False) -> Self:
-        """Open a store: by default the command line's. Unless ``read_only``, it is created or migrated."""
-        spam_filter = cls(path_or_url, read_only=read_only)
+    def open(
+        cls, path_or_url: str | os.PathLike[str] | None = None, read_only: bool = False, *, user: str | None = None
+    ) -> Self:
+        """Open a store: by default the command line's. Unless ``read_only``, it is created or migrated.
+
+        With ``user``, it learns into that user's layer, and classifies by both that and the shared store.
+        """
+        spam_filter = cls(path_or_url, read_only=read_only, user=user)
         if read_only:
             spam_filter.cutoffs()  # so that a missing store is an error now, and not at the first message
         else:
@@ -85,7 +93,7 @@ class SpamFilter:
     def classify_many(self, messages: Iterable[bytes], *, plain: bool = False) -> list[Classification]:
         """Return the verdict on each message, in order."""
         groups = batches(messages, _CLASSIFIED_AT_ONCE)
-        return [result for group in groups for result in self._open_scorer().classify(group, plain)]
+        return [each.result for group in groups for each in self._store.scorer.judge(group, self.user, plain)]
 
     def classify_text(self, text: str, *, plain: bool = False) -> Classification:
         """Return the verdict on plain text, in which nothing is taken for a header."""
@@ -93,7 +101,7 @@ class SpamFilter:
 
     def explain(self, raw_bytes: bytes) -> Explanation:
         """Return the verdict on a message, with each token's share of its score."""
-        return self._open_scorer().explain(raw_bytes)
+        return self._store.scorer.explain(raw_bytes, self.user)
 
     def learn(self, raw_bytes: bytes, label: str, *, source: str = "library") -> str:
         """Learn one message as ``spam`` or ``ham``. It counts as a correction, which no bulk run reverses.
@@ -103,7 +111,7 @@ class SpamFilter:
         from spamnb.sources.items import Item
 
         report = self.train([Item(source, raw_bytes, label)], f"{label} from {source}", corrects=True)
-        return "moved" if report.moved else "known" if report.known else "learned"
+        return "moved" if report.moved else "known" if report.known or not report.given else "learned"
 
     def learn_many(
         self, labelled: Iterable[tuple[bytes, str]], *, force: bool = False, source: str = "library"
@@ -137,53 +145,44 @@ class SpamFilter:
         """Replay every learned message, so that the fit depends on nothing but them and their labels."""
         from spamnb.filtering import maintenance
 
-        with self._writing() as database:
-            maintenance.refit(database)
+        with self._writing() as layer:
+            maintenance.refit(layer)
 
     def misfiled(self) -> "list[Misfiled]":
         """Return the learned messages whose labels are doubted, most doubtful first. They teach nothing."""
         from spamnb.filtering import misfiled
 
-        with self._reading() as database:
-            return misfiled.listed(database)
+        with self._reading() as layer:
+            return misfiled.listed(layer)
 
     def cutoffs(self) -> Cutoffs:
         """Return the probabilities at which ham ends and spam begins."""
-        return verdicts.cutoffs(self._open_scorer().state())
+        return verdicts.cutoffs(self._store.scorer.state(self.user))
 
     def set_cutoffs(self, ham: float | None = None, spam: float | None = None, *, reset: bool = False) -> None:
         """Store probabilities in place of the fitted cutoffs. None leaves one as it is, or with ``reset`` fitted."""
         from spamnb.filtering import maintenance
 
-        with self._writing() as database:
-            maintenance.set_cutoffs(database, ham, spam, reset)
+        with self._writing() as layer:
+            maintenance.set_cutoffs(layer, ham, spam, reset)
 
     def history(self, last: int | None = None) -> "list[Run]":
         """Return the training runs, or the ``last`` so many, newest first."""
         from spamnb.filtering import maintenance
 
-        with self._reading() as database:
-            return maintenance.history(database, last)
+        with self._reading() as layer:
+            return maintenance.history(layer, last)
 
     def undo(self, run: int | None = None) -> "Undone":
         """Take back a run, by default the latest that stands. What it moved gets its earlier label."""
         from spamnb.filtering import maintenance
 
-        with self._writing() as database:
-            return maintenance.undo(database, run)
+        with self._writing() as layer:
+            return maintenance.undo(layer, run)
 
     def close(self) -> None:
         """Release the store. If anything was forgotten, an SQLite file is first rewritten without it."""
-        with self._write_lock:
-            self._is_closed = True
-            self._scorer.close()
-            if database := self._database:
-                self._database = None
-                if self._has_forgotten:
-                    # Deleted rows are overwritten, but only rewriting the file clears the copies that pages keep.
-                    with suppress(StoreError):
-                        database.compact()
-                database.close()
+        self._store.close()
 
     def __enter__(self) -> Self:
         return self
@@ -193,29 +192,61 @@ class SpamFilter:
 
     # The rest is for spamnb's own front ends. docs/library.md does not list it, so it may change.
 
+    def for_user(self, user: str | None) -> "SpamFilter":
+        """Return a filter on the same connections for another user, or for nobody. Closing one closes both."""
+        other = object.__new__(SpamFilter)
+        other.location, other.user, other._store = self.location, user, self._store
+        return other
+
+    def reopen(self) -> None:
+        """Drop the connections, so that the next use makes new ones."""
+        self._store.release()
+
+    def site(self) -> Site:
+        """Return what the administrator has said about the site."""
+        return self._store.scorer.site()
+
+    @property
+    def people(self) -> "People":
+        from spamnb.filtering.people import People
+
+        return People(self._store, self.user)
+
+    def verdict_log(self) -> "VerdictLog":
+        from spamnb.filtering.verdict_log import VerdictLog
+
+        return VerdictLog(self._store.log, self.site(), self.user)
+
+    def judge(self, content: Content) -> Judged:
+        """Like ``classify``, with what it takes to log the verdict, or to judge the message again for another user."""
+        return self._store.scorer.judge([content], self.user)[0]
+
+    def record(self, judged: Judged, is_rejected: bool = False) -> None:
+        """Add a verdict to the log. This never fails: what cannot be written is dropped."""
+        with suppress(SpamnbError):
+            self.verdict_log().record([judged], is_rejected=is_rejected)
+
     def read(self, paths: Iterable[str], columns: "Columns | None" = None) -> "Iterator[Mail | Skipped]":
         """Yield the mail in each path, or under each name such as ``stored:DIGEST``, with no regard to labels."""
         from spamnb.filtering import naming
         from spamnb.sources import reading
 
-        return naming.read(
-            [(path, None) for path in paths],
-            lambda files: reading.read((path for path, _ in files), columns),
-            self._reading,
-            False,
-        )
+        def files(given: "Paths") -> "Iterator[Found]":
+            return reading.read((path for path, _ in given), columns)
+
+        return naming.read(self._store, self.user, [(path, None) for path in paths], files, needs_labels=False)
 
     def read_labelled(self, paths: "Paths", files: "Callable[[Paths], Iterator[Found]]") -> "Iterator[Mail | Skipped]":
         """Like ``read``, for mail to learn. ``files`` reads the paths that are no names."""
         from spamnb.filtering import naming
 
-        return naming.read(paths, files, self._reading, True)
+        return naming.read(self._store, self.user, paths, files, needs_labels=True)
 
     def explain_item(self, mail: "Mail") -> Explanation:
         """Like ``explain``, for what ``read`` gives."""
         from spamnb.filtering.tokenized import content_of
 
-        return self._open_scorer().explain(content_of(mail))
+        return self._store.scorer.explain(content_of(mail), self.user)
 
     def forget_items(self, items: "Iterable[Mail]", label: str | None = None) -> int:
         """Like ``forget_many``, for what ``read`` gives. With ``label``, messages of the other label stay."""
@@ -223,9 +254,12 @@ class SpamFilter:
         from spamnb.filtering.tokenized import digests_of
 
         messages = list(map(digests_of, items))
-        with self._writing() as database:
-            forgotten = training.forget(database, messages, label)
-            self._has_forgotten |= forgotten > 0
+        with self._writing() as layer:
+            forgotten = training.forget(layer, messages, label)
+            self._store.has_forgotten |= forgotten > 0
+        with suppress(StoreError):  # status reports a log that cannot be used
+            log = self.verdict_log()
+            log.file.remove((digests[0] for digests in messages), log.user)
         return forgotten
 
     def classify_items(
@@ -234,12 +268,12 @@ class SpamFilter:
         """Yield each item's source and verdict, in order, using ``jobs`` processes."""
         from spamnb.filtering import bulk_scoring
 
-        self.cutoffs()  # a bad store is one error, before any mail is read
-        return bulk_scoring.classify(self.location, items, plain, jobs, self._prepare_to_fork())
+        return bulk_scoring.classify(self.location, self.user, items, plain, jobs, self._store.prepare_to_fork())
 
     def classify_tokenized(self, messages: "Iterable[TokenizedMessage]") -> list[Classification]:
         """Return the verdict on each message that has been read already."""
-        return self._open_scorer().classify([Packed(message.tokens, message.passages) for message in messages])
+        packed = [Packed(message.tokens, message.passages) for message in messages]
+        return [each.result for each in self._store.scorer.judge(packed, self.user)]
 
     def train(
         self,
@@ -259,7 +293,7 @@ class SpamFilter:
         """
         from spamnb.filtering.tokenized import for_training
 
-        with for_training(items, corrects, corrects_if_alone, jobs, self._prepare_to_fork()) as messages:
+        with for_training(items, corrects, corrects_if_alone, jobs, self._store.prepare_to_fork()) as messages:
             return self.train_tokenized(messages, description, force, advance)
 
     def train_tokenized(
@@ -274,30 +308,29 @@ class SpamFilter:
 
         if not messages:
             return training.Report()
-        with self._writing(create=True) as database:
-            return training.train(database, messages, description, force, advance)
+        with self._writing(create=True) as layer:
+            return training.train(layer, messages, description, force, advance)
 
     def learn_own_verdict(self, item: "Item", description: str) -> None:
         """Learn a message under the label that the filter gave it, unless it is learned already."""
         from spamnb.filtering import training
         from spamnb.filtering.tokenized import tokenized
 
-        with self._writing(create=True) as database:
-            training.learn_if_new(database, tokenized(item), description)
+        with self._writing(create=True) as layer:
+            training.learn_if_new(layer, tokenized(item), description)
 
     def drain(self, folder: str) -> "Report":
         """Learn, and then delete, the mail in a queue."""
         from spamnb.filtering import queue
 
-        with self._writing(create=True) as database:
-            return queue.drain(database, folder)
+        with self._writing(create=True) as layer:
+            return queue.drain(layer, folder)
 
     def account(self, mailbox: "Mailbox", junk: str | None) -> "Account":
         """Return a mailbox joined to what the store remembers of it. ``junk`` overrides the server's Junk folder."""
         from spamnb.filtering.accounts.account import Account
 
-        with self._write_lock:
-            return Account(mailbox, self._open_database(create=True), self._open_scorer(), junk)
+        return Account(mailbox, self._store.layer(self.user, create=True), self._store.scorer, junk)
 
     def status(self) -> "Status":
         """Return what the store holds and what is amiss with it. The store need not exist."""
@@ -315,22 +348,22 @@ class SpamFilter:
         """Return what ``repair`` would mend. A damaged file is past that, and is an error."""
         from spamnb.filtering import maintenance
 
-        with self._reading() as database:
-            return maintenance.check(database)
+        with self._reading() as layer:
+            return maintenance.check(layer)
 
     def repair(self) -> int:
         """Rebuild everything from the learned messages. Return how many could not be read, and so were dropped."""
         from spamnb.filtering import maintenance
 
-        with self._writing() as database:
-            return maintenance.repair(database)
+        with self._writing() as layer:
+            return maintenance.repair(layer)
 
     def prune(self, bounds: "Bounds", dry_run: bool = False) -> "Pruned":
         """Forget the oldest mail, and return how much went or would go."""
         from spamnb.filtering import maintenance
 
-        with self._reading() if dry_run else self._writing() as database:
-            return maintenance.prune(database, bounds, dry_run)
+        with self._reading() if dry_run else self._writing() as layer:
+            return maintenance.prune(layer, bounds, dry_run)
 
     def migrate(self) -> None:
         """Bring the store to this release's format, creating it if need be."""
@@ -341,47 +374,18 @@ class SpamFilter:
         """Write the whole store to a path or a stream, and return the number of rows of each table."""
         from spamnb.filtering import backup
 
-        with self._reading() as database:
-            return backup.export(database, target)
+        with self._reading() as layer:
+            return backup.export(layer, target)
 
     def restore(self, stream: IO[bytes], name: str, replace: bool) -> "Counter[str]":
         """Fill the store from an export, and return the number of rows of each table. A bad one changes nothing."""
         from spamnb.filtering import backup
 
-        with self._writing(create=True) as database:
-            return backup.restore(database, stream, name, replace)
+        with self._writing(create=True) as layer:
+            return backup.restore(layer, stream, name, replace)
 
-    def _prepare_to_fork(self) -> bool:
-        """Return whether workers may be forked. They must inherit no connection."""
-        if self._database is None:
-            self._scorer.close()
-        return self._database is None
+    def _writing(self, create: bool = False) -> "AbstractContextManager[Layer]":
+        return self._store.writing(self.user, create)
 
-    def _open_scorer(self) -> Scorer:
-        if self._is_closed:
-            raise StoreError("this SpamFilter is closed")
-        return self._scorer
-
-    def _open_database(self, create: bool) -> "Database":
-        from spamnb.store.database import Database
-
-        self._open_scorer()
-        if self._database is None:
-            self._database = Database(self.location, self._read_only, create, self._scratch, self._patience)
-        return self._database
-
-    @contextmanager
-    def _writing(self, create: bool = False) -> Iterator["Database"]:
-        if self._read_only:
-            raise StoreError(f"the store {self.location} was opened read-only")
-        with self._write_lock:
-            yield self._open_database(create)
-
-    @contextmanager
-    def _reading(self) -> Iterator["Database"]:
-        """A connection of its own, which migrates nothing and waits for no writer."""
-        from spamnb.store.database import Database
-
-        self._open_scorer()
-        with Database(self.location, read_only=True) as database:
-            yield database
+    def _reading(self) -> "AbstractContextManager[Layer]":
+        return self._store.reading(self.user)

@@ -6,13 +6,13 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 
 from spamnb.errors import EmptyStoreError
-from spamnb.filtering import fitting, queue, verdicts
+from spamnb.filtering import fitting, layers, queue, senders, verdicts
 from spamnb.labels import HAM, SPAM
 from spamnb.model.counts import Totals
-from spamnb.store import ledger, permissions
-from spamnb.store.database import Database
-from spamnb.store.ledger import Ledger
+from spamnb.store import ledger, people, permissions
+from spamnb.store.ledger import Layer, Ledger
 from spamnb.store.location import Location
+from spamnb.store.log import Log
 from spamnb.store.state import State
 from spamnb.tokens import tokenizer
 from spamnb.tokens.fields import DELIVERED
@@ -26,6 +26,10 @@ _MOST_OF_A_CLASS, _LITTLE_OF_A_CLASS = 0.6, 0.1
 @dataclass
 class Status:
     state: State = field(default_factory=State)
+    """Of the layer that was asked about."""
+    in_force: State = field(default_factory=State)
+    """What its verdicts rest on, which for a user takes in the shared store."""
+    user: str | None = None
     format: str | None = None
     """None if there is no store yet."""
     size: int = 0
@@ -40,23 +44,23 @@ class Status:
 
     @property
     def ham(self) -> int:
-        return self.state.totals.ham + self.state.doubted_ham
+        return self.state.learned[0]
 
     @property
     def spam(self) -> int:
-        return self.state.totals.spam + self.state.doubted_spam
+        return self.state.learned[1]
 
     @property
     def is_trained(self) -> bool:
-        return self.state.totals.has_both_classes
+        return self.in_force.totals.has_both_classes
 
     @property
     def is_stale(self) -> bool:
-        return fitting.is_stale(self.state)
+        return self.is_trained and fitting.is_stale(self.state)
 
     @property
     def cutoffs(self) -> verdicts.Cutoffs:
-        return verdicts.cutoffs(self.state)
+        return verdicts.cutoffs(self.in_force)
 
     @property
     def warnings(self) -> list[str]:
@@ -73,22 +77,25 @@ class Status:
         return "try 'spamnb classify PATH', or filter new mail with 'spamnb setup' or 'spamnb imap'"
 
 
-def of(location: Location, opened: Callable[[], AbstractContextManager[Database]]) -> Status:
+def of(location: Location, opened: Callable[[], AbstractContextManager[Layer]]) -> Status:
     """Return the status of a store that may not exist. ``opened`` gives it for reading."""
     status = Status()
     if not location.is_absent:
-        with suppress(EmptyStoreError), opened() as database:
-            status.format, status.size = database.format_found, database.size()
-            with ledger.reading(database) as store:
+        with suppress(EmptyStoreError), opened() as layer:
+            status.format, status.size = layer.database.format_found, layer.database.size()
+            with ledger.reading(layer) as store:
                 _add_training(status, store)
+                _add_senders(status, store, layer.user)
         status.upkeep_warnings += permissions.diagnose(location.path) if location.path else []
+        status.upkeep_warnings += filter(None, [Log(location).trouble()])
     _add_queue(status, queue.folder_of(location))
     return status
 
 
 def _add_training(status: Status, store: Ledger) -> None:
     status.state, status.last_learned_at = store.state(), store.last_learned_at()
-    status.older_tokenizer = store.older_than(tokenizer.VERSION)[0].total()
+    status.in_force = layers.in_force(store, status.state)
+    status.older_tokenizer = store.older_than(tokenizer.VERSION).total()
     if status.older_tokenizer:
         until = "; until half of each class is renewed, mail is scored the older way" * status.state.is_legacy
         status.training_warnings.append(
@@ -96,10 +103,20 @@ def _add_training(status: Status, store: Ledger) -> None:
             f"training on the same folders renews them{until}"
         )
     if not status.is_trained:
-        status.training_warnings.append(f"every verdict is unsure: {verdicts.no_opinion(status.state).reason}")
+        status.training_warnings.append(f"every verdict is unsure: {verdicts.no_opinion(status.in_force).reason}")
         return
     status.delivery_bias = _delivery_bias(store, status.state.totals)
-    status.training_warnings += filter(None, (_scarcity(status.state.totals), status.delivery_bias))
+    status.training_warnings += filter(None, (_scarcity(status.in_force.totals), status.delivery_bias))
+
+
+def _add_senders(status: Status, store: Ledger, user: str | None) -> None:
+    site = store.site()
+    status.user = None if user is None else site.user_named(user)
+    if store.has_senders() and not site.servers and people.has_kind(store.connection, store.layer, senders.SENT):
+        status.upkeep_warnings.append(
+            "trust in the people you have written to is off, except in accounts at a known provider, because no "
+            "server is named to verify them; see 'spamnb senders servers --help'"
+        )
 
 
 def _add_queue(status: Status, folder: str) -> None:

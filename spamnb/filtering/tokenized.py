@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 STORED = "stored:"
 """With a digest, this names a learned message."""
+TEST = "GTUBE"
+"""The ``name`` of a message that holds the test string."""
 
 
 class TokenizedMessage(NamedTuple):
@@ -28,7 +30,7 @@ class TokenizedMessage(NamedTuple):
     source: str
     sent_at: int | None
     tokens: bytes
-    """Packed, like ``passages``. Empty if the message could not be read."""
+    """Packed, like ``passages``. Empty if the message could not be read, or is never to be learned."""
     passages: bytes | None = None
     is_correction: bool = False
     tokenizer_version: int = 0
@@ -60,10 +62,10 @@ def tokenized(item: Mail, is_correction: bool = False) -> TokenizedMessage:
     """Read a message for learning. Raises InputError unless its data is bytes and its label is ham or spam."""
     if isinstance(item, TokenizedMessage):
         return item
-    label, reading = labels.checked(item.label), scoring.read(item.data)
-    if reading is None:
-        return TokenizedMessage(("",), label, item.source, None, b"")
-    message, packed = reading[0], documents.packed(reading[1])
+    label, (message, reading) = labels.checked(item.label), scoring.read(item.data)
+    if not (message and reading) or reading.is_test:
+        return TokenizedMessage(("",), label, item.source, None, b"", name=TEST if reading else "")
+    packed = documents.packed(reading)
     return TokenizedMessage(
         message.digests, label, item.source, message.date, *packed, is_correction, tokenizer.VERSION
     )

@@ -9,9 +9,8 @@ from spamnb.filtering.fitting import Change, Part
 from spamnb.filtering.tokenized import TokenizedMessage
 from spamnb.labels import HAM
 from spamnb.store import bulk, ledger
-from spamnb.store.database import Database
 from spamnb.store.history import History
-from spamnb.store.ledger import Ledger, StoredMessage
+from spamnb.store.ledger import Layer, Ledger, StoredMessage
 
 _BATCH = 10_000  # messages to a transaction
 
@@ -37,21 +36,23 @@ class Report:
     given: int = 0
     unreadable: list[str] = field(default_factory=list)
     """The sources of those that could not be read."""
+    tests: list[str] = field(default_factory=list)
+    """The sources of those that hold GTUBE, which is never learned."""
 
 
 class Training:
     """One run. Each batch is learned wholly or not at all."""
 
-    def __init__(self, database: Database, description: str, force: bool = False, is_urgent: bool = False) -> None:
+    def __init__(self, layer: Layer, description: str, force: bool = False, is_urgent: bool = False) -> None:
         """``is_urgent`` says that a delivery waits, so that one message must never set off a replay."""
-        self._database, self._description, self._force, self._is_urgent = database, description, force, is_urgent
+        self._layer, self._description, self._force, self._is_urgent = layer, description, force, is_urgent
         self._labels: dict[str, str] = {}
         self.report = Report()
 
     def learn(self, messages: Sequence[TokenizedMessage], is_last: bool = False) -> None:
         """Learn one batch. Only the last can end with a replay."""
         self.report.given += len(messages)
-        with ledger.writing(self._database) as store:
+        with ledger.writing(self._layer) as store:
             _merge_copies(store, messages)
             change = self._change(store, self._distinct(messages))
             # Only a replay can find misfiled mail, so mail that is not corrected leads to one however it comes.
@@ -61,7 +62,7 @@ class Training:
 
     def finish(self) -> Report:
         """End a run whose last batch could not be known in advance."""
-        with ledger.writing(self._database) as store:
+        with ledger.writing(self._layer) as store:
             self.report.replayed = fitting.apply(store, Change(), Part.LAST_BATCH)
         return self.report
 
@@ -108,7 +109,7 @@ class Training:
             added.append(message)
         if not added and not confirmed:
             return Change()
-        history = History(store.connection)
+        history = History(store.scope)
         report.run = report.run or history.start(self._description)
         history.record(report.run, report.ham - ham, report.spam - spam, report.moved - moved, removed + confirmed)
         store.put_messages(old._replace(is_correction=True, run=report.run) for old in confirmed)
@@ -144,17 +145,17 @@ def _stored(message: TokenizedMessage, run: int) -> StoredMessage:
 
 
 def train(
-    database: Database,
+    layer: Layer,
     messages: Iterable[TokenizedMessage],
     description: str,
     force: bool = False,
     advance: Callable[[int], object] = int,
 ) -> Report:
     """Learn messages as one run, a batch to a transaction. ``advance`` is told of each."""
-    training, batch = Training(database, description, force), list[TokenizedMessage]()
+    training, batch = Training(layer, description, force), list[TokenizedMessage]()
     for message in messages:
         if not message.tokens:
-            training.report.unreadable.append(message.source)
+            (training.report.tests if message.name else training.report.unreadable).append(message.source)
             continue
         if len(batch) == _BATCH:
             training.learn(batch)
@@ -166,18 +167,19 @@ def train(
     return training.report
 
 
-def learn_if_new(database: Database, message: TokenizedMessage, description: str) -> None:
+def learn_if_new(layer: Layer, message: TokenizedMessage, description: str) -> None:
     """Learn the filter's own verdict, which must never move what a person has labelled."""
-    with ledger.reading(database) as store:
-        is_known = bool(store.find(message.digests))
+    with ledger.reading(layer) as store:
+        is_known = not message.tokens or bool(store.find(message.digests))
     if not is_known:
-        Training(database, description, is_urgent=True).learn([message], is_last=True)
+        Training(layer, description, is_urgent=True).learn([message], is_last=True)
 
 
-def forget(database: Database, messages: Sequence[Sequence[str]], label: str | None = None) -> int:
+def forget(layer: Layer, messages: Sequence[Sequence[str]], label: str | None = None) -> int:
     """Take out messages, each given by its digests. Return how many had been learned, under ``label`` if given."""
     own = {digest: digests[0] for digests in messages for digest in digests}
-    with ledger.writing(database) as store:
+    with ledger.writing(layer, create=False) as store:
         known = [message for message in store.find(sorted(own)).values() if label in (None, message.label)]
-        fitting.apply(store, Change(removed=known), Part.LAST_BATCH if len(known) > 1 else Part.ONLY_MESSAGE)
+        if known:
+            fitting.apply(store, Change(removed=known), Part.LAST_BATCH if len(known) > 1 else Part.ONLY_MESSAGE)
     return len({own[message.digest] for message in known})

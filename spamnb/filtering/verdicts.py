@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from spamnb.bayes.logspace import sigmoid
 from spamnb.labels import HAM, SPAM, UNSURE
+from spamnb.message.canonical import Message
 from spamnb.model.classifier import Pull
 from spamnb.store.state import State
+from spamnb.tokens.tokenizer import Reading
 
 
 @dataclass(frozen=True)
@@ -21,8 +23,23 @@ class Classification:
     """Unbounded, and higher for spam. It still ranks messages where the probability has reached 1."""
     reason: str | None = None
     """Why the filter could form no opinion, if it could not."""
+    rule: str | None = None
+    """What gave the verdict in place of the score, if anything did: ``allowed-sender``, for one."""
 
 
+class Judged(NamedTuple):
+    """A result, with what was read to reach it. That is None for a message that was stored, or could not be read."""
+
+    result: Classification
+    message: Message | None
+    reading: Reading | None
+    is_rejectable: bool = False
+    """Whether a server could be asked to refuse it: it was read, no rule protects it, and the store is large enough."""
+
+
+TEST_SPAM = Classification(SPAM, 1.0, 100.0, rule="gtube")
+CORRECTED = "corrected"
+_LEAST_TO_REJECT = 200  # of each class
 UNREADABLE = Classification(UNSURE, 0.5, 0.0, "a message could not be read, so it is left unsure")
 ONE_PASSAGE = "(one passage decided)"
 """Stands in an explanation's pulls for the discount on a passage."""
@@ -37,6 +54,8 @@ class Explanation:
     """Of every known token, strongest first. They add up to the score."""
     unseen: int
     """How many of its tokens no learned message holds."""
+    shared_pulls: list[Pull] | None = None
+    """For a user who has a layer, the pulls that the shared store alone would give."""
 
 
 class Cutoffs(NamedTuple):
@@ -73,6 +92,11 @@ def judge_log_odds(state: State, log_odds: float) -> Classification:
     """Like ``judge``, for the textbook's score, which is a probability already."""
     verdict = judge(state, state.calibration.score_at_log_odds(log_odds)).verdict
     return Classification(verdict, sigmoid(log_odds), log_odds)
+
+
+def is_large_enough(state: State) -> bool:
+    """Return whether a store knows enough for mail to be refused on its word."""
+    return min(state.totals.ham, state.totals.spam) >= _LEAST_TO_REJECT
 
 
 def no_opinion(state: State) -> Classification:

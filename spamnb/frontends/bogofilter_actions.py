@@ -107,7 +107,11 @@ def _register(flags: Flags, mail: _Mail) -> None:
 def _classify(flags: Flags, mail: _Mail) -> tuple[Pieces, int]:
     output: Pieces = []
     status, reasons = _STATUS[UNSURE], set()
-    with SpamFilter.open(flags.db, read_only=True) as spam_filter:
+    if flags.any("u"):  # bogofilter starts a store when it is asked to learn
+        with SpamFilter(flags.db, patience=_PATIENCE_SECONDS) as starter:
+            if starter.location.is_absent:
+                starter.migrate()
+    with SpamFilter(flags.db, read_only=True) as spam_filter:
         for item in mail:
             # A client waits for the answer to each path, even one that could not be read.
             result = spam_filter.classify(item.data) if item.data else Classification(UNSURE, 0.5, 0.0)
@@ -118,7 +122,7 @@ def _classify(flags: Flags, mail: _Mail) -> tuple[Pieces, int]:
                 output += splice.with_fields(item.data, {_HEADER: _bogosity(result)}) if item.data else []
             elif flags.any("Ttv"):
                 _print(f"{item.source} " * flags.any("bB") + _answer(flags, result))
-            if flags.any("u") and result.verdict != UNSURE:
+            if flags.any("u") and result.verdict != UNSURE and not result.rule:
                 _learn_verdict(flags.db, item._replace(label=result.verdict))
             status = _STATUS[result.verdict]
     return output, 0 if flags.any("e") else status

@@ -7,8 +7,13 @@ hang, nor stray output can reach the mail. Nothing outside the standard library 
 import os
 import sys
 
-_USAGE = "usage: spamnb-hook [--db PATH] [--spam-headers] [--timeout SECONDS] < message"
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from spamnb.frontends.tagging import Options
+
+_USAGE = "usage: spamnb-hook [--db PATH] [--for USER] [--log] [--spam-headers] [--timeout SECONDS] < message"
 _TIMEOUT_SECONDS = 5.0  # Sieve gives a filter 10
+_LOGGING_SECONDS = 0.5  # for the child to finish in, once it has answered
 _TRY_AGAIN_LATER = 75  # EX_TEMPFAIL, the one failure on which no mail system bounces or drops a message
 
 
@@ -24,12 +29,12 @@ def main() -> None:
             if not raw:
                 _complain(_USAGE)
         except BaseException as error:
-            _complain(f"passing the message through untagged: {error!r}")
+            _complain(f"passing the message through untagged: {error!r}", is_failure=True)
             pieces = [raw]
         with open(1, "wb", closefd=False) as target:
             target.writelines(pieces)
     except BaseException as error:
-        _complain(f"cannot pass the message on: {error!r}")
+        _complain(f"cannot pass the message on: {error!r}", is_failure=True)
         os._exit(_TRY_AGAIN_LATER)
     os._exit(0)  # an ordinary exit could still fail, in flushing standard error
 
@@ -43,27 +48,33 @@ def block_on_streams() -> None:
             pass
 
 
-def _complain(reason: str) -> None:
-    try:  # noqa: SIM105
+def _complain(reason: str, is_failure: bool = False) -> None:
+    """Like ``tagging.complain`` and ``tagging.to_syslog``, for when the install is too broken to import those."""
+    try:
+        if is_failure and os.name == "posix":
+            import syslog
+
+            syslog.syslog(syslog.LOG_MAIL | syslog.LOG_ERR, f"spamnb: {reason}")
         os.write(2, f"spamnb: {reason}\n".encode(errors="replace"))
-    except OSError:
+    except (OSError, ImportError):
         pass
 
 
-def _options(arguments: list[str]) -> tuple[str | None, bool, float]:
+def _options(arguments: list[str]) -> "tuple[Options, float]":
     import getopt
 
     from spamnb.errors import InputError
+    from spamnb.frontends.tagging import Options
 
     try:
-        pairs, others = getopt.gnu_getopt(arguments, "", ["db=", "spam-headers", "timeout="])
+        pairs, others = getopt.gnu_getopt(arguments, "", ["db=", "for=", "log", "spam-headers", "timeout="])
         options = dict(pairs)
         timeout = float(options.get("--timeout", _TIMEOUT_SECONDS))
     except (getopt.GetoptError, ValueError) as error:
         raise InputError(f"{error}; {_USAGE}") from error
     if others or options.get("--db") == "":
         raise InputError(f"{'unexpected argument' if others else 'empty --db'}; {_USAGE}")
-    return options.get("--db"), "--spam-headers" in options, timeout
+    return Options(options.get("--db"), options.get("--for"), "--spam-headers" in options, "--log" in options), timeout
 
 
 def _fields_from_child(raw: bytes) -> dict[str, str]:
@@ -75,20 +86,19 @@ def _fields_from_child(raw: bytes) -> dict[str, str]:
     from spamnb.errors import SpamnbError, describe
     from spamnb.frontends import tagging
 
-    db, spam_headers, timeout = _options(sys.argv[1:])
+    options, timeout = _options(sys.argv[1:])
     if not hasattr(os, "fork"):
-        return tagging.classify(db, raw, spam_headers)
+        return tagging.fields_for(raw, options)
     answer: dict[str, str] | str
     from_child, to_parent = os.pipe()
     if (child := os.fork()) == 0:
         try:
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
             signal.alarm(int(timeout) + 2)  # in case the parent is killed first
-            try:
-                answer = tagging.classify(db, raw, spam_headers)
+            try:  # one short write to a pipe arrives whole
+                tagging.classify(raw, options, lambda fields: os.write(to_parent, marshal.dumps(fields)))
             except BaseException as error:
-                answer = describe(error)[:1000]
-            os.write(to_parent, marshal.dumps(answer))  # one short write to a pipe arrives whole
+                os.write(to_parent, marshal.dumps(describe(error)[:1000]))
         finally:
             os._exit(0)
     os.close(to_parent)
@@ -97,8 +107,11 @@ def _fields_from_child(raw: bytes) -> dict[str, str]:
             os.kill(child, signal.SIGKILL)
         raise SpamnbError(f"timed out after {timeout:g} seconds")
     written = os.read(from_child, 4096)
-    with suppress(ChildProcessError):
-        os.waitpid(child, 0)
+    with suppress(OSError):
+        if not select.select([from_child], [], [], _LOGGING_SECONDS)[0]:
+            os.kill(child, signal.SIGKILL)
+        else:
+            os.waitpid(child, 0)
     answer = marshal.loads(written) if written else "the classifier crashed"
     if isinstance(answer, str):
         raise SpamnbError(answer)

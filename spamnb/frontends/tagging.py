@@ -6,7 +6,7 @@ The hook relies on this when the install is broken, so at the top it imports onl
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from spamnb.errors import describe
 from spamnb.labels import VERDICT_HEADER
@@ -29,6 +29,7 @@ def points(result: "Classification") -> float:
 
 def fields(result: "Classification", spam_headers: bool = False) -> Fields:
     found = {VERDICT_HEADER: f"{result.verdict}; probability={result.probability:.4f}; score={result.score:.2f}"}
+    found[VERDICT_HEADER] += f"; rule={result.rule}" if result.rule else ""
     if spam_headers:
         answer = "Yes" if result.verdict == "spam" else "No"
         found["X-Spam-Flag"] = answer.upper()
@@ -36,15 +37,31 @@ def fields(result: "Classification", spam_headers: bool = False) -> Fields:
     return found
 
 
-def classify(db: str | None, raw: bytes, spam_headers: bool) -> Fields:
-    """Return the fields that carry the store's verdict on a message."""
+class Options(NamedTuple):
+    db: str | None
+    user: str | None = None
+    spam_headers: bool = False
+    log: bool = False
+
+
+def classify(raw: bytes, options: Options, answer: Callable[[Fields], object]) -> None:
+    """Give ``answer`` the fields that carry the verdict on a message. Logging comes after, so it cannot harm them."""
     from spamnb.filtering.spam_filter import SpamFilter
 
-    with SpamFilter(db, read_only=True) as spam_filter:
-        result = spam_filter.classify(raw)
-    if result.reason:
-        complain(result.reason)
-    return fields(result, spam_headers)
+    with SpamFilter(options.db, user=options.user, read_only=True) as spam_filter:
+        judged = spam_filter.judge(raw)
+        if judged.result.reason:
+            complain(judged.result.reason)
+        answer(fields(judged.result, options.spam_headers))
+        if options.log:
+            spam_filter.record(judged)
+
+
+def fields_for(raw: bytes, options: Options) -> Fields:
+    """Like ``classify``, in one step."""
+    found: Fields = {}
+    classify(raw, options, found.update)
+    return found
 
 
 def tagged_or_whole(raw: bytes, get_fields: Callable[[], Fields]) -> Sequence[bytes | memoryview]:
@@ -56,6 +73,7 @@ def tagged_or_whole(raw: bytes, get_fields: Callable[[], Fields]) -> Sequence[by
         return splice.with_fields(raw, get_fields())
     except BaseException as error:
         complain(f"passing the message through untagged: {describe(error)}")
+        to_syslog(f"passing a message through untagged: {describe(error)}")
         return [raw]
 
 
@@ -64,3 +82,12 @@ def complain(reason: str) -> None:
     with suppress(Exception):
         sys.stderr.write(f"spamnb: {reason}\n")
         sys.stderr.flush()
+
+
+def to_syslog(reason: str) -> None:
+    """Report a failure where an administrator will look, since a mail system often discards standard error."""
+    with suppress(Exception):
+        import syslog
+
+        syslog.openlog("spamnb", syslog.LOG_PID, syslog.LOG_MAIL)
+        syslog.syslog(syslog.LOG_ERR, reason)

@@ -1,9 +1,10 @@
 """What the receiving server verified about a sender (RFC 8601), as far as its fields can be told from forged ones."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from spamnb.errors import InputError
 from spamnb.message import headers, limits
 from spamnb.message.headers import Field
 
@@ -15,6 +16,13 @@ _ADDRESS = re.compile(r"[\[(@ ](?:ipv6:)?(?:::ffff:)?(\d+(?:\.\d+){3}|[23][\da-f
 _PRIVATE = re.compile(r"127\.|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.")
 MICROSOFT = "outlook.com"
 """Stands for the name that Microsoft's servers leave out."""
+PROVIDERS = {
+    "gmail": "mx.google.com",
+    "outlook": MICROSOFT,
+    "fastmail": "messagingengine.com",
+    "yahoo": "yahoo.com",
+    "icloud": "icloud.com",
+}
 _MICROSOFT_DOMAINS = ("office365.com", "exchangelabs.com")
 
 
@@ -98,6 +106,32 @@ def verifications(fields: list[Field], owner_of: Callable[[str], str]) -> list[V
                 found.append(Verification(server, [result for result in results if result.method not in methods]))
                 methods.update(result.method for result in results)
     return found
+
+
+def server_named(name: str) -> str:
+    """Return the name under which a server writes its results, given that or the name of a big provider."""
+    name = name.strip().lower().rstrip(".;")
+    if not re.fullmatch(r"[\w.-]{1,253}", name):
+        raise InputError(f"{name!r:.80} is not a server's name, such as mx.example.org")
+    return PROVIDERS.get(name, name)
+
+
+def results_by(servers: Sequence[str], fields: list[Field], owner_of: Callable[[str], str]) -> list[Result]:
+    """Return what these servers, or their subdomains, surely wrote. This is stricter than ``verifications``.
+
+    A forged field can bear a server's name, and lie just below its own. Only above the Received with which the message
+    came in can no sender write, so below that only one field is believed, and only if there was none above.
+    """
+    results: list[Result] = []
+    is_below_entry = has_spoken = False
+    for name, value in receivers_fields(fields, owner_of):
+        is_below_entry |= name == "received" and _is_from_outside(_text(value), owner_of)
+        if name == "authentication-results" and not (is_below_entry and has_spoken):
+            server, found = parse(value)
+            if any(f".{server}".endswith(f".{each}") for each in servers):
+                methods, has_spoken = {result.method for result in results}, True
+                results += [result for result in found if result.method not in methods]
+    return results
 
 
 def entering_client(fields: list[Field], owner_of: Callable[[str], str]) -> Client | None:

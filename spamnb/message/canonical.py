@@ -164,15 +164,20 @@ class Message:
     @property
     def date(self) -> int | None:
         """The time in its Date field, in seconds since 1970, if that can be read."""
-        from calendar import timegm
-        from email.utils import parsedate_tz
+        return seconds_in(self.header("date"))
 
-        try:
-            parsed = parsedate_tz(self.header("date"))
-            seconds = timegm(parsed[:6]) - (parsed[9] or 0) if parsed else None
-        except (ValueError, OverflowError, IndexError):
-            return None
-        return seconds if seconds is not None and 0 <= seconds < 1 << 37 else None
+
+def seconds_in(date: str) -> int | None:
+    """Return the time in a Date field's value, in seconds since 1970, if that can be read."""
+    from calendar import timegm
+    from email.utils import parsedate_tz
+
+    try:
+        parsed = parsedate_tz(date)
+        seconds = timegm(parsed[:6]) - (parsed[9] or 0) if parsed else None
+    except (ValueError, OverflowError, IndexError):
+        return None
+    return seconds if seconds is not None and 0 <= seconds < 1 << 37 else None
 
 
 def text_as_message(text: str) -> bytes:

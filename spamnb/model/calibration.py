@@ -14,8 +14,9 @@ _INTERCEPT_PRECISION = 1.0
 _LEAST_SLOPE = 0.2
 _MIDPOINT_LEAN = 0.6  # scores lean towards the class with more training, by this much of the log of their ratio
 
-_CUTOFF = 4.0
+_CUTOFF = 4.3
 _FEW_HAM_CAUTION = 3.0  # few ham show little of what ham can be
+_STRANGER_CAUTION, _AT_HOME = 1.0, 100  # other people's ham shows little of a user's, until they have this much
 _TAIL_SHARE = 0.005  # far enough from the top that a few misfiled messages do not set the cutoff
 _TAIL_MARGIN = 5.3
 _TAIL_TRUSTED_AT = 3000  # with this many ham, their own scores and the prior have an equal say
@@ -40,13 +41,27 @@ class Calibration(NamedTuple):
     def score_at_log_odds(self, log_odds: float) -> float:
         return (log_odds - self.intercept) / self.slope
 
+    def shifted(self, imbalance: float) -> "Calibration":
+        """Return this for a model whose log of spam over ham has grown by ``imbalance``."""
+        lean = _MIDPOINT_LEAN * imbalance
+        return Calibration(
+            self.slope, self.intercept - lean, self.ham_cutoff + lean / self.slope, self.spam_cutoff + imbalance
+        )
 
-def calibrate(ham_scores: Sequence[float], spam_scores: Sequence[float], ham: int, spam: int) -> Calibration:
-    """``ham`` and ``spam`` count the messages learned. The scores may be of only some of them."""
+
+def calibrate(
+    ham_scores: Sequence[float], spam_scores: Sequence[float], ham: int, spam: int, own_ham: int | None = None
+) -> Calibration:
+    """``ham`` and ``spam`` count the messages learned. The scores may be of only some of them.
+
+    In a user's layer, ``own_ham`` counts the ham that is theirs.
+    """
     imbalance = math.log(spam / ham)
     curve = Calibration(*_logistic_fit(ham_scores, spam_scores, prior_intercept=-_MIDPOINT_LEAN * imbalance))
 
     cutoff = _CUTOFF + imbalance + _FEW_HAM_CAUTION / math.sqrt(ham)
+    if own_ham is not None:
+        cutoff += _STRANGER_CAUTION * _AT_HOME / (_AT_HOME + own_ham) * min(1, (ham - own_ham) / _AT_HOME)
     if ham_scores:
         tail = sorted(ham_scores, reverse=True)[int(len(ham_scores) * _TAIL_SHARE)]
         trust = len(ham_scores) / (len(ham_scores) + _TAIL_TRUSTED_AT)

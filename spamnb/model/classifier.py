@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from spamnb.bayes.vectorizer import CountVectorizer
 from spamnb.model import doubt, formulas
-from spamnb.model.counts import MemoryCounts, TokenCounts, TokenRow, Totals
+from spamnb.model.counts import MemoryCounts, Shared, TokenCounts, TokenRow, Totals
 from spamnb.model.document import Document, Tokens
 from spamnb.model.formulas import UNSEEN, Term, TermTotals
 
@@ -72,7 +72,8 @@ class Breakdown(NamedTuple):
 class Classifier:
     """Scores and learns documents.
 
-    Scoring needs both classes in ``totals``. Terms are cached, so nothing else may change ``counts`` meanwhile.
+    Scoring needs both classes in ``all_totals``, which takes in any that are ``shared``. Terms are cached, so
+    nothing else may change ``counts`` meanwhile.
 
     >>> classifier = Classifier()
     >>> for words, is_spam in [("lunch today", False), ("pills today", True)]:
@@ -87,18 +88,31 @@ class Classifier:
         totals: Totals | None = None,
         is_graded: bool = True,
         is_bulk: bool = False,
+        shared: Shared | None = None,
     ) -> None:
         """``is_graded`` is as in ``formulas.term``. ``is_bulk`` allows a pause to read all the counts in a long run."""
         self.counts = counts or MemoryCounts()
-        self._is_graded, self._is_bulk = is_graded, is_bulk
+        self._is_graded, self._is_bulk, self._shared = is_graded, is_bulk and not shared, shared
         self._set_totals(totals or Totals())
 
     def _set_totals(self, totals: Totals) -> None:
         self.totals = totals
-        self._ratio = formulas.ratios(totals) if totals.has_both_classes else None
+        self.all_totals = totals.added_to(self._shared.totals) if self._shared else totals
+        self._ratio = formulas.ratios(self.all_totals) if self.all_totals.has_both_classes else None
         self._cache: dict[str, Term] = {}
         self._table: TermTable | None = None
         self._tokens_scored = 0
+
+    def _rows(self, tokens: Sequence[str], own: list[TokenRow] | None = None) -> list[TokenRow]:
+        """Our own rows, added to any that are shared."""
+        own = self.counts.rows(tokens) if own is None else own
+        if not self._shared:
+            return own
+        rows = {row[0]: row for row in self._shared.counts.rows(tokens)}
+        for token, ham, spam, weight in own:
+            _, more_ham, more_spam, more_weight = rows.get(token) or (token, 0, 0, 0.0)
+            rows[token] = (token, ham + more_ham, spam + more_spam, weight + more_weight)
+        return list(rows.values())
 
     def _remember(self, tokens: Iterable[str], rows: Iterable[TokenRow]) -> None:
         self._cache.update(dict.fromkeys(tokens, UNSEEN))
@@ -111,7 +125,7 @@ class Classifier:
             return self._table.term_totals(groups)
         self._tokens_scored += sum(map(len, groups))
         if missing := sorted(set[str]().union(*groups).difference(self._cache)):
-            self._remember(missing, self.counts.rows(missing))
+            self._remember(missing, self._rows(missing))
         return [TermTotals.of(list(map(self._cache.__getitem__, tokens))) for tokens in groups]
 
     def scores(self, documents: Sequence[Document]) -> list[float]:
@@ -135,9 +149,9 @@ class Classifier:
 
     def plain_score(self, document: Document) -> float:
         """Return the log odds of the textbook posterior, from the counts alone."""
-        rows = self.counts.rows(tokens := document.tokens())
+        rows = self._rows(tokens := document.tokens())
         vectors = CountVectorizer().fit([[token for token, *_ in rows]]).transform([tokens])
-        model = formulas.naive_bayes(self.totals, [(ham, spam) for _, ham, spam, _ in rows])
+        model = formulas.naive_bayes(self.all_totals, [(ham, spam) for _, ham, spam, _ in rows])
         [(ham, spam)] = model.predict_log_probability(vectors)
         return spam - ham
 
@@ -148,7 +162,7 @@ class Classifier:
         totals, pulls = self._term_totals(groups), []
         evidence_scale = formulas.evidence_scale(totals)
         for tokens, scale in zip(groups, formulas.emphasis_scales(totals), strict=True):
-            self._remember((), rows := self.counts.rows(sorted(tokens)))
+            self._remember((), rows := self._rows(sorted(tokens)))
             for token, ham, spam, _ in sorted(rows):
                 evidence, _, _, weighted = self._cache[token]
                 pulls.append(Pull(token, ham, spam, evidence * evidence_scale, weighted * scale))
@@ -159,11 +173,12 @@ class Classifier:
 
     def learn(self, document: Document, is_spam: bool, may_doubt: bool = False) -> Fit:
         """Score a document, move its tokens' weights by one step, and count it, unless its label is doubted."""
-        self._remember(tokens := document.tokens(), rows := self.counts.rows(tokens))
+        rows = self.counts.rows(tokens := document.tokens())
+        self._remember(tokens, self._rows(tokens, rows))
         origins, fit = self._term_totals(document.origins), Fit(None, 0.0)
-        if self.totals.has_both_classes:
+        if self.all_totals.has_both_classes:
             whole, (deciding, _) = formulas.score(origins), formulas.deciding_text(document, origins, self._term_totals)
-            if may_doubt and doubt.excess(is_spam, whole, self.totals) > 0:
+            if may_doubt and doubt.excess(is_spam, whole, self.all_totals) > 0:
                 return Fit(deciding, 0.0, is_doubted=True)
             fit = Fit(deciding, formulas.step(is_spam, whole if is_spam else deciding))
         self._add(document, origins, is_spam, 1, fit.step)
@@ -179,7 +194,7 @@ class Classifier:
             if ham + spam > 1
         ]
         self._set_totals(self.totals.plus(is_spam, -1, -len(tokens), len(others) - len(tokens)))
-        self._remember(tokens, others)
+        self._remember(tokens, self._rows(tokens, others))
         self._add(document, self._term_totals(document.origins), is_spam, -1, -step)
         self._cache = {}
 
@@ -204,7 +219,7 @@ class Classifier:
         from spamnb.model.corpus import Corpus
         from spamnb.model.replay import Replay
 
-        corpus = Corpus(examples)
+        corpus = Corpus(examples, self._shared)
         weights, fits = Replay(corpus, origin_of, document_of, self._is_graded).fit()
         self.counts.replace(corpus.rows(weights))
         self._set_totals(corpus.totals)

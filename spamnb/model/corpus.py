@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from spamnb.batching import batches
 from spamnb.bayes.sorted_vectorizer import SortedVectorizer
 from spamnb.model.classifier import Example
-from spamnb.model.counts import TokenRow, Totals
+from spamnb.model.counts import Shared, TokenRow, Totals
 
 Floats = NDArray[np.float64]
 
@@ -17,7 +18,7 @@ Floats = NDArray[np.float64]
 class Corpus:
     """Examples as sparse rows, and what those that are not doubted add up to."""
 
-    def __init__(self, examples: Iterable[Example]) -> None:
+    def __init__(self, examples: Iterable[Example], shared: Shared | None = None) -> None:
         self.digests: list[str] = []
         self.is_spam: list[bool] = []
         self.is_certain: list[bool] = []
@@ -31,6 +32,14 @@ class Corpus:
 
         self.vocabulary = SortedVectorizer(documents())
         self.tokens = self.vocabulary.rows
+        self._shared_totals = shared.totals if shared else Totals()
+        self._shared_ham, self._shared_spam = np.zeros((2, len(self.vocabulary)), np.int32)
+        self.shared_weights = np.zeros(len(self.vocabulary))
+        """Where the weights start from."""
+        for batch in batches(enumerate(self.vocabulary), 10_000) if shared else ():
+            place = {token: at for at, token in batch}
+            for token, *row in shared.counts.rows(list(place)) if shared else ():
+                self._shared_ham[place[token]], self._shared_spam[place[token]], self.shared_weights[place[token]] = row
         self.count(doubted=set())
 
     def count(self, doubted: set[int]) -> None:
@@ -43,6 +52,11 @@ class Corpus:
                 (self.spam if is_spam else self.ham)[tokens] += 1
                 totals = totals.plus(is_spam, 1, len(tokens))
         self.totals = totals._replace(vocabulary=int(np.count_nonzero(self.ham + self.spam)))
+        self.all_totals = self.totals.added_to(self._shared_totals)
+
+    def all_counts(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """Return each token's ham and spam, with those that are shared."""
+        return self.ham + self._shared_ham, self.spam + self._shared_spam
 
     def rows(self, weights: Floats | None = None) -> Iterator[TokenRow]:
         """Yield the row of every token that is counted, in order of token."""

@@ -6,6 +6,8 @@ from typing import NamedTuple, Protocol
 TokenRow = tuple[str, int, int, float]
 """A token, the numbers of ham and of spam that hold it, and its weight. Plain tuples, because there are millions."""
 
+_MOST_CACHED_ROWS = 300_000
+
 
 class Totals(NamedTuple):
     """The messages of each class, their tokens added up, and the number of distinct tokens."""
@@ -29,6 +31,9 @@ class Totals(NamedTuple):
         more = (0, messages, 0, tokens) if is_spam else (messages, 0, tokens, 0)
         return Totals(*(old + new for old, new in zip(self, (*more, vocabulary), strict=True)))
 
+    def added_to(self, other: "Totals") -> "Totals":
+        return Totals(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))
+
 
 class TokenCounts(Protocol):
     """A table of token rows. A classifier that only scores calls only the first two methods."""
@@ -44,6 +49,30 @@ class TokenCounts(Protocol):
 
     def replace(self, rows: Iterable[TokenRow]) -> None:
         """Discard every row, and keep these, which are in order of token."""
+
+
+class CachedCounts:
+    """Remembers the rows of counts that do not change. It only reads."""
+
+    def __init__(self, source: TokenCounts) -> None:
+        self.source = source
+        self._rows: dict[str, TokenRow | None] = {}
+
+    def rows(self, tokens: Sequence[str]) -> list[TokenRow]:
+        if len(self._rows) > _MOST_CACHED_ROWS:
+            self._rows = {}
+        if missing := [token for token in tokens if token not in self._rows]:
+            found = self.source.rows(missing)
+            self._rows.update(dict.fromkeys(missing))
+            self._rows.update({row[0]: row for row in found})
+        return list(filter(None, map(self._rows.__getitem__, tokens)))
+
+
+class Shared(NamedTuple):
+    """Counts that a classifier adds to its own, and never changes."""
+
+    counts: TokenCounts | CachedCounts
+    totals: Totals
 
 
 class MemoryCounts:

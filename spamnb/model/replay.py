@@ -44,7 +44,7 @@ class Replay:
     def fit(self) -> tuple[Floats, list[Fit]]:
         """Return the weights and each example's fit. Doubted examples are taken out of the corpus's counts."""
         corpus = self._corpus
-        if not corpus.totals.has_both_classes:
+        if not (corpus.digests and corpus.all_totals.has_both_classes):
             return np.zeros(len(corpus.ham)), [Fit(None, 0.0)] * len(corpus.digests)
         fitted = self._fit_trusted()
         for _ in range(doubt.ROUNDS):
@@ -59,7 +59,7 @@ class Replay:
     def _doubted(self, scores: list[float]) -> set[int]:
         corpus = self._corpus
         excesses = [
-            -math.inf if is_certain else doubt.excess(is_spam, score, corpus.totals)
+            -math.inf if is_certain else doubt.excess(is_spam, score, corpus.all_totals)
             for is_spam, is_certain, score in zip(corpus.is_spam, corpus.is_certain, scores, strict=True)
         ]
         classes = [[each for at, each in enumerate(excesses) if corpus.is_spam[at] == kind] for kind in (False, True)]
@@ -89,16 +89,17 @@ class Replay:
             return score, current, shares
 
         for turn, order in enumerate(orders):
-            weights = np.zeros(len(corpus.ham))
+            weights = corpus.shared_weights.copy()
             for at in order:
                 if at not in corpus.doubted:
                     score, current, shares = scored(at, weights, latest[at] == turn)
                     step = formulas.step(corpus.is_spam[at], score)
                     weights.put(corpus.tokens[at], current + step * shares)
                     fitted.steps[at] += step / len(orders)
-            fitted.weights[:] += weights / len(orders)
+            fitted.weights[:] += (weights - corpus.shared_weights) / len(orders)
+        final = fitted.weights + corpus.shared_weights
         for at in corpus.doubted:
-            scored(at, fitted.weights, True)
+            scored(at, final, True)
         return fitted
 
     def _kind(self, at: int) -> int:
@@ -107,8 +108,9 @@ class Replay:
     def _tabulate_terms(self) -> None:
         """Each example is read by the counts less its own. Tokens that have the same counts have the same term."""
         corpus = self._corpus
-        ratio, base = formulas.ratios(corpus.totals), corpus.totals.spam + 1
-        pairs, pair_of_token = np.unique(corpus.ham.astype(np.int64) * base + corpus.spam, return_inverse=True)
+        ratio, base = formulas.ratios(corpus.all_totals), corpus.all_totals.spam + 1
+        ham, spam = corpus.all_counts()
+        pairs, pair_of_token = np.unique(ham.astype(np.int64) * base + spam, return_inverse=True)
         self._pair_of_token, self._terms = pair_of_token.astype(np.int32), []
         for own_ham, own_spam in _OWN_COUNTS[: None if corpus.doubted else _UNCOUNTED]:
             others = [(max(pair // base - own_ham, 0), max(pair % base - own_spam, 0)) for pair in pairs.tolist()]

@@ -5,11 +5,10 @@ from functools import cache
 from itertools import chain
 from typing import Any
 
-from sqlalchemy import Connection, Dialect, Table, bindparam, select, tuple_
+from sqlalchemy import Column, Connection, Dialect, Select, Table, bindparam, tuple_
 from sqlalchemy.dialects import postgresql, sqlite
 
 from spamnb.batching import batches
-from spamnb.store import schema
 
 _ROWS_PER_STATEMENT = 100
 _POSTGRESQL: Callable[..., Dialect] = postgresql.psycopg.dialect
@@ -54,10 +53,9 @@ def storable(text: str) -> str:
     return text.encode("utf-8", "backslashreplace").decode().replace("\0", "\\x00")
 
 
-def pages(connection: Connection, table: Table, format: str | None, size: int = 10_000) -> Iterator[Sequence[Any]]:
-    """Every row in order of the key, fetched a page at a time so that no driver holds the whole table."""
-    key = list(table.primary_key)
-    query = select(*schema.columns(table, format)).order_by(*key).limit(size)
+def pages(connection: Connection, rows: Select[Any], key: Sequence[Column[Any]], size: int) -> Iterator[Sequence[Any]]:
+    """Yield a query's rows in order of a key, fetched a page at a time so that no driver holds them all."""
+    query = rows.order_by(*key).limit(size)
     page = connection.execute(query).all()
     while page:
         yield from page

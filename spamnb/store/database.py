@@ -155,7 +155,7 @@ class Database:
         """Give free space back. The file is rewritten in place, so it keeps its owner and mode."""
         with self._connection() as connection:
             if self.location.url:
-                driver_of(connection).execute("VACUUM tokens, messages")  # FULL would make readers wait
+                driver_of(connection).execute("VACUUM")  # FULL would make readers wait
             else:
                 driver_of(connection).execute("VACUUM")
                 driver_of(connection).execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()

@@ -1,17 +1,19 @@
-"""The training runs, and what it takes to undo one."""
+"""A layer's training runs, and what it takes to undo one."""
 
 import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, func, select, update
+from sqlalchemy import func
 
 from spamnb.store import bulk
 from spamnb.store.ledger import StoredMessage
-from spamnb.store.schema import messages, moves, runs
+from spamnb.store.scope import Scope
 
 
 class Run(NamedTuple):
+    """A training run, with the numbers of messages that it learned under each label, and moved between them."""
+
     id: int
     started_at: float
     description: str
@@ -22,34 +24,44 @@ class Run(NamedTuple):
 
 
 class History:
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+    def __init__(self, scope: Scope) -> None:
+        self._scope, self._execute = scope, scope.connection.execute
+        self._runs, self._moves = scope.runs, scope.moves
+
+    def _newest(self) -> int:
+        return self._execute(self._scope.select(self._runs, func.max(self._runs.c.id))).scalar() or 0
 
     def start(self, description: str) -> int:
-        run = (self._connection.execute(select(func.max(runs.c.id))).scalar() or 0) + 1
-        bulk.insert(self._connection, runs, [Run(run, time.time(), bulk.storable(description)[:500], 0, 0, 0, False)])
+        run = self._newest() + 1
+        self._scope.insert(self._runs, [Run(run, time.time(), bulk.storable(description)[:500], 0, 0, 0, False)])
         return run
 
     def record(self, run: int, ham: int, spam: int, moved: int, earlier: Iterable[StoredMessage]) -> None:
         """Add to a run's figures, and remember what the messages that it changed were before."""
-        added = {"ham": runs.c.ham + ham, "spam": runs.c.spam + spam, "moved": runs.c.moved + moved}
-        self._connection.execute(update(runs).where(runs.c.id == run).values(added))
+        runs = self._runs.c
+        added = {"ham": runs.ham + ham, "spam": runs.spam + spam, "moved": runs.moved + moved}
+        self._execute(self._scope.update(self._runs).where(runs.id == run).values(added))
         rows = [
             (old.digest, run, old.run, old.label, old.is_correction, old.is_doubted)
             for old in earlier
             if old.run != run
         ]
-        bulk.insert(self._connection, moves, rows, replacing=tuple(moves.c.keys()[2:]))
+        self._scope.insert(
+            self._moves, rows, replacing=("earlier_run", "earlier_label", "was_correction", "was_doubted")
+        )
 
     def runs(self, most: int | None = None) -> list[Run]:
         """Newest first."""
-        return [Run(*row) for row in self._connection.execute(select(runs).order_by(runs.c.id.desc()).limit(most))]
+        query = self._scope.select(self._runs).order_by(self._runs.c.id.desc()).limit(most)
+        return [Run(*row) for row in self._execute(query)]
 
     def take_back(self, run: int) -> tuple[list[StoredMessage], list[StoredMessage]]:
-        """Strike a run from the record. Returns its messages as they stand, and as those that it only moved were."""
-        execute = self._connection.execute
-        earlier = {row.digest: row for row in execute(select(moves).where(moves.c.run == run))}
-        current = [StoredMessage(*row) for row in execute(select(messages).where(messages.c.run == run))]
+        """Strike a run from the record. Return its messages as they stand, and as those that it only moved were."""
+        scope, execute, moves = self._scope, self._execute, self._moves
+        earlier = {row.digest: row for row in execute(scope.select(moves).where(moves.c.run == run))}
+        current = [
+            StoredMessage(*row) for row in execute(scope.select(scope.messages).where(scope.messages.c.run == run))
+        ]
         restored = [
             message._replace(
                 run=was.earlier_run,
@@ -61,15 +73,16 @@ class History:
             if (was := earlier.get(message.digest))
         ]
         # A later run that changed one of these messages again now follows on from what came before this one.
-        later = execute(select(moves).where(moves.c.earlier_run == run)).all()
-        execute(delete(moves).where((moves.c.run == run) | (moves.c.earlier_run == run)))
-        relinked = [(row.digest, row.run, *earlier[row.digest][2:]) for row in later if row.digest in earlier]
-        bulk.insert(self._connection, moves, relinked)
-        execute(update(runs).where(runs.c.id == run).values(is_undone=True))
+        later = execute(scope.select(moves).where(moves.c.earlier_run == run)).all()
+        execute(scope.delete(moves).where((moves.c.run == run) | (moves.c.earlier_run == run)))
+        scope.insert(moves, [(row.digest, row.run, *earlier[row.digest][2:]) for row in later if row.digest in earlier])
+        execute(scope.update(self._runs).where(self._runs.c.id == run).values(is_undone=True))
         return current, restored
 
     def drop_empty_runs(self) -> None:
         """All but the newest, whose number must not be used again."""
-        newest = select(func.max(runs.c.id)).scalar_subquery()
-        in_use = select(messages.c.run).union(select(moves.c.earlier_run))
-        self._connection.execute(delete(runs).where(runs.c.id.not_in(in_use), runs.c.id < newest))
+        scope, number = self._scope, self._runs.c.id
+        in_use = scope.select(scope.messages, scope.messages.c.run).union(
+            scope.select(self._moves, self._moves.c.earlier_run)
+        )
+        self._execute(scope.delete(self._runs).where(number.not_in(in_use), number < self._newest()))

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Text, cast, delete, func, sele
 from spamnb.batching import batches
 from spamnb.store import bulk
 from spamnb.store.database import Database
-from spamnb.store.schema import imap_messages, imap_verdicts, messages
+from spamnb.store.schema import imap_messages, imap_verdicts
 
 
 class Stage(StrEnum):
@@ -104,12 +104,6 @@ class ImapState:
         )
         with self._database.reading() as connection:
             return connection.execute(query).scalar() or 0
-
-    def learned_as(self, label: str, digests: Iterable[str]) -> set[str]:
-        query = select(messages.c.digest).where(messages.c.label == label)
-        with self._database.reading() as connection:
-            found = (connection.execute(query.where(messages.c.digest.in_(batch))) for batch in batches(digests))
-            return {digest for rows in found for digest in rows.scalars()}
 
     def record(
         self,

@@ -1,4 +1,4 @@
-"""The learned messages and their counts, within one transaction."""
+"""The learned messages of one layer and their counts, within one transaction."""
 
 import json
 import os
@@ -7,16 +7,25 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, func, select, update
+from sqlalchemy import Connection, bindparam, func
 
 from spamnb.batching import batches
+from spamnb.errors import StoreError
 from spamnb.model.classifier import Fit
 from spamnb.model.counts import TokenRow
-from spamnb.store import bulk, schema
+from spamnb.store import people, schema
 from spamnb.store.database import Database, driver_of
 from spamnb.store.reader import Snapshot
-from spamnb.store.schema import messages, moves, settings, tokens
+from spamnb.store.scope import Scope
 from spamnb.store.state import State
+
+
+class Layer(NamedTuple):
+    """The shared part of a store, or what one user has added to it."""
+
+    database: Database
+    user: str | None = None
+    """By any of their names."""
 
 
 class StoredMessage(NamedTuple):
@@ -51,55 +60,95 @@ class Age(NamedTuple):
 class Ledger(Snapshot):
     """A snapshot that can also read the messages and, in a writer's transaction, change anything."""
 
-    def __init__(self, connection: Connection, database: Database) -> None:
-        super().__init__(driver_of(connection), database.location)
-        self.connection, self._format = connection, database.format_found
-        self._messages = select(*schema.columns(messages, self._format)).subquery()
+    def __init__(self, connection: Connection, database: Database, layer: int | None) -> None:
+        super().__init__(driver_of(connection), database.location, layer)
+        self.connection, self._execute = connection, connection.execute
+        self.scope = scope = Scope(connection, database.format_found, layer)
+        self._tokens, self._messages = scope.tokens, scope.messages
 
     def save_state(self, state: State) -> None:
-        values = {**state.to_settings(), "generation": os.urandom(8).hex()}
-        bulk.insert(self.connection, settings, ((k, json.dumps(v)) for k, v in values.items()), replacing=("value",))
+        self.save_settings(state.to_settings())
+
+    def save_settings(self, values: Mapping[str, object]) -> None:
+        rows = ((name, json.dumps(value)) for name, value in {**values, "generation": os.urandom(8).hex()}.items())
+        self.scope.insert(self.scope.settings, rows, replacing=("value",))
 
     def find(self, digests: Iterable[str]) -> dict[str, StoredMessage]:
-        return {
-            row.digest: StoredMessage(*row)
-            for batch in batches(digests)
-            for row in self.connection.execute(select(self._messages).where(self._messages.c.digest.in_(batch)))
-        }
+        query = self.scope.select(self._messages)
+        found = (self._execute(query.where(self._messages.c.digest.in_(batch))) for batch in batches(digests))
+        return {row.digest: StoredMessage(*row) for rows in found for row in rows}
 
     def all_messages(self) -> Iterator[StoredMessage]:
         """In order of digest, which owes nothing to the order of learning."""
-        return (StoredMessage(*row) for row in bulk.pages(self.connection, messages, self._format, size=500))
+        return (StoredMessage(*row) for row in self.scope.pages(self._messages, size=500))
 
     def ages(self) -> list[Age]:
-        columns = [messages.c[name] for name in Age._fields]
-        return [Age(*row) for row in self.connection.execute(select(*columns))]
+        columns = [self._messages.c[name] for name in Age._fields]
+        return [Age(*row) for row in self._execute(self.scope.select(self._messages, *columns))]
 
-    def all_rows(self) -> Iterator[TokenRow]:
-        """In order of token."""
-        return (
-            (token, ham, spam, weight) for token, ham, spam, weight in bulk.pages(self.connection, tokens, self._format)
-        )
-
-    def tokens_from(self, prefix: str) -> list[TokenRow]:
-        beyond = prefix[:-1] + chr(ord(prefix[-1]) + 1)
-        rows = self.connection.execute(select(tokens).where(tokens.c.token >= prefix, tokens.c.token < beyond))
-        return [(token, ham, spam, weight) for token, ham, spam, weight in rows]
+    def doubted(self) -> list[StoredMessage]:
+        rows = self.scope.rows(self._messages)
+        return [StoredMessage(*row) for row in self._execute(rows.select().where(rows.c.is_doubted))]
 
     def put_messages(self, rows: Iterable[StoredMessage]) -> None:
-        bulk.insert(self.connection, messages, rows, replacing=StoredMessage._fields[1:])
+        self.scope.insert(self._messages, rows, replacing=StoredMessage._fields[1:])
 
     def delete_messages(self, digests: Iterable[str]) -> None:
         for batch in batches(digests):
-            for table in (messages, moves):
-                self.connection.execute(delete(table).where(table.c.digest.in_(batch)))
+            for table in (self._messages, self.scope.moves):
+                self._execute(self.scope.delete(table).where(table.c.digest.in_(batch)))
 
     def rename(self, digest: str, new_digest: str) -> None:
-        for table in (messages, moves):
-            self.connection.execute(update(table).where(table.c.digest == digest).values(digest=new_digest))
+        for table in (self._messages, self.scope.moves):
+            self._execute(self.scope.update(table).where(table.c.digest == digest).values(digest=new_digest))
+
+    def set_fits(self, fits: Mapping[str, Fit]) -> None:
+        """Record what a replay made of each digest."""
+        columns = self._messages.c
+        score = bindparam("new_score", type_=columns.score.type)
+        statement = (
+            self.scope.update(self._messages)
+            .where(columns.digest == bindparam("key"))
+            .values(score=score, step=bindparam("new_step"), is_doubted=bindparam("new_doubt"))
+            .values(first_score=func.coalesce(columns.first_score, score))
+        )
+        names = ("key", "new_score", "new_step", "new_doubt")
+        for batch in batches(fits.items(), 5000):
+            self._execute(statement, [dict(zip(names, (key, *fit), strict=True)) for key, fit in batch])
+
+    def recent_scores(self, label: str, most: int | None) -> list[float]:
+        """The out-of-sample scores of the latest messages that are not doubted."""
+        columns = self._messages.c
+        query = self.scope.select(self._messages, columns.score).where(columns.label == label)
+        query = query.where(columns.score.is_not(None), ~columns.is_doubted)
+        return list(
+            self._execute(query.order_by(columns.learned_at.desc(), columns.digest.desc()).limit(most)).scalars()
+        )
+
+    def older_than(self, tokenizer_version: int) -> Counter[str]:
+        """Count by label the messages that an older tokenizer read."""
+        columns = self._messages.c
+        query = self.scope.select(self._messages, columns.label, func.count()).group_by(columns.label)
+        return Counter(
+            {row[0]: row[1] for row in self._execute(query.where(columns.tokenizer_version < tokenizer_version))}
+        )
+
+    def last_learned_at(self) -> float | None:
+        latest = self.scope.select(self._messages, func.max(self._messages.c.learned_at))
+        times = [self._execute(latest.where(self._messages.c.label == label)).scalar() for label in ("ham", "spam")]
+        return max(filter(None, times), default=None)
+
+    def all_rows(self) -> Iterator[TokenRow]:
+        """In order of token."""
+        return ((token, ham, spam, weight) for token, ham, spam, weight in self.scope.pages(self._tokens))
+
+    def tokens_from(self, prefix: str) -> list[TokenRow]:
+        beyond, token = prefix[:-1] + chr(ord(prefix[-1]) + 1), self._tokens.c.token
+        rows = self._execute(self.scope.select(self._tokens).where(token >= prefix, token < beyond))
+        return [(row.token, row.ham, row.spam, row.weight) for row in rows]
 
     def add(self, changes: Iterable[TokenRow]) -> None:
-        lowered = []
+        lowered, columns = [], self._tokens.c
 
         def noted() -> Iterator[TokenRow]:
             for row in changes:
@@ -107,64 +156,41 @@ class Ledger(Snapshot):
                     lowered.append(row[0])
                 yield row
 
-        bulk.insert(self.connection, tokens, noted(), adding=("ham", "spam", "weight"))
-        unused = delete(tokens).where(tokens.c.ham <= 0, tokens.c.spam <= 0)
+        self.scope.insert(self._tokens, noted(), adding=("ham", "spam", "weight"))
         for batch in batches(lowered):
-            self.connection.execute(unused.where(tokens.c.token.in_(batch)))
+            self._execute(
+                self.scope.delete(self._tokens).where(columns.ham <= 0, columns.spam <= 0, columns.token.in_(batch))
+            )
 
     def count_tokens(self) -> int:
-        return self.connection.execute(select(func.count()).select_from(tokens)).scalar_one()
+        return int(self._execute(self.scope.select(self._tokens, func.count())).scalar_one())
 
     def replace(self, rows: Iterable[TokenRow]) -> None:
         """Sorted rows go into an empty table faster than a full one can be updated."""
-        self.connection.execute(delete(tokens))
-        bulk.insert(self.connection, tokens, rows)
-
-    def set_fits(self, fits: Mapping[str, Fit]) -> None:
-        """Record what a replay made of each digest."""
-        score = bindparam("new_score", type_=messages.c.score.type)
-        statement = (
-            update(messages)
-            .where(messages.c.digest == bindparam("key"))
-            .values(score=score, step=bindparam("new_step"), is_doubted=bindparam("new_doubt"))
-            .values(first_score=func.coalesce(messages.c.first_score, score))
-        )
-        for batch in batches(fits.items(), 5000):
-            names = ("key", "new_score", "new_step", "new_doubt")
-            self.connection.execute(statement, [dict(zip(names, (key, *fit), strict=True)) for key, fit in batch])
-
-    def recent_scores(self, label: str, most: int | None) -> list[float]:
-        """The out-of-sample scores of the latest messages that are not doubted."""
-        query = select(messages.c.score).where(messages.c.label == label, messages.c.score.is_not(None))
-        query = query.where(~messages.c.is_doubted)
-        newest_first = query.order_by(messages.c.learned_at.desc(), messages.c.digest.desc())
-        return list(self.connection.execute(newest_first.limit(most)).scalars())
-
-    def doubted(self) -> list[StoredMessage]:
-        query = select(self._messages).where(self._messages.c.is_doubted)
-        return [StoredMessage(*row) for row in self.connection.execute(query)]
-
-    def older_than(self, tokenizer_version: int) -> tuple[Counter[str], Counter[str]]:
-        """Count by label the messages that an older tokenizer read, and all the messages."""
-        is_older = messages.c.tokenizer_version < tokenizer_version
-        rows = self.connection.execute(
-            select(messages.c.label, func.count().filter(is_older), func.count()).group_by(messages.c.label)
-        ).all()
-        return Counter({label: older for label, older, _ in rows}), Counter({label: total for label, _, total in rows})
-
-    def last_learned_at(self) -> float | None:
-        latest = select(func.max(messages.c.learned_at))
-        times = [self.connection.execute(latest.where(messages.c.label == label)).scalar() for label in ("ham", "spam")]
-        return max(filter(None, times), default=None)
+        self._execute(self.scope.delete(self._tokens))
+        self.scope.insert(self._tokens, rows)
 
 
 @contextmanager
-def reading(database: Database) -> Iterator[Ledger]:
-    with database.reading() as connection:
-        yield Ledger(connection, database)
+def reading(layer: Layer) -> Iterator[Ledger]:
+    """One consistent view of a layer. A user who has none has an empty one."""
+    with layer.database.reading() as connection:
+        if layer.user is not None and not schema.is_in(schema.users, layer.database.format_found):
+            raise StoreError(f"the store {layer.database.location} has no users until you run 'spamnb migrate'")
+        yield _ledger(connection, layer, create=False)
 
 
 @contextmanager
-def writing(database: Database) -> Iterator[Ledger]:
-    with database.writing() as connection:
-        yield Ledger(connection, database)
+def writing(layer: Layer, create: bool = True) -> Iterator[Ledger]:
+    """A transaction on a layer, with no other writer beside it. Without ``create``, it must add nothing."""
+    with layer.database.writing() as connection:
+        yield _ledger(connection, layer, create)
+
+
+def _ledger(connection: Connection, layer: Layer, create: bool) -> Ledger:
+    shared = Ledger(connection, layer.database, None)
+    if layer.user is None:
+        return shared
+    name = shared.site().user_named(layer.user)
+    number = shared.layer_of(name) or (people.add_user(connection, name) if create else people.NOBODY)
+    return Ledger(connection, layer.database, number)

@@ -19,7 +19,7 @@ class Location:
 
     def __init__(self, path_or_url: str | os.PathLike[str] | None = None) -> None:
         """Without an argument: SPAMNB_DB, or else the user's data folder."""
-        given = os.fspath(path_or_url or os.environ.get("SPAMNB_DB") or _default_path())
+        given = os.fspath(path_or_url or os.environ.get("SPAMNB_DB") or default_path())
         self.url = self.path = ""
         url = _URL.match(given)
         if not url:
@@ -67,7 +67,7 @@ class Location:
         return text
 
 
-def _default_path() -> str:
+def default_path() -> str:
     import platformdirs
 
     return os.path.join(platformdirs.user_data_dir("spamnb", appauthor=False), "spamnb.db")

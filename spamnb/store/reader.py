@@ -3,50 +3,101 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import Any, cast
 
 from spamnb.errors import StoreError
 from spamnb.model.counts import TokenRow
 from spamnb.store import drivers
 from spamnb.store.location import Location
+from spamnb.store.site import Site
 from spamnb.store.state import State
 
-_SELECT_TOKENS = "SELECT token, ham, spam, weight FROM tokens"
+SHARED_LAYER = 0
+"""The shared store's number, in the tables that it has in common with the users."""
 _QUERY_SIZES = (512, 64, 8, 1)  # few distinct statements, so that each is compiled only once
 
 
 class Snapshot:
-    """A store's state and its ``TokenCounts``, within one transaction on a DB-API connection."""
+    """One layer's state and its ``TokenCounts``, within one transaction on a DB-API connection."""
 
-    def __init__(self, connection: Any, location: Location) -> None:
-        self._connection, self._location = connection, location
+    def __init__(self, connection: Any, location: Location, layer: int | None = None) -> None:
+        """``layer`` is a user's number, or None for the shared store."""
+        self._connection, self._location, self.layer = connection, location, layer
+        self._within = "TRUE" if layer is None else f"layer = {layer:d}"
+        self._prefix = "" if layer is None else "user_"
 
-    def generation(self) -> str:
-        """A mark that is new after every write."""
-        rows = self._connection.execute("SELECT value FROM settings WHERE name = 'generation'").fetchall()
+    def of_layer(self, layer: int | None) -> "Snapshot":
+        return Snapshot(self._connection, self._location, layer)
+
+    def shared(self) -> "Snapshot":
+        return self.of_layer(None)
+
+    def _fetch(self, query: str, *parameters: object) -> list[Any]:
+        marked = query.replace("?", "%s") if self._location.url else query
+        return list(self._connection.execute(marked, parameters).fetchall())
+
+    def _setting(self, name: str) -> str:
+        rows = self._fetch("SELECT value FROM settings WHERE name = ?", name)
         return rows[0][0] if rows else ""
 
+    @cached_property
+    def _has_layers(self) -> bool:
+        return bool(self._fetch("SELECT version_num FROM alembic_version")[0][0] > drivers.FORMATS[0])
+
+    def generation(self) -> str:
+        """A mark that is new after every write to the shared store."""
+        return self._setting("generation")
+
+    def site(self) -> Site:
+        return Site.from_json(self._setting("site") or "{}")
+
     def state(self, salvage: bool = False) -> State:
-        drivers.require_format(self._connection, self._location)
-        return State.from_settings(self._connection.execute("SELECT name, value FROM settings").fetchall(), salvage)
+        if self.layer is None:
+            drivers.require_format(self._connection, self._location)
+        return State.from_settings(
+            self._fetch(f"SELECT name, value FROM {self._prefix}settings WHERE {self._within}"), salvage
+        )
+
+    def layer_of(self, user: str) -> int | None:
+        rows = self._fetch("SELECT id FROM users WHERE name = ?", user) if self._has_layers else []
+        return rows[0][0] if rows else None
+
+    def correction(self, digests: Sequence[str]) -> str | None:
+        """The label that a correction gave to the message with these digests."""
+        query = f"SELECT label FROM {self._prefix}messages WHERE {self._within} AND digest IN (?, ?) AND is_correction"
+        return next((label for (label,) in self._fetch(query, digests[0], digests[-1])), None)
+
+    def has_senders(self) -> bool:
+        query = "SELECT 1 FROM senders WHERE layer IN (?, ?) LIMIT 1"
+        return self._has_layers and bool(self._fetch(query, SHARED_LAYER, self.layer or SHARED_LAYER))
+
+    def senders(self, entries: Sequence[str]) -> list[tuple[bool, str, str]]:
+        """Those of these entries that the shared store or this layer has: whether each is the user's, and its kind."""
+        marks = ", ".join("?" * len(entries))
+        query = f"SELECT layer, entry, kind FROM senders WHERE layer IN (?, ?) AND entry IN ({marks})"
+        rows = self._fetch(query, SHARED_LAYER, self.layer or SHARED_LAYER, *entries)
+        return [(layer != SHARED_LAYER, entry, kind) for layer, entry, kind in rows]
 
     def rows(self, tokens: Sequence[str]) -> list[TokenRow]:
-        execute = self._connection.execute
+        select, table = "SELECT token, ham, spam, weight FROM", f"{self._prefix}tokens"
+        # The layer is a parameter here, so that a thousand users share one compiled statement.
+        within, layer = ("TRUE", []) if self.layer is None else ("layer = ?", [self.layer])
         if self._location.url:
-            return list(execute(f"{_SELECT_TOKENS} WHERE token = ANY(%s)", [list(tokens)]).fetchall())
+            return self._fetch(f"{select} {table} WHERE token = ANY(?) AND {within}", list(tokens), *layer)
         rows: list[TokenRow] = []
         start = 0
         for size in _QUERY_SIZES:
-            query = (
-                f"WITH wanted(text) AS (VALUES {','.join(['(?)'] * size)}) {_SELECT_TOKENS}, wanted WHERE token = text"
-            )
+            wanted = f"WITH wanted(text) AS (VALUES {','.join(['(?)'] * size)})"
+            query = f"{wanted} {select} wanted CROSS JOIN {table} WHERE token = text AND {within}"
             while len(tokens) - start >= size:
-                rows += execute(query, tokens[start : start + size]).fetchall()
+                rows += self._connection.execute(query, [*tokens[start : start + size], *layer]).fetchall()
                 start += size
         return rows
 
     def all_rows(self) -> Iterable[TokenRow]:
-        return cast(Iterable[TokenRow], self._connection.execute(_SELECT_TOKENS))
+        query = f"SELECT token, ham, spam, weight FROM {self._prefix}tokens WHERE {self._within}"
+        return cast(Iterable[TokenRow], self._connection.execute(query))
 
     def add(self, changes: Iterable[TokenRow]) -> None:
         raise StoreError(f"the store {self._location} was opened read-only")

@@ -41,68 +41,96 @@ def is_in(part: Table | Column[Any], format: str | None) -> bool:
     return format is None or bool(part.info.get("since", "") <= format)
 
 
-settings = Table(
-    "settings",
+def _layer_tables(prefix: str) -> tuple[Table, Table, Table, Table, Table]:
+    """The shared store and the users' layers have the same tables. The users' have the layer in front of each key."""
+    layer = ["layer"] if prefix else []
+
+    def table(name: str, *parts: Any, **options: Any) -> Table:
+        key = [Column(each, Integer, primary_key=True, autoincrement=False) for each in layer]
+        return Table(prefix + name, metadata, *key, *parts, info={"since": "0002" if prefix else ""}, **options)
+
+    def index(name: str, *names: str) -> Index:
+        return Index(prefix + name, *layer, *names)
+
+    settings = table(
+        "settings",
+        Column("name", Text, primary_key=True),
+        Column("value", Text, nullable=False),  # JSON
+    )
+
+    tokens = table(
+        "tokens",
+        Column("token", _BYTE_ORDERED, primary_key=True),
+        Column("ham", Integer, nullable=False),
+        Column("spam", Integer, nullable=False),
+        Column("weight", Double, nullable=False),
+        sqlite_with_rowid=False,
+    )
+
+    # Times are seconds since 1970.
+    messages = table(
+        "messages",
+        Column("digest", _BYTE_ORDERED, primary_key=True),
+        Column("label", Text, nullable=False),
+        Column("is_correction", Boolean, nullable=False),
+        Column("source", Text, nullable=False),
+        Column("sent_at", BigInteger),
+        Column("learned_at", Double, nullable=False),
+        Column("run", Integer, nullable=False),
+        Column("first_score", Double),  # the score before its first step, which no replay changes
+        Column("score", Double),  # the score before its latest step; null if a class was untrained
+        Column("step", Double, nullable=False),
+        Column("tokenizer_version", Integer, nullable=False),
+        Column("tokens", LargeBinary, nullable=False),  # see packing.py
+        _added_in("0002", "is_doubted", Boolean, False),  # and so left out of the tokens table
+        _added_in("0002", "passages", LargeBinary, None),
+        index("messages_by_recency", "label", "learned_at", "digest", "score"),
+        index("messages_by_run", "run"),
+        index("messages_by_tokenizer", "label", "tokenizer_version"),
+    )
+
+    runs = table(
+        "runs",
+        Column("id", Integer, primary_key=True, autoincrement=False),
+        Column("started_at", Double, nullable=False),
+        Column("description", Text, nullable=False),
+        Column("ham", Integer, nullable=False),
+        Column("spam", Integer, nullable=False),
+        Column("moved", Integer, nullable=False),
+        Column("is_undone", Boolean, nullable=False),
+    )
+
+    # What a message was before a run changed it, so that the run can be undone.
+    moves = table(
+        "moves",
+        Column("digest", _BYTE_ORDERED, primary_key=True),
+        Column("run", Integer, primary_key=True, autoincrement=False),
+        Column("earlier_run", Integer, nullable=False),
+        Column("earlier_label", Text, nullable=False),
+        Column("was_correction", Boolean, nullable=False),
+        _added_in("0002", "was_doubted", Boolean, False),
+    )
+    return settings, tokens, messages, runs, moves
+
+
+SHARED, PERSONAL = _layer_tables(""), _layer_tables("user_")
+
+users = Table(
+    "users",
     metadata,
-    Column("name", Text, primary_key=True),
-    Column("value", Text, nullable=False),  # JSON
+    Column("id", Integer, primary_key=True, autoincrement=False),  # the number of their layer
+    Column("name", _BYTE_ORDERED, nullable=False, unique=True),
+    info={"since": "0002"},
 )
 
-tokens = Table(
-    "tokens",
+senders = Table(
+    "senders",
     metadata,
-    Column("token", _BYTE_ORDERED, primary_key=True),
-    Column("ham", Integer, nullable=False),
-    Column("spam", Integer, nullable=False),
-    Column("weight", Double, nullable=False),
+    Column("layer", Integer, primary_key=True, autoincrement=False),  # 0 is the shared store
+    Column("entry", _BYTE_ORDERED, primary_key=True),
+    Column("kind", Text, primary_key=True),
     sqlite_with_rowid=False,
-)
-
-# Times are seconds since 1970.
-messages = Table(
-    "messages",
-    metadata,
-    Column("digest", _BYTE_ORDERED, primary_key=True),
-    Column("label", Text, nullable=False),
-    Column("is_correction", Boolean, nullable=False),
-    Column("source", Text, nullable=False),
-    Column("sent_at", BigInteger),
-    Column("learned_at", Double, nullable=False),
-    Column("run", Integer, nullable=False),
-    Column("first_score", Double),  # the score before its first step, which no replay changes
-    Column("score", Double),  # the score before its latest step; null if a class was untrained
-    Column("step", Double, nullable=False),
-    Column("tokenizer_version", Integer, nullable=False),
-    Column("tokens", LargeBinary, nullable=False),  # see packing.py
-    _added_in("0002", "is_doubted", Boolean, False),  # and so left out of the tokens table
-    _added_in("0002", "passages", LargeBinary, None),
-    Index("messages_by_recency", "label", "learned_at", "digest", "score"),
-    Index("messages_by_run", "run"),
-    Index("messages_by_tokenizer", "label", "tokenizer_version"),
-)
-
-runs = Table(
-    "runs",
-    metadata,
-    Column("id", Integer, primary_key=True, autoincrement=False),
-    Column("started_at", Double, nullable=False),
-    Column("description", Text, nullable=False),
-    Column("ham", Integer, nullable=False),
-    Column("spam", Integer, nullable=False),
-    Column("moved", Integer, nullable=False),
-    Column("is_undone", Boolean, nullable=False),
-)
-
-# What a message was before a run changed it, so that the run can be undone.
-moves = Table(
-    "moves",
-    metadata,
-    Column("digest", _BYTE_ORDERED, primary_key=True),
-    Column("run", Integer, primary_key=True, autoincrement=False),
-    Column("earlier_run", Integer, nullable=False),
-    Column("earlier_label", Text, nullable=False),
-    Column("was_correction", Boolean, nullable=False),
-    _added_in("0002", "was_doubted", Boolean, False),
+    info={"since": "0002"},
 )
 
 categorical_models = Table(

@@ -31,6 +31,14 @@ class State(NamedTuple):
     """Learned messages that ``totals`` leaves out."""
     is_legacy: bool = True
     """Whether to score as tokenizer 2 did, whose stores lack this setting. A replay clears it once that is safe."""
+    is_calibrated: bool = False
+    calibrated_imbalance: float = 0.0
+    """In a user's layer: whether ``calibration`` is their own, and the log of spam over ham when it was fitted."""
+
+    @property
+    def learned(self) -> tuple[int, int]:
+        """The numbers of ham and of spam, doubted or not."""
+        return self.totals.ham + self.doubted_ham, self.totals.spam + self.doubted_spam
 
     @property
     def doubted(self) -> int:
@@ -76,7 +84,7 @@ def _checked(state: State) -> State:
         all(type(count) is int and 0 <= count < 1 << 63 for count in counts)
         and totals.ham <= totals.ham_tokens
         and totals.spam <= totals.spam_tokens
-        and all(map(math.isfinite, state.calibration))
+        and all(map(math.isfinite, (*state.calibration, state.calibrated_imbalance)))
         and state.calibration.slope > 0
         and all(0 < cutoff < 1 for cutoff in own)
         and isinstance(state.is_legacy, bool)

@@ -3,17 +3,18 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, groupby
 from typing import IO, Any
 
-from sqlalchemy import Column, Connection, Table, delete, select
+from sqlalchemy import Column, Table, delete, select
 from sqlalchemy.exc import DataError, IntegrityError
 
 from spamnb.errors import InputError
 from spamnb.labels import LABELS
-from spamnb.store import bulk, ledger, packing, schema
-from spamnb.store.database import Database
+from spamnb.store import bulk, ledger, packing, people, schema
+from spamnb.store.ledger import Layer, Ledger
+from spamnb.store.reader import SHARED_LAYER
 from spamnb.store.state import DamagedSettingsError
 
 FORMAT, VERSION = "spamnb-export", 2
@@ -22,55 +23,98 @@ _LONGEST_LINE = 512 << 20
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 
-def export(database: Database, stream: IO[bytes]) -> Counter[str]:
-    """Returns the number of rows of each table."""
+def export(layer: Layer, stream: IO[bytes]) -> Counter[str]:
+    """Write the whole store or, as a store of its own, one user's layer. Return the number of rows of each table."""
     counts: Counter[str] = Counter()
-    stream.write(_line({"format": FORMAT, "version": VERSION}))
-    with database.reading() as connection:
-        for name, table in schema.metadata.tables.items():
-            stream.write(_line({"table": name, "columns": table.c.keys()}))
+    stream.write(_line({"format": FORMAT, "version": VERSION, **({} if layer.user is None else {"is_layer": True})}))
+    with ledger.reading(layer) as store:
+        for table, rows in _whole(store, layer.database.format_found) if layer.user is None else _of_user(store):
+            stream.write(_line({"table": table.name, "columns": table.c.keys()}))
             packed = [(at, column.name) for at, column in enumerate(table.c) if column.name in _PACKED]
-            for row in map(list, bulk.pages(connection, table, database.format_found, 500 if packed else 10_000)):
+            for row in map(list, rows):
                 for at, column in packed:
                     row[at] = row[at] and _PACKED[column][0](row[at])
                 stream.write(_line(row))
-                counts[name] += 1
+                counts[table.name] += 1
     stream.write(_line({"end": counts.total()}))
     return counts
+
+
+def _whole(store: Ledger, format: str | None) -> Iterator[tuple[Table, Iterable[Sequence[Any]]]]:
+    for table in schema.metadata.tables.values():
+        if schema.is_in(table, format):
+            rows = select(*schema.columns(table, format))
+            yield (
+                table,
+                bulk.pages(store.connection, rows, list(table.primary_key), 500 if "digest" in table.c else 10_000),
+            )
+
+
+def _of_user(store: Ledger) -> Iterator[tuple[Table, Iterable[Sequence[Any]]]]:
+    for shared, personal in zip(schema.SHARED, schema.PERSONAL, strict=True):
+        yield shared, store.scope.pages(personal, 500)
+    yield schema.senders, ((SHARED_LAYER, *row) for row in people.all_senders(store.connection, store.layer))
 
 
 def _line(value: object) -> bytes:
     return _encode(value).encode() + b"\n"
 
 
-def import_(database: Database, stream: IO[bytes], name: str, replace: bool) -> Counter[str]:
-    """Read an export in one transaction, so that a bad one changes nothing."""
+def import_(layer: Layer, stream: IO[bytes], name: str, replace: bool, refit: Callable[[Ledger], None]) -> Counter[str]:
+    """Read an export in one transaction, so that a bad one changes nothing. Return the number of rows of each table.
+
+    Weights that move into a user's layer or out of one no longer fit, so then ``refit`` is called.
+    """
     counts: Counter[str] = Counter()
-    with ledger.writing(database) as store:
-        if not replace and _has_data(store.connection):
-            raise InputError(f"the store {database.location} already has data; --replace discards it for the import")
-        for table in schema.metadata.tables.values():
-            store.connection.execute(delete(table))
+    lines = (line for line in enumerate(iter(lambda: stream.readline(_LONGEST_LINE), b""), 1) if line[1].strip())
+    format, is_layer = _format_of(next(lines, (0, b""))[1], name)
+    with ledger.writing(layer) as store:
+        if not replace and _has_data(store):
+            raise InputError(
+                f"the store {layer.database.location} already has data; --replace discards it for the import"
+            )
         try:
-            for table, rows in groupby(_rows(stream, name, counts), key=lambda pair: pair[0]):
-                bulk.insert(store.connection, table, (row for _, row in rows))
+            _fill(store, groupby(_rows(lines, format, name, counts), key=lambda pair: pair[0]))
+            store.save_state(store.state())
+            store.site()
+            for number in people.all_users(store.connection).values():
+                store.of_layer(number).state()
         except (IntegrityError, DataError, OverflowError) as error:
             raise InputError(f"{name} has a repeated row or a number out of range; nothing was imported") from error
-        try:
-            store.save_state(store.state())
         except DamagedSettingsError as error:
             raise InputError(f"{name} has an impossible value for {error.name!r}; nothing was imported") from error
+        if is_layer or layer.user is not None:
+            refit(store)
     return counts
 
 
-def _has_data(connection: Connection) -> bool:
-    tables = (schema.messages, schema.categorical_models, schema.imap_verdicts)
-    return any(connection.execute(select(*table.primary_key).limit(1)).first() for table in tables)
+def _fill(store: Ledger, tables: Iterable[tuple[Table, Iterable[tuple[Table, list[Any]]]]]) -> None:
+    if store.layer is None:
+        for table in schema.metadata.tables.values():
+            store.connection.execute(delete(table))
+        for table, rows in tables:
+            bulk.insert(store.connection, table, (row for _, row in rows))
+        return
+    people.empty_layer(store.connection, store.layer)
+    for table, rows in tables:
+        if table in schema.SHARED:
+            store.scope.insert(schema.PERSONAL[schema.SHARED.index(table)], (row for _, row in rows))
+        elif table is schema.senders:
+            bulk.insert(store.connection, table, ((store.layer, *row[1:]) for _, row in rows if row[0] == SHARED_LAYER))
+        else:
+            raise InputError(f"one user's layer cannot hold the table {table.name!r}; nothing was imported")
 
 
-def _rows(stream: IO[bytes], name: str, counts: Counter[str]) -> Iterator[tuple[Table, list[Any]]]:
-    lines = (line for line in enumerate(iter(lambda: stream.readline(_LONGEST_LINE), b""), 1) if line[1].strip())
-    format = _format_of(next(lines, (0, b""))[1], name)
+def _has_data(store: Ledger) -> bool:
+    if store.layer is not None:
+        return store.last_learned_at() is not None or bool(people.all_senders(store.connection, store.layer))
+    tables = (store.scope.messages, schema.categorical_models, schema.imap_verdicts, schema.users, schema.senders)
+    return any(store.connection.execute(select(*table.primary_key).limit(1)).first() for table in tables)
+
+
+def _rows(
+    lines: Iterator[tuple[int, bytes]], format: str, name: str, counts: Counter[str]
+) -> Iterator[tuple[Table, list[Any]]]:
     table, columns, defaults = None, [], []
     for number, line in lines:
         try:
@@ -91,12 +135,12 @@ def _rows(stream: IO[bytes], name: str, counts: Counter[str]) -> Iterator[tuple[
     raise InputError(f"{name} is cut short; nothing was imported")
 
 
-def _format_of(line: bytes, name: str) -> str:
+def _format_of(line: bytes, name: str) -> tuple[str, bool]:
     try:
         header = json.loads(line)
         _expect(header["format"] == FORMAT)
         if header["version"] <= VERSION:
-            return _FORMAT_OF_VERSION[header["version"]]
+            return _FORMAT_OF_VERSION[header["version"]], "is_layer" in header
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise InputError(f"{name} is not a spamnb export") from error
     raise InputError(f"{name} was exported by a newer release; upgrade spamnb to import it")

@@ -17,6 +17,7 @@ _LEADING_WORDS = 30
 _STEMMED_WORDS, _STEM_LETTERS = 150, 4
 _LONGEST_TOKEN = 100
 _MOST_WORDS = 20_000
+_GTUBE = "xjs*c4jdbqadn1.nsbn3*2idnen*gtube-standard-anti-ube-test-email*c.34x"
 
 
 class Reading(NamedTuple):
@@ -27,6 +28,8 @@ class Reading(NamedTuple):
     texts: list[list[str]]
     """The words of the text that is shown, in order, and then those of each that is not."""
     has_route: bool
+    is_test: bool
+    """Whether its text holds GTUBE, the string that every spam filter agrees to call spam."""
 
     def tokens(self) -> list[str]:
         """Return the tokens, sorted."""
@@ -50,7 +53,8 @@ def read(message: Message) -> Reading:
     others = {*body.tokens, *links.tokens, *sender.sender_tokens(message, links.domains, body.text)}
     for token in _printable_and_short(others):
         by_origin[origins.origin_of(token)].add(token)
-    return Reading(by_origin, [in_order, *filter(None, map(_words, body.unshown))], message.has_route)
+    is_test = any(_GTUBE in each for each in (body.text, *body.unshown))
+    return Reading(by_origin, [in_order, *filter(None, map(_words, body.unshown))], message.has_route, is_test)
 
 
 def _words(text: str) -> list[str]:

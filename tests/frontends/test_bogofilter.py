@@ -26,9 +26,14 @@ def test_passes_mail_through_with_bogofilters_header(trained):
     assert bogofilter("-v").stdout == header + b"\n"
 
 
-@pytest.mark.parametrize("flags", [["-p", "-e"], ["-p", "-x"], ["-u", "-e", "-p"]])
+@pytest.mark.parametrize("flags", [["-p", "-e"], ["-p", "-x"]])
 def test_a_failure_still_passes_the_message(flags):
     assert bogofilter(*flags, status=3).stdout == mail.SPAM
+
+
+def test_starts_a_store_when_asked_to_learn_its_verdicts(db):
+    assert bogofilter("-u", "-e", "-p").stdout.startswith(b"X-Bogosity: Unsure")
+    assert db.exists()
 
 
 def test_learns_relearns_and_forgets(tmp_path):

@@ -99,7 +99,7 @@ def test_fifty_learners_at_once_on_a_new_store(any_db, tmp_path):
 
 def test_readers_do_not_wait_for_a_refit(any_db):
     stores.learn(any_db, mail.SAMPLE)
-    with Database(Location(any_db)) as database, ledger.writing(database) as store:
+    with Database(Location(any_db)) as database, ledger.writing(ledger.Layer(database)) as store:
         fitting.replay(store)
         assert run(HOOK, input=mail.SPAM).stdout.startswith(b"X-Spamnb: spam;")
         assert run(SPAMNB, "classify", input=mail.HAM).stdout.startswith(b"ham")

@@ -1,15 +1,18 @@
 """An account's folders, with what the store remembers of them kept up to date."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from spamnb.batching import batches
 from spamnb.errors import InputError
 from spamnb.filtering.accounts.mailbox import INBOX, Mailbox
 from spamnb.filtering.scoring import Scorer
+from spamnb.filtering.verdict_log import VerdictLog
+from spamnb.labels import HAM
 from spamnb.message.canonical import Message
-from spamnb.store.database import Database
+from spamnb.store import ledger
 from spamnb.store.imap import Disposition, ImapState, Seen, Stage, source_of
+from spamnb.store.ledger import Layer
 
 MOVED_BY_SWEEP = (Disposition.JUNKED, Disposition.SET_ASIDE, Disposition.UNDOING)
 
@@ -22,9 +25,12 @@ class Folder(NamedTuple):
 
 
 class Account:
-    def __init__(self, mailbox: Mailbox, database: Database, scorer: Scorer, junk: str | None) -> None:
-        self.mailbox, self.database, self.scorer = mailbox, database, scorer
-        self.state = ImapState(database, mailbox.account)
+    def __init__(self, mailbox: Mailbox, layer: Layer, scorer: Scorer, junk: str | None) -> None:
+        self.mailbox, self.layer, self.scorer = mailbox, layer, scorer
+        self.log: VerdictLog | None = None
+        self.servers: Sequence[str] = ()
+        """Those of the provider that write Authentication-Results."""
+        self.state = ImapState(layer.database, mailbox.account)
         self.junk = mailbox.folder(junk) if junk else mailbox.junk_folder()
         if self.junk == INBOX:
             raise InputError("the inbox cannot be the Junk folder")
@@ -61,6 +67,10 @@ class Account:
     def digests_in_junk(self) -> set[str | None]:
         """As of the last look."""
         return {row.digest for row in self.state.seen(self.junk).values() if row.digest}
+
+    def is_learned_as_ham(self, digests: Iterable[str]) -> bool:
+        with ledger.reading(self.layer) as store:
+            return any(message.label == HAM for message in store.find(digests).values())
 
     def source(self, folder: str, uid: int) -> str:
         return source_of(self.mailbox.account, folder, uid)

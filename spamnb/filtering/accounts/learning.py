@@ -30,7 +30,7 @@ class Learner:
 
     def __init__(self, account: Account, jobs: int = 1, advance: Callable[[int], None] = lambda _: None) -> None:
         self._account, self._state, self._jobs, self._advance = account, account.state, jobs, advance
-        self._training = Training(account.database, f"imap {account.mailbox.account}")
+        self._training = Training(account.layer, f"imap {account.mailbox.account}")
         self._tagged_by_hook: set[int] = set()
         self.skipped: Counter[str] = Counter()
 

@@ -93,7 +93,7 @@ def judge(account: Account, everything: bool, advance: Callable[[int], None]) ->
     for batch in batches(_read(account, due), _CLASSIFIED_AT_ONCE):
         digests = [str(unjudged.row.digest) for unjudged, _, _ in batch]
         verdicts = account.state.verdicts(digests)
-        results = account.scorer.classify([raw for _, raw, _ in batch])
+        results = [each.result for each in account.scorer.judge([raw for _, raw, _ in batch], account.layer.user)]
         for (unjudged, _, is_vouched_for), result in zip(batch, results, strict=True):
             row, verdict = unjudged.row, verdicts.get(unjudged.row.digest)
             has_come_back = verdict and (verdict.state != Disposition.FILED or row.stage == Stage.ARRIVED)
@@ -111,7 +111,7 @@ def _read(account: Account, rows: dict[int, Seen]) -> Iterator[tuple[Judged, byt
         yield (
             Judged(row, sender[:200], subject[:200], None),
             data,
-            is_marked_not_junk or bool(account.state.learned_as(HAM, message.digests)),
+            is_marked_not_junk or account.is_learned_as_ham(message.digests),
         )
 
 

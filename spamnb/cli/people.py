@@ -1,0 +1,175 @@
+"""users, allow, block and senders."""
+
+import click
+
+from spamnb.cli.inputs import json_option
+from spamnb.cli.output import local_time, say, say_json, say_table
+from spamnb.cli.target import Target
+from spamnb.filtering.senders import ALLOW, BLOCK, OWN
+
+_entries_argument = click.argument("entries", nargs=-1, required=True, metavar="ADDRESS|DOMAIN...")
+
+
+@click.command()
+@_entries_argument
+@click.pass_obj
+def allow(target: Target, entries: list[str]) -> None:
+    """Never junk mail from these senders.
+
+    A domain takes in its subdomains, and the more specific entry wins. An entry does not hold for a message that
+    your server reports to be forged.
+
+    \b
+    Examples:
+      spamnb allow ann@example.org
+      spamnb --for bo allow example.org
+    """
+    with target.filter() as spam_filter:
+        say(f"Allowed {', '.join(spam_filter.people.set_senders(entries, ALLOW))}.")
+
+
+@click.command()
+@_entries_argument
+@click.pass_obj
+def block(target: Target, entries: list[str]) -> None:
+    """Always junk mail from these senders.
+
+    \b
+    Example:
+      spamnb block offers.example
+    """
+    with target.filter() as spam_filter:
+        say(f"Blocked {', '.join(spam_filter.people.set_senders(entries, BLOCK))}.")
+
+
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def senders(context: click.Context, as_json: bool) -> None:
+    """List the senders that are allowed, blocked or written to.
+
+    \b
+    Example:
+      spamnb senders
+    """
+    if context.invoked_subcommand:
+        return
+    with context.obj.filter() as spam_filter:
+        found = spam_filter.people.senders()
+    if as_json:
+        for each in found:
+            say_json(each._asdict())
+    elif found:
+        say_table([("kind", "sender"), *((each.kind, each.entry) for each in found)], "<<")
+    else:
+        say("There are none yet. Add some with 'spamnb allow', 'spamnb block' or 'spamnb train --sent'.")
+
+
+@senders.command(name="remove")
+@_entries_argument
+@click.pass_obj
+def remove_senders(target: Target, entries: list[str]) -> None:
+    """Take entries off the list.
+
+    \b
+    Example:
+      spamnb senders remove offers.example
+    """
+    with target.filter() as spam_filter:
+        spam_filter.people.remove_senders(entries)
+    say(f"Removed {', '.join(entries)}.")
+
+
+@senders.command()
+@click.argument("addresses", nargs=-1, required=True, metavar="ADDRESS...")
+@click.pass_obj
+def own(target: Target, addresses: list[str]) -> None:
+    """Name your own addresses, which are allowed only when your server verifies them.
+
+    \b
+    Example:
+      spamnb senders own me@example.org
+    """
+    with target.filter() as spam_filter:
+        say(f"Your own: {', '.join(spam_filter.people.set_senders(addresses, OWN))}.")
+
+
+@senders.command()
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@click.option("--none", "clear", is_flag=True, help="Believe no server.")
+@click.pass_obj
+def servers(target: Target, names: list[str], clear: bool) -> None:
+    """Show or set the servers whose checks of a sender are believed.
+
+    NAME is the first word of the Authentication-Results field that your own server writes into every message, or
+    one of gmail, outlook, fastmail, yahoo and icloud. It takes in its subdomains.
+
+    \b
+    Example:
+      spamnb senders servers mx.example.org
+    """
+    with target.shared_filter() as spam_filter:
+        site = spam_filter.people.configure(servers=names) if names or clear else spam_filter.site()
+    say(f"Believed: {', '.join(site.servers) or 'no server'}.")
+
+
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def users(context: click.Context, as_json: bool) -> None:
+    """List the users who have a personal layer.
+
+    \b
+    Example:
+      spamnb users
+    """
+    if context.invoked_subcommand:
+        return
+    with context.obj.shared_filter() as spam_filter:
+        found = spam_filter.people.users()
+    if as_json:
+        for each in found:
+            say_json({"user": each.name, "ham": each.ham, "spam": each.spam, "last_learned_at": each.last_learned_at})
+    elif found:
+        rows = [(name, ham, spam, local_time(last) if last else "never") for name, ham, spam, last in found]
+        say_table([("user", "ham", "spam", "last learned"), *rows], "<>><")
+    else:
+        say("Nobody has a layer yet. 'spamnb --for USER train' starts one.")
+
+
+@users.command(name="remove")
+@click.argument("user")
+@click.pass_obj
+def remove_user(target: Target, user: str) -> None:
+    """Remove a user's layer, senders and log entries.
+
+    \b
+    Example:
+      spamnb users remove bo@example.org
+    """
+    with target.shared_filter() as spam_filter:
+        say(f"Removed {spam_filter.people.remove_user(user)}.")
+
+
+@users.command()
+@click.option("--domain", metavar="DOMAIN", help="The domain of a name that has none.")
+@click.option("--delimiter", metavar="CHARACTERS", help="What starts the tag in bo+shop. [at first: +]")
+@click.option("--alias", "added", metavar="NAME=USER", multiple=True, help="Another name for a user.")
+@click.option("--no-alias", "removed", metavar="NAME", multiple=True, help="Remove an alias.")
+@click.pass_obj
+def names(target: Target, domain: str | None, delimiter: str | None, added: list[str], removed: list[str]) -> None:
+    """Show or set which names mean the same user.
+
+    \b
+    Example:
+      spamnb users names --domain example.org --alias robert=bo
+    """
+    if not all("=" in pair for pair in added):
+        raise click.BadParameter("write it like --alias robert=bo", param_hint="--alias")
+    aliases = {**dict.fromkeys(removed), **dict(pair.rsplit("=", 1) for pair in added)}
+    given = {"default_domain": domain, "delimiter": delimiter, "aliases": aliases or None}
+    changes = {name: value for name, value in given.items() if value is not None}
+    with target.shared_filter() as spam_filter:
+        site = spam_filter.people.configure(**changes) if changes else spam_filter.site()
+    rows = [("Default domain", site.default_domain or "none"), ("Delimiter", site.delimiter or "none")]
+    say_table([*rows, *(("Alias", f"{alias} is {user}") for alias, user in site.aliases.items())], "<<")

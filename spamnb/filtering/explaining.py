@@ -1,0 +1,89 @@
+"""An explanation in a user's words: the pull of each origin, and what a token means."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from spamnb.filtering import senders, verdicts
+from spamnb.filtering.verdicts import Explanation
+from spamnb.model.classifier import Pull
+
+ORIGINS = ("text", "subject", "sender", "links", "route", "structure")
+RULES = {
+    senders.RULES[senders.ALLOW]: "its sender is allowed",
+    senders.RULES[senders.BLOCK]: "its sender is blocked",
+    senders.RULES[senders.SENT]: "you have written to its sender, and your server verified them",
+    verdicts.CORRECTED: "you corrected this very message",
+    verdicts.TEST_SPAM.rule: "it holds the GTUBE test string",
+}
+# By tag: the origin, and the words for a token, in which {} is the rest of it and {words} the same without hyphens.
+_TAGS = {
+    "lead": ("text", '"{}" near the start'),
+    "stem": ("text", 'a word starting "{}"'),
+    "number": ("text", "a number shaped like {}"),
+    "length": ("text", "a text of under {} words"),
+    "subject": ("subject", '"{}" in the subject'),
+    "from": ("sender", '"{}" in From'),
+    "reply-to": ("sender", '"{}" in Reply-To'),
+    "sender": ("sender", '"{}" in Sender'),
+    "return-path": ("sender", '"{}" in Return-Path'),
+    "from-domain": ("sender", "beside the sender's domain: {words}"),
+    "origin": ("sender", "about the sender: {words}"),
+    "auth": ("sender", "your server's check: {}"),
+    "url": ("links", "a link with {}"),
+    "link": ("links", "a link: {words}"),
+    "delivered": ("route", "delivered {}"),
+    "header": ("structure", "the header has {}"),
+    "shape": ("structure", "a Message-ID shaped like {}"),
+    "html": ("structure", "the HTML has {}"),
+    "type": ("structure", "a part of type {}"),
+    "charset": ("structure", 'the character set "{}"'),
+    "encoding": ("structure", 'the encoding "{}"'),
+    "attachment": ("structure", "an attachment with {}"),
+    "alternatives": ("structure", "its plain and HTML versions: {}"),
+    "limit": ("structure", "it reaches the limit on {}"),
+}
+
+
+class OriginPull(NamedTuple):
+    origin: str
+    pull: float
+    shared: float
+    personal: float
+    """What the user's layer changes. With ``shared`` it makes up ``pull``."""
+
+
+def described(token: str) -> tuple[str, str]:
+    """Return a token's origin, and words for it.
+
+    >>> described("free money"), described("x-mailer:mutt")
+    (('text', '"free money" in the text'), ('route', '"mutt" in X-Mailer'))
+    """
+    tag, colon, rest = token.partition(":")
+    if token == verdicts.ONE_PASSAGE:
+        return "text", "the discount for judging by one passage, or by text that is not shown"
+    if not (colon and tag[-1:].isalnum()):
+        return "text", f'"{token}" in the text'
+    if tag in _TAGS:
+        return _TAGS[tag][0], _TAGS[tag][1].format(rest, words=rest.replace("-", " "))
+    tag, _, rest = rest.rpartition(":") if tag == "field" else (tag, "", rest)
+    return "route", f'"{rest}" in {tag.title()}'
+
+
+def by_origin(explanation: Explanation) -> list[OriginPull]:
+    """Return the pull of each origin. They add up to the score."""
+    whole = _sums(explanation.pulls)
+    shared = whole if explanation.shared_pulls is None else _sums(explanation.shared_pulls)
+    return [OriginPull(origin, whole[origin], shared[origin], whole[origin] - shared[origin]) for origin in ORIGINS]
+
+
+def strongest(explanation: Explanation, most: int) -> tuple[list[Pull], list[Pull]]:
+    """Return the tokens that pull hardest towards spam, and those towards ham."""
+    pulls = explanation.pulls
+    return [each for each in pulls if each.pull > 0][:most], [each for each in pulls if each.pull < 0][:most]
+
+
+def _sums(pulls: Iterable[Pull]) -> dict[str, float]:
+    sums = dict.fromkeys(ORIGINS, 0.0)
+    for each in pulls:
+        sums[described(each.token)[0]] += each.pull
+    return sums

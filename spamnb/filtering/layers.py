@@ -1,0 +1,38 @@
+"""How a user's layer and the shared store make one model. The user's counts and weights are added to the shared."""
+
+import math
+
+from spamnb.model.classifier import Classifier
+from spamnb.model.counts import CachedCounts, Shared, TokenCounts, Totals
+from spamnb.store.reader import Snapshot
+from spamnb.store.state import State
+
+
+def imbalance(totals: Totals) -> float:
+    return math.log(totals.spam / totals.ham) if totals.has_both_classes else 0.0
+
+
+def combined(shared: State, own: State) -> State:
+    """Return the state that a user's verdicts rest on. With nothing of their own, it is the shared state."""
+    totals = shared.totals.added_to(own.totals)
+    # Shared training since the user's last changes the lean of their scores, and must not wait for their refit.
+    calibration = own.calibration.shifted(imbalance(totals) - own.calibrated_imbalance)
+    has_cutoffs = (own.ham_cutoff, own.spam_cutoff) != (None, None)
+    return own._replace(
+        totals=totals,
+        calibration=calibration if own.is_calibrated else shared.calibration,
+        ham_cutoff=own.ham_cutoff if has_cutoffs else shared.ham_cutoff,
+        spam_cutoff=own.spam_cutoff if has_cutoffs else shared.spam_cutoff,
+        is_legacy=shared.is_legacy and shared.totals.has_both_classes,
+    )
+
+
+def in_force(snapshot: Snapshot, own: State) -> State:
+    """Return the state that the verdicts of a snapshot's layer rest on, given that layer's own."""
+    return own if snapshot.layer is None else combined(snapshot.shared().state(), own)
+
+
+def classifier(snapshot: Snapshot, own: State, shared: State, shared_counts: TokenCounts | CachedCounts) -> Classifier:
+    """Return the classifier of a user's layer. What it learns goes to that layer alone."""
+    is_graded = not combined(shared, own).is_legacy
+    return Classifier(snapshot, own.totals, is_graded, shared=Shared(shared_counts, shared.totals))

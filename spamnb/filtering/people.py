@@ -1,0 +1,148 @@
+"""Looking after a store's users, their lists of senders, and the settings of the site."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from spamnb import names
+from spamnb.errors import InputError
+from spamnb.filtering import senders
+from spamnb.filtering.senders import ALLOW, BLOCK, KINDS, OWN, SENT
+from spamnb.message import authentication
+from spamnb.message.canonical import Message
+from spamnb.store import ledger, people, schema
+from spamnb.store.ledger import Ledger
+from spamnb.store.site import Site
+
+if TYPE_CHECKING:
+    from spamnb.filtering.opening import OpenStore
+
+
+class User(NamedTuple):
+    name: str
+    ham: int
+    spam: int
+    last_learned_at: float | None
+
+
+class Sender(NamedTuple):
+    entry: str
+    """An address or a domain."""
+    kind: str
+    """``allow``, ``block``, ``sent`` (written to) or ``own`` (written from)."""
+
+
+class SentReport(NamedTuple):
+    messages: int
+    left_out: int
+    new_addresses: int
+
+
+class People:
+    """Whatever concerns senders is about ``user``'s layer, or the shared store's."""
+
+    def __init__(self, store: "OpenStore", user: str | None) -> None:
+        self._store, self._user = store, user
+
+    def senders(self) -> list[Sender]:
+        """Return the entries, in order."""
+        with self._store.reading(self._user) as layer, ledger.reading(layer) as store:
+            if not schema.is_in(schema.senders, layer.database.format_found):
+                return []
+            return [Sender(*row) for row in people.all_senders(store.connection, store.layer)]
+
+    def set_senders(self, texts: Iterable[str], kind: str) -> list[str]:
+        """Store addresses or domains, of which ALLOW and BLOCK replace one another. Return them as they are stored."""
+        entries = list(dict.fromkeys(map(senders.entry_for, texts)))
+        with self._store.writing(self._user, create=True) as layer, ledger.writing(layer) as store:
+            for entry in entries if kind in (ALLOW, BLOCK) else ():
+                people.remove_sender(store.connection, store.layer, entry, (ALLOW, BLOCK))
+            people.add_senders(store.connection, store.layer, entries, kind)
+        return entries
+
+    def remove_senders(self, texts: Iterable[str]) -> None:
+        """Remove entries of every kind. Raises InputError, and removes none, if one is not there."""
+        with self._store.writing(self._user) as layer, ledger.writing(layer, create=False) as store:
+            for entry in dict.fromkeys(map(senders.entry_for, texts)):
+                if not people.remove_sender(store.connection, store.layer, entry, KINDS):
+                    known = [name for name, _ in people.all_senders(store.connection, store.layer)]
+                    raise names.not_found(entry, known, "sender")
+
+    def learn_sent(self, messages: Iterable[bytes], recipients: Iterable[str] = ()) -> SentReport:
+        """Trust those whom sent mail was written to, and learn none of its text. ``recipients`` adds an envelope's."""
+        written_to, written_from, count, left_out = set[str](), set[str](), 0, 0
+        for message in map(Message, messages):
+            count += 1
+            if (found := senders.correspondents(message)) is None:
+                left_out += 1
+                continue
+            written_to.update(found)
+            written_from.update(senders.addresses(message, "from"))
+            for recipient in recipients:
+                with suppress(InputError):
+                    written_to.add(senders.entry_for(recipient))
+        if count == left_out:
+            return SentReport(count, left_out, 0)
+        with self._store.writing(self._user, create=True) as layer, ledger.writing(layer) as store:
+            known = {entry for entry, kind in people.all_senders(store.connection, store.layer) if kind == SENT}
+            new = sorted(entry for entry in written_to - written_from - known if "@" in entry)
+            people.add_senders(store.connection, store.layer, new, SENT)
+            people.add_senders(store.connection, store.layer, sorted(written_from), OWN)
+        return SentReport(count, left_out, len(new))
+
+    def users(self) -> list[User]:
+        """Return those who have a layer, in order of name."""
+        with self._store.reading(None) as layer, ledger.reading(layer) as shared:
+            if not schema.is_in(schema.users, layer.database.format_found):
+                return []
+            found = []
+            for name, number in people.all_users(shared.connection).items():
+                own = Ledger(shared.connection, layer.database, number)
+                found.append(User(name, *own.state(salvage=True).learned, own.last_learned_at()))
+            return found
+
+    def remove_user(self, name: str) -> str:
+        """Remove a user's layer, senders and log entries, words and all. Return their name, or raise InputError."""
+        with self._store.writing(None) as layer, ledger.writing(layer) as shared:
+            name, known = shared.site().user_named(name), people.all_users(shared.connection)
+            was_logged = self._store.log.remove(None, name)
+            if name in known:
+                people.remove_user(shared.connection, known[name])
+                self._store.has_forgotten = True
+            elif not was_logged:
+                raise names.not_found(name, known, "user")
+        return name
+
+    def configure(self, **changes: Any) -> Site:
+        """Change fields of the ``Site``, and rename the layers to match. An alias that maps to None is removed.
+
+        Raises InputError, and changes nothing, if two layers would become one person's.
+        """
+        with self._store.writing(None, create=True) as layer, ledger.writing(layer) as shared:
+            site = _changed(shared.site(), changes)
+            owners: dict[str, tuple[str, int]] = {}
+            for name, number in people.all_users(shared.connection).items():
+                if (other := owners.setdefault(site.user_named(name), (name, number))[0]) != name:
+                    raise InputError(f"{other} and {name} would be one user, but each has a layer; remove one first")
+            for new_name, (name, number) in owners.items():
+                if new_name != name:
+                    people.rename_user(shared.connection, number, new_name)
+            shared.save_settings({"site": site._asdict()})
+        log = self._store.log
+        log.rename_users([(name, site.user_named(name)) for name in log.distinct("user")])
+        return site
+
+
+def _changed(site: Site, changes: dict[str, Any]) -> Site:
+    new_aliases = changes.pop("aliases", {})
+    site = site._replace(**changes)
+    site = site._replace(
+        default_domain=site.default_domain and senders.entry_for(f"x@{site.default_domain.lstrip('@')}")[2:],
+        servers=[authentication.server_named(name) for name in site.servers],
+    )
+    targets = {site.plain(alias): user and site.plain(user) for alias, user in {**site.aliases, **new_aliases}.items()}
+    aliases = {alias: user for alias, user in targets.items() if user and user != alias}
+    for alias, user in aliases.items():
+        if user in aliases:
+            raise InputError(f"{alias} cannot be an alias of {user}, which is itself an alias of {aliases[user]}")
+    return site._replace(aliases=aliases)

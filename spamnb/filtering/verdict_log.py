@@ -1,0 +1,68 @@
+"""The record of what was decided: making its entries, and finding them again."""
+
+import time
+from collections.abc import Sequence
+
+from spamnb.errors import printable
+from spamnb.filtering import documents
+from spamnb.filtering.verdicts import Judged
+from spamnb.store.log import Content, Entry, Log, Query, Tally
+from spamnb.store.site import Site
+from spamnb.tokens import tokenizer
+
+__all__ = ["Entry", "Query", "Tally", "VerdictLog"]
+
+LOGGED = "log:"
+"""With an entry's number, this names a logged message."""
+_LONGEST_FIELD = 300
+
+
+class VerdictLog:
+    """The log as one user sees it or, without a user, all of it. Entries that have expired are not seen."""
+
+    def __init__(self, log: Log, site: Site, user: str | None) -> None:
+        self.file, self._site = log, site
+        self.user = None if user is None else site.user_named(user)
+
+    @property
+    def _oldest(self) -> float:
+        return time.time() - self._site.log_days * 86400
+
+    def record(self, verdicts: Sequence[Judged], account: str = "", is_rejected: bool = False) -> None:
+        """Add verdicts, keeping no raw mail. This never fails: what cannot be written is dropped."""
+        records = []
+        for result, message, reading, _ in verdicts:
+            if message and reading:
+                sender, subject, identifier, date = (
+                    printable(message.header(name))[:_LONGEST_FIELD]
+                    for name in ("from", "subject", "message-id", "date")
+                )
+                decided = result.verdict, result.probability, result.score, result.rule, is_rejected
+                digests = message.digests
+                entry = Entry(
+                    0,
+                    time.time(),
+                    self.user or "",
+                    account,
+                    sender,
+                    subject,
+                    identifier,
+                    *decided,
+                    digests[0],
+                    digests[-1],
+                )
+                records.append((entry, Content(date, tokenizer.VERSION, *documents.packed(reading))))
+        if records:
+            self.file.add(records, self._oldest, self._site.log_megabytes * 1e6)
+
+    def entries(self, query: Query, most: int, skipped: int = 0) -> list[Entry]:
+        """Return the entries that a query asks for."""
+        query = query._replace(user=self.user or query.user, since=max(query.since, self._oldest))
+        return self.file.entries(query, most, skipped)
+
+    def find(self, number: int) -> tuple[Entry, Content] | None:
+        found = self.file.find(number) if 0 < number < 1 << 63 else None
+        return found if found and found[0].time >= self._oldest and self.user in (None, found[0].user) else None
+
+    def tallies(self) -> list[Tally]:
+        return self.file.tallies(self.user, self._oldest)

@@ -1,0 +1,58 @@
+"""What an administrator has said about the site. It is kept as one JSON value in the shared settings."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from spamnb import names
+from spamnb.errors import InputError, printable
+from spamnb.store.state import DamagedSettingsError
+
+_LONGEST_NAME = 320  # of a mail address
+
+
+class Site(NamedTuple):
+    default_domain: str = ""
+    delimiter: str = "+"
+    """Any of these characters ends the part of a mailbox's name that counts."""
+    aliases: Mapping[str, str] = {}
+    servers: Sequence[str] = ()
+    """The names under which the site's own servers write Authentication-Results."""
+    log_days: float = 30
+    log_megabytes: float = 1000
+
+    @classmethod
+    def from_json(cls, text: str) -> "Site":
+        """Raises DamagedSettingsError for anything that ``_asdict`` would not have given."""
+        try:
+            site = cls(**json.loads(text))
+            texts = [site.default_domain, site.delimiter, *site.aliases, *site.aliases.values(), *site.servers]
+            if (
+                all(isinstance(each, str) for each in texts)
+                and 0 < site.log_days < 1e6
+                and 0 < site.log_megabytes < 1e9
+            ):
+                return site
+        except (ValueError, TypeError, AttributeError, RecursionError):
+            pass
+        raise DamagedSettingsError("site")
+
+    def user_named(self, name: str) -> str:
+        """Return the one name of whoever a front end calls ``name``. Raises InputError if it is empty or too long.
+
+        >>> site = Site("example.org", aliases={"robert@example.org": "bo@example.org"})
+        >>> {site.user_named(name) for name in ("bo", "<Bo+shop@Example.org>", "robert")}
+        {'bo@example.org'}
+        """
+        plain = self.plain(name)
+        return self.aliases.get(plain, plain)
+
+    def plain(self, name: str) -> str:
+        """Like ``user_named``, without the aliases."""
+        name = printable(names.folded(name).strip().removeprefix("<").removesuffix(">"))
+        if not 0 < len(name) <= _LONGEST_NAME:
+            raise InputError(f"a user's name must have from 1 to {_LONGEST_NAME} characters")
+        mailbox, _, domain = name.rpartition("@") if "@" in name else (name, "", self.default_domain)
+        for mark in self.delimiter:
+            mailbox = mailbox[:1] + mailbox[1:].partition(mark)[0]
+        return f"{mailbox}@{domain.rstrip('.')}" if domain else mailbox
