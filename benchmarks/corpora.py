@@ -62,8 +62,8 @@ def cost(command, stdin=os.devnull, statuses=(0,), **options):
 
 
 @contextmanager
-def serving(spamnb, socket):
-    with subprocess.Popen([*spamnb, "serve", "--socket", socket], stderr=subprocess.DEVNULL) as server:
+def serving(spamnb, socket, *options):
+    with subprocess.Popen([*spamnb, "serve", "--socket", socket, *options], stderr=subprocess.DEVNULL) as server:
         try:
             while not os.path.exists(socket):
                 if server.poll() is not None:
@@ -72,6 +72,13 @@ def serving(spamnb, socket):
             yield server
         finally:
             server.terminate()
+
+
+def worker_megabytes(server):
+    """The peak memory of a server's first worker."""
+    worker = Path(f"/proc/{server.pid}/task/{server.pid}/children").read_text().split()[0]
+    status = Path(f"/proc/{worker}/status").read_text().split()
+    return int(status[status.index("VmHWM:") + 1]) * 1024 / 1e6
 
 
 def print_table(*rows):

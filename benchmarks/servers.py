@@ -10,8 +10,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-from itertools import cycle
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -51,12 +50,10 @@ def ask(path, raw):
 
 
 def throughput(db, processes, messages, scratch):
-    sockets = [scratch / f"socket{at}" for at in range(processes)]
-    with ExitStack() as stack, ThreadPoolExecutor(CLIENTS) as clients:
-        for path in sockets:
-            stack.enter_context(serving([SPAMNB, "--db", db], path))
+    path = scratch / "socket"
+    with serving([SPAMNB, "--db", db], path, "--workers", str(processes)), ThreadPoolExecutor(CLIENTS) as clients:
         start = time.perf_counter()
-        list(clients.map(ask, cycle(sockets), messages))
+        list(clients.map(partial(ask, path), messages))
         return len(messages) / (time.perf_counter() - start)
 
 
@@ -77,7 +74,7 @@ def main(corpora):
         os.chmod(folder, 0o755)
         corpus = unpacked(corpora, folder, ["spamassassin"]) / "spamassassin"
         print_table(("training", "seconds", "peak MB"), *imap_rows(corpus, Path(folder)))
-        header = ("store", "`train`, seconds", "one `serve`, messages/s", "two, messages/s")
+        header = ("store", "`train`, seconds", "one worker, messages/s", "two, messages/s")
         print_table(header, *serve_rows(corpus, Path(folder)))
 
 

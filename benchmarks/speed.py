@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from corpora import SPAMNB, cost, index, print_table, serving, unpacked
+from corpora import SPAMNB, cost, index, print_table, serving, unpacked, worker_megabytes
 
 VERDICTS = (0, 1, 2)
 PYTHON_FLOOR = [sys.executable, "-c", "import click, sqlite3, email.parser"]
@@ -67,8 +67,7 @@ def jobs(corpus, scratch, runs):
             lambda at: cost(["spamc", "-x", "-U", scratch / "socket", "-c"], spread[at], (0, 1)),
             lambda at: cost([*bogofilter, "-T"], spread[at], VERDICTS),
         )
-        status = Path(f"/proc/{server.pid}/status").read_text().split()
-        yield *row, f"{int(status[status.index('VmHWM:') + 1]) * 1024 / 1e6:.0f} MB"
+        yield *row, f"{worker_megabytes(server):.0f} MB"
     for kind, media_type, limit in (("plain-text", b"text/plain", 1.6), ("HTML", b"text/html", 2.4)):
         chosen = evenly(of_type(paths, media_type), 8 * runs)
         for name, command in (("filter", [*spamnb, "filter"]), ("spamnb-hook", [f"{SPAMNB}-hook", *spamnb[1:]])):
@@ -79,6 +78,30 @@ def jobs(corpus, scratch, runs):
                 lambda at, command=command, chosen=chosen: cost(command, chosen[at]),
                 lambda _: cost(PYTHON_FLOOR),
             )
+    yield compared(
+        "`spamnb-hook --log`, beside the hook without it",
+        1.2,
+        8 * runs,
+        lambda at: cost([f"{SPAMNB}-hook", *spamnb[1:], "--log"], spread[at]),
+        lambda at: cost([f"{SPAMNB}-hook", *spamnb[1:]], spread[at]),
+    )
+
+
+def present_day(corpus, scratch, runs):
+    """Trained on all of it, and asked about it ten times over."""
+    labelled = index(corpus)
+    spamnb, bogofilter = [SPAMNB, "--db", scratch / "present.db"], ["bogofilter", "-C", "-d", scratch]
+    cost([*spamnb, "train", corpus / "index"])
+    for label, flag in (("ham", "-n"), ("spam", "-s")):
+        cost([*bogofilter, flag, "-B", *(path for each, path in labelled if each == label)])
+    paths = [path for _, path in labelled] * 10
+    return compared(
+        f"`classify`, {len(paths):,} files of 2025",
+        1,
+        runs,
+        lambda _: cost([*spamnb, "classify", *paths]),
+        lambda _: cost([*bogofilter, "-T", "-B", *paths], statuses=VERDICTS),
+    )
 
 
 def main():
@@ -87,8 +110,9 @@ def main():
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        corpus = unpacked(options.corpora, scratch, ["spamassassin"]) / "spamassassin"
-        rows = jobs(corpus, Path(scratch), options.runs)
+        folder = unpacked(options.corpora, scratch, ["spamassassin", "inbox-2025"])
+        rows = list(jobs(folder / "spamassassin", Path(scratch), options.runs))
+        rows.append(present_day(folder / "inbox-2025", Path(scratch), options.runs))
         print_table(("job", "spamnb", "yardstick", "ratio", "target", "peak memory"), *rows)
 
 

@@ -26,7 +26,8 @@ _MODULES = {
     "status": ("status",),
     "upkeep": ("cutoffs", "refit", "history", "undo", "check", "prune", "migrate", "export", "import"),
     "evaluating": ("evaluate",),
-    "delivering": ("setup", "serve"),
+    "setup": ("setup",),
+    "serving": ("serve", "milter"),
     "imap": ("imap",),
     "categorical": ("categorical",),
 }

@@ -1,23 +1,34 @@
 """status."""
 
+from typing import NoReturn
+
 import click
 
 from spamnb.cli.inputs import json_option
 from spamnb.cli.output import local_time, say, say_json, say_table
 from spamnb.cli.target import Target
+from spamnb.errors import SpamnbError, describe
+from spamnb.filtering import health
 from spamnb.filtering.verdicts import Cutoffs
+from spamnb.frontends import server
 
 
 @click.command()
 @json_option
+@click.option("--check", is_flag=True, help="Print one line, and exit 0, 1 or 2 as a monitoring plug-in does.")
+@click.option("--socket", "sockets", metavar="PATH", multiple=True, help="With --check: a server that must answer.")
+@click.option("--port", "ports", type=click.IntRange(1, 65535), multiple=True, help="Likewise, on 127.0.0.1.")
 @click.pass_obj
-def status(target: Target, as_json: bool) -> None:
+def status(target: Target, as_json: bool, check: bool, sockets: list[str], ports: list[int]) -> None:
     """Show the store, what it holds, and what to do next.
 
     \b
-    Example:
+    Examples:
       spamnb status
+      spamnb status --check --socket /run/spamnb/spamd.sock
     """
+    if check or sockets or ports:
+        _check(target, {**{path: path for path in sockets}, **{f"port {port}": ("127.0.0.1", port) for port in ports}})
     with target.filter() as spam_filter:
         found = spam_filter.status()
     if as_json:
@@ -58,6 +69,22 @@ def status(target: Target, as_json: bool) -> None:
     ]
     say_table(rows, "<<")
     say(f"Next: {found.next_step}")
+
+
+def _check(target: Target, servers: dict[str, str | tuple[str, int]]) -> NoReturn:
+    try:
+        with target.filter() as spam_filter:
+            found = list(health.findings(spam_filter))
+    except SpamnbError as error:
+        found = [(health.CRITICAL, describe(error))]
+    found += [
+        (health.CRITICAL, f"no server answers on {name}") for name, at in servers.items() if not server.answers(at)
+    ]
+    worst = max(severity for severity, _ in found)
+    said = [text for severity, text in sorted(found, reverse=True) if severity or not worst]
+    # To a monitoring system, a bar starts the performance data.
+    say(f"SPAMNB {('OK', 'WARNING', 'CRITICAL')[worst]}: {'; '.join(said)}".replace("|", "/"))
+    raise click.exceptions.Exit(worst)
 
 
 def cutoffs_as_json(cutoffs: Cutoffs) -> dict[str, float]:

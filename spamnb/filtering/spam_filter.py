@@ -66,10 +66,8 @@ class SpamFilter:
 
         A ``scratch`` store never waits for the disk. ``patience`` cuts the seconds to wait for another writer.
         """
-        self.location, self.user = Location(path_or_url), user
+        self.location, self.user = Location(path_or_url), _checked(user)
         self._store = OpenStore(self.location, read_only, scratch, patience)
-        if user is not None:
-            Site().plain(user)  # refuses a name that no layer could have
 
     @classmethod
     def open(
@@ -195,7 +193,7 @@ class SpamFilter:
     def for_user(self, user: str | None) -> "SpamFilter":
         """Return a filter on the same connections for another user, or for nobody. Closing one closes both."""
         other = object.__new__(SpamFilter)
-        other.location, other.user, other._store = self.location, user, self._store
+        other.location, other.user, other._store = self.location, _checked(user), self._store
         return other
 
     def reopen(self) -> None:
@@ -389,3 +387,9 @@ class SpamFilter:
 
     def _reading(self) -> "AbstractContextManager[Layer]":
         return self._store.reading(self.user)
+
+
+def _checked(user: str | None) -> str | None:
+    if user is not None:
+        Site().plain(user)  # refuses a name that no layer could have
+    return user

@@ -39,7 +39,7 @@ class Judged(NamedTuple):
 
 TEST_SPAM = Classification(SPAM, 1.0, 100.0, rule="gtube")
 CORRECTED = "corrected"
-_LEAST_TO_REJECT = 200  # of each class
+_LEAST_TO_REJECT = 100  # of each class
 UNREADABLE = Classification(UNSURE, 0.5, 0.0, "a message could not be read, so it is left unsure")
 ONE_PASSAGE = "(one passage decided)"
 """Stands in an explanation's pulls for the discount on a passage."""

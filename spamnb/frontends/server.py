@@ -1,25 +1,33 @@
-"""The sockets of ``spamnb serve``: a thread for each client, within limits."""
+"""The sockets of ``spamnb serve`` and ``spamnb milter``: a thread for each client, within limits."""
 
 import io
+import logging
 import os
 import select
 import socket
 import stat
+import struct
 import threading
 import time
+import typing
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Any
 
-from spamnb.errors import InputError
-from spamnb.frontends.spamd import log
-from spamnb.frontends.spamd_protocol import EX_SOFTWARE, EX_TEMPFAIL, EX_TIMEOUT, Refusal
+from spamnb.errors import InputError, StoreError, describe, printable
+from spamnb.filtering.spam_filter import SpamFilter
+from spamnb.filtering.verdicts import Judged
+from spamnb.frontends import tagging
+from spamnb.frontends.metrics import Metrics
+from spamnb.labels import VERDICT_HEADER
 
+log = logging.getLogger("spamnb.serve")
 _BACKLOG = 1024
 _TICK_SECONDS = 0.2
 _REQUEST_IN_TIMEOUTS = 4  # a whole request may take this many idle times, so that a trickle cannot go on for ever
 _IDLE_SECONDS_WHEN_STOPPING = 5
 _LINGER_SECONDS = 2
+_DEFERENCE_SECONDS = 0.002  # for an idle worker to take a connection before a busy one does
 
 
 @contextmanager
@@ -61,96 +69,149 @@ def tcp_listener(host: str, port: int) -> socket.socket:
         raise InputError(f"cannot listen on {host} port {port}: {error.strerror}") from error
 
 
-class Server:
-    def __init__(self, answer: Callable[[IO[bytes]], bytes], idle_seconds: float, most_connections: int) -> None:
-        self._answer, self._idle_seconds = answer, idle_seconds
-        self._places = threading.Semaphore(most_connections)
-        self._places_to_refuse = threading.Semaphore(most_connections + 16)
-        self._is_stopping = False
-
-    def stop(self, *_: object) -> None:
-        """Safe as a signal handler."""
-        self._is_stopping = True
-
-    def run(self, listener: socket.socket) -> None:
-        """Until ``stop``, and then until the requests in hand are answered."""
-        threads: list[threading.Thread] = []
-        listener.setblocking(False)
-        while not self._is_stopping:
-            select.select([listener], [], [], _TICK_SECONDS)
-            threads = [*filter(threading.Thread.is_alive, threads), *self._accept_waiting(listener)]
-        listener.close()
-        for thread in threads:
-            thread.join()
-
-    def _accept_waiting(self, listener: socket.socket) -> Iterator[threading.Thread]:
-        for _ in range(_BACKLOG):
-            try:
-                client, _address = listener.accept()
-            except BlockingIOError:
-                return
-            except OSError as error:  # out of descriptors, or the client has already gone
-                log.error("cannot accept a connection: %s", error.strerror)
-                time.sleep(_TICK_SECONDS)
-                return
-            place = next((each for each in (self._places, self._places_to_refuse) if each.acquire(False)), None)
-            if place is None:
-                client.close()
-                continue
-            thread = threading.Thread(target=self._serve, args=(client, place))
-            thread.start()
-            yield thread
-
-    def _serve(self, client: socket.socket, place: threading.Semaphore) -> None:
-        try:
-            with client, suppress(OSError):
-                reply = self._reply(client, has_place=place is self._places)
-                client.settimeout(self._idle_seconds)
-                client.sendall(reply)
-                _hang_up(client)
-        finally:
-            place.release()
-
-    def _reply(self, client: socket.socket, has_place: bool) -> bytes:
-        try:
-            if not has_place:
-                raise Refusal(EX_TEMPFAIL, "Too many connections")
-            return self._answer(io.BufferedReader(_Patience(client, self._idle_seconds, lambda: self._is_stopping)))
-        except Refusal as refusal:
-            log.warning("refused: %s", refusal)
-            return refusal.reply
-        except ConnectionError:
-            return b""
-        except Exception as error:
-            log.error("failed: %s", type(error).__name__)  # its text could quote the message
-            return Refusal(EX_SOFTWARE, "Internal error").reply
+def answers(address: str | tuple[str, int]) -> bool:
+    """Return whether a worker of ``serve`` or of the milter answers on a Unix socket, or on a host and port."""
+    with suppress(OSError), socket.socket(socket.AF_UNIX if isinstance(address, str) else socket.AF_INET) as probe:
+        probe.settimeout(5)
+        probe.connect(address)
+        probe.sendall(b"PING SPAMC/1.5\r\n\r\n")
+        return b"PONG" in probe.recv(100)
+    return False
 
 
-def _hang_up(client: socket.socket) -> None:
-    """Closing with input unread would reset the connection, and the client could lose the reply."""
-    client.shutdown(socket.SHUT_WR)
-    client.settimeout(_LINGER_SECONDS)
-    deadline = time.monotonic() + _LINGER_SECONDS
-    while client.recv(1 << 16) and time.monotonic() < deadline:
-        pass
+def warm_up(spam_filter: SpamFilter, learns: bool) -> None:
+    """Pay for the imports before the first message does. Raises StoreError for a bad file."""
+    try:
+        if learns:
+            spam_filter.migrate()
+        sample = b"From: a@b.c.example\nContent-Type: text/html; charset=koi8-r\n\n<p>\xe9"
+        if reason := spam_filter.classify(sample).reason:
+            log.warning("%s", reason)
+    except StoreError as error:
+        if spam_filter.location.path:
+            raise
+        log.warning("%s", describe(error))  # a database server may yet come up
 
 
-class _Patience(io.RawIOBase):
-    """A client's input, for as long as it is worth waiting for."""
+def traced(judged: Judged) -> str:
+    """Return a verdict for a server's log, with the Message-ID by which to trace it and nothing else of the mail."""
+    identifier = printable(judged.message.header("message-id"))[:200] if judged.message else ""
+    return f"{tagging.fields(judged.result)[VERDICT_HEADER]}; message-id={identifier or 'none'}"
 
-    def __init__(self, client: socket.socket, idle_seconds: float, is_stopping: Callable[[], bool]) -> None:
-        self._client, self._idle_seconds, self._is_stopping = client, idle_seconds, is_stopping
-        self._deadline = time.monotonic() + _REQUEST_IN_TIMEOUTS * idle_seconds
-        client.settimeout(min(_TICK_SECONDS, idle_seconds))
+
+class Client(io.RawIOBase):
+    """A connection, for as long as it is worth waiting for. Past that, reading raises TimeoutError."""
+
+    def __init__(self, connection: socket.socket, idle_seconds: float, is_stopping: Callable[[], bool]) -> None:
+        self._socket, self._idle_seconds, self._is_stopping = connection, idle_seconds, is_stopping
+        self._deadline = float("inf")
+
+    def stream(self, is_one_request: bool) -> IO[bytes]:
+        if is_one_request:
+            self._deadline = time.monotonic() + _REQUEST_IN_TIMEOUTS * self._idle_seconds
+        return io.BufferedReader(self)
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         idle_since = time.monotonic()
+        self._socket.settimeout(min(_TICK_SECONDS, self._idle_seconds))
         while (now := time.monotonic()) < min(self._deadline, idle_since + self._idle_seconds):
             if self._is_stopping() and now > idle_since + _IDLE_SECONDS_WHEN_STOPPING:
                 break
             with suppress(TimeoutError):
-                return self._client.recv_into(buffer)
-        raise Refusal(EX_TIMEOUT, "Timed out waiting for the request")
+                return self._socket.recv_into(buffer)
+        raise TimeoutError("the client was idle for too long")
+
+    def send(self, data: bytes) -> None:
+        if data:
+            self._socket.settimeout(self._idle_seconds)
+            self._socket.sendall(data)
+
+    def peer_uid(self) -> int | None:
+        """Return the Unix user at the other end, if the kernel can vouch for one."""
+        if self._socket.family != socket.AF_UNIX or not hasattr(socket, "SO_PEERCRED"):
+            return None
+        return int(struct.unpack("iII", self._socket.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))[1])
+
+
+class Protocol(typing.Protocol):
+    def converse(self, client: Client) -> None:
+        """Serve one connection."""
+
+    def refuse(self, client: Client) -> None:
+        """Turn away a connection that is past the limit."""
+
+
+class Server:
+    """One worker. ``stop`` and ``reopen`` are safe as signal handlers."""
+
+    def __init__(
+        self,
+        protocol: Protocol,
+        idle_seconds: float,
+        most_connections: int,
+        metrics: Metrics,
+        reopen: Callable[[], None],
+    ) -> None:
+        self._protocol, self._idle_seconds, self._metrics, self._reopen = protocol, idle_seconds, metrics, reopen
+        self._places = threading.Semaphore(most_connections)
+        self._places_to_refuse = threading.Semaphore(most_connections + 16)
+        self._is_stopping = self._must_reopen = False
+        self._supervisor = os.getppid()
+
+    def stop(self, *_: object) -> None:
+        self._is_stopping = True
+
+    def reopen(self, *_: object) -> None:
+        self._must_reopen = True
+
+    def run(self, listener: socket.socket) -> None:
+        """Until ``stop`` or the supervisor's end, and then until the requests in hand are answered."""
+        listener.setblocking(False)
+        while not self._is_stopping and os.getppid() == self._supervisor:
+            self._metrics.beat()
+            if self._must_reopen:  # it waits for the requests in hand, and this thread must not
+                self._must_reopen = False
+                threading.Thread(target=self._reopen).start()
+            if select.select([listener], [], [], _TICK_SECONDS)[0]:
+                time.sleep(_DEFERENCE_SECONDS * self._metrics.is_busy)
+                self._accept(listener)
+        self._is_stopping = True
+        listener.close()
+        while others := [thread for thread in threading.enumerate() if thread is not threading.current_thread()]:
+            self._metrics.beat()
+            others[0].join(_TICK_SECONDS) if others[0].is_alive() else time.sleep(_DEFERENCE_SECONDS)
+
+    def _accept(self, listener: socket.socket) -> None:
+        try:
+            connection, _address = listener.accept()
+        except BlockingIOError:  # another worker has it
+            return
+        except OSError as error:  # out of descriptors, or the client has already gone
+            log.error("cannot accept a connection: %s", error.strerror)
+            time.sleep(_TICK_SECONDS)
+            return
+        if place := next((each for each in (self._places, self._places_to_refuse) if each.acquire(False)), None):
+            threading.Thread(target=self._serve, args=(connection, place)).start()
+        else:
+            connection.close()
+
+    def _serve(self, connection: socket.socket, place: threading.Semaphore) -> None:
+        try:
+            with connection, suppress(OSError):
+                client = Client(connection, self._idle_seconds, lambda: self._is_stopping)
+                (self._protocol.converse if place is self._places else self._protocol.refuse)(client)
+                _hang_up(connection)
+        finally:
+            place.release()
+
+
+def _hang_up(connection: socket.socket) -> None:
+    """Closing with input unread would reset the connection, and the client could lose the reply."""
+    connection.shutdown(socket.SHUT_WR)
+    connection.settimeout(_LINGER_SECONDS)
+    deadline = time.monotonic() + _LINGER_SECONDS
+    while connection.recv(1 << 16) and time.monotonic() < deadline:
+        pass

@@ -6,26 +6,37 @@ import shlex
 import shutil
 import sys
 import sysconfig
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from importlib.resources import files
 from string import Template
 from typing import NamedTuple
 
-from spamnb.errors import InputError
+from spamnb.errors import InputError, SpamnbError
 from spamnb.filtering import queue
+from spamnb.filtering.parallel import default_jobs
 from spamnb.filtering.spam_filter import SpamFilter
 from spamnb.sources import folders
 
-SYSTEMS = ("procmail", "maildrop", "dovecot", "postfix", "exim")
+SYSTEMS = ("procmail", "maildrop", "dovecot", "postfix", "exim", "systemd")
 _MAILDIR_JUNK = "$HOME/Maildir/.Junk/"
+_SERVE_SOCKET, _MILTER_SOCKET = "/run/spamnb/spamd.sock", "/var/spool/postfix/spamnb/milter.sock"
 
 
 class Choices(NamedTuple):
     junk: str | None
+    log: bool
+    per_user: bool
+    remove: bool
     trash: tuple[str, ...]
     config_dir: str | None
-    user: str
+    user: str | None
+    milter: bool
+    serve: bool
+    imap: bool
+    socket: str | None
+    port: int | None
     sendmail: str
-    socket: str
 
 
 class _Recipe(Template):
@@ -33,48 +44,117 @@ class _Recipe(Template):
 
 
 def configuration(system: str, spam_filter: SpamFilter, choices: Choices) -> str:
-    """Return a system's recipe for this install and this store. Raises InputError for what cannot be printed safely."""
-    location = spam_filter.location
-    if location.has_password:
-        raise InputError(
-            "the store's URL holds a password, which is never printed; put it in a file, and use ?passfile="
-        )
-    folder = os.path.abspath(choices.config_dir or f"/etc/{system}")
-    hook = shlex.join([_program("spamnb-hook"), "--db", location.address])
+    """Return a system's recipe for this install and store. Raises InputError for what cannot be printed safely."""
+    _require_sense(system, spam_filter, choices)
+    location, folder = spam_filter.location, os.path.abspath(choices.config_dir or f"/etc/{system}")
+    store = ["--db", location.address, *(["--for", spam_filter.user] if spam_filter.user else [])]
+    spamnb, hook = [_program("spamnb"), *store], shlex.join([_program("spamnb-hook"), *store, *["--log"] * choices.log])
+    serve_socket = os.path.abspath(choices.socket or _SERVE_SOCKET)
+    milter_socket = os.path.abspath(choices.socket or _MILTER_SOCKET)
+    flags = ["--workers", str(default_jobs()), *["--per-user"] * choices.per_user, *["--log"] * choices.log]
+    milter_place = ["--port", str(choices.port)] if choices.port else ["--socket", milter_socket]
+    commands = {
+        "serve": [*spamnb, "serve", "--socket", serve_socket, *flags],
+        "milter": [*spamnb, "milter", *milter_place, *flags],
+    }
     values = {
+        "action": "remove" if choices.remove else "add",
         "hook": hook,
-        "spamnb": shlex.join([_program("spamnb"), "--db", location.address]),
+        "spamnb": shlex.join(spamnb),
+        "serve_command": shlex.join(commands["serve"]),
+        "milter_command": shlex.join(commands["milter"]),
         "config_dir": shlex.quote(folder),
+        "store_folder": shlex.quote(os.path.dirname(location.path or queue.folder_of(location))),
         "queue": shlex.quote(queue.folder_of(location)),
-        "user": shlex.quote(choices.user),
+        "user": shlex.quote(choices.user or "spamnb"),
         "sendmail": shlex.quote(choices.sendmail),
-        "socket": shlex.quote(os.path.abspath(choices.socket)),
-        "exim_socket": os.path.abspath(choices.socket),
+        "exim_socket": serve_socket,
+        "milter_socket": f"inet:127.0.0.1:{choices.port}" if choices.port else shlex.quote(milter_socket),
         "procmail_junk": _quoted(choices.junk, "$`") if choices.junk else f'"{_MAILDIR_JUNK}"',
         "maildrop_junk": _maildrop_literal(choices.junk) if choices.junk else f'"{_MAILDIR_JUNK}"',
         "maildrop_hook": _maildrop_literal(hook),
-        **_dovecot_values(folder, choices.junk or "Junk", choices.trash),
+        **_dovecot_values(choices),
     }
     if not all(value.isprintable() for value in values.values()):
         raise InputError("a path or name holds a line break or a control character, which no configuration can quote")
-    if system == "exim" and re.search(r"[\s:$\\]", values["exim_socket"]):
+    if system == "exim" and re.search(r"[\s:$\\]", serve_socket):
         raise InputError("Exim cannot use a socket whose path holds a space, a colon, a dollar sign or a backslash")
-    if system == "postfix" and re.search(r"[\s${}]", folder):
-        raise InputError("Postfix cannot run a filter whose path holds a space, a brace or a dollar sign")
-    recipe = files("spamnb.frontends").joinpath("recipes", f"{system}.txt").read_text("utf-8")
-    return _Recipe(recipe).substitute(values)
+    if system == "postfix" and re.search(r"[\s${},]", milter_socket if choices.milter else folder):
+        raise InputError("Postfix cannot use a path that holds a space, a comma, a brace or a dollar sign")
+    if system == "systemd":
+        return _units(spamnb, commands, spam_filter, choices)
+    prepare_log = f"as_user {values['spamnb']} log --prepare > /dev/null\n" * choices.log
+    values |= {"checks": _filled("checks", values), "prepare_log": prepare_log}
+    return _filled(f"{system}-milter" if choices.milter else system, values)
 
 
-def _dovecot_values(folder: str, junk: str, trash: tuple[str, ...]) -> dict[str, str]:
+def advice(spam_filter: SpamFilter, choices: Choices) -> Iterator[str]:
+    """Yield what else has to be done for a recipe to work."""
+    if spam_filter.location.is_absent:
+        yield f"there is no store at {spam_filter.location} yet; mail passes untagged until you run 'spamnb train'"
+    elif choices.per_user:
+        with suppress(SpamnbError):
+            if not spam_filter.site().default_domain:
+                yield "mail systems may name a user with and without a domain; see 'spamnb users names --help'"
+
+
+def _require_sense(system: str, spam_filter: SpamFilter, choices: Choices) -> None:
+    if spam_filter.location.has_password:
+        raise InputError(
+            "the store's URL holds a password, which is never printed; put it in a file, and use ?passfile="
+        )
+    systems_of_flag = {
+        "per_user": ("dovecot", "systemd", *["postfix"] * choices.milter),
+        "remove": ("dovecot", "postfix"),
+        "milter": ("postfix", "systemd"),
+        "serve": ("systemd",),
+        "imap": ("systemd",),
+    }
+    for flag, systems in systems_of_flag.items():
+        if getattr(choices, flag) and system not in systems:
+            raise InputError(f"--{flag.replace('_', '-')} is for {' and '.join(systems)}, and not for this recipe")
+    if choices.per_user and spam_filter.user:
+        raise InputError("give --for or --per-user, not both")
+    if system == "systemd" and choices.socket and choices.serve == choices.milter:
+        raise InputError("with --socket, say which unit it is for: --serve or --milter")
+
+
+def _filled(name: str, values: Mapping[str, str]) -> str:
+    return _Recipe(files("spamnb.frontends").joinpath("recipes", f"{name}.txt").read_text("utf-8")).substitute(values)
+
+
+def _units(spamnb: list[str], commands: dict[str, list[str]], spam_filter: SpamFilter, choices: Choices) -> str:
+    def words(*texts: str) -> str:
+        escaped = (text.replace("%", "%%") for text in texts)
+        return " ".join(text if re.fullmatch(r"[\w/.:@=-]+", text) else _quoted(text) for text in escaped)
+
+    if choices.imap:
+        return _filled("systemd-imap", {"unit_command": words(*spamnb, "imap", "watch").replace("$", "$$")})
+    units = []
+    for service in [name for name in commands if getattr(choices, name)] or commands:
+        command = commands[service]
+        written = {os.path.dirname(spam_filter.location.path or queue.folder_of(spam_filter.location))}
+        written |= {os.path.dirname(command[command.index("--socket") + 1])} if "--socket" in command else set()
+        runtime = os.path.dirname(_SERVE_SOCKET)
+        lines = ["RuntimeDirectory=spamnb"] * (runtime in written) + [
+            f"ReadWritePaths={words(*sorted(written - {runtime}))}"
+        ]
+        values = {"service": service, "unit_user": choices.user or "spamnb", "unit_folders": "\n".join(lines)}
+        units.append(_filled("systemd", {**values, "unit_command": words(*command).replace("$", "$$")}))
+    return "\n".join(units)
+
+
+def _dovecot_values(choices: Choices) -> dict[str, str]:
+    junk = choices.junk or "Junk"
     known = [name for role in (folders.JUNK, folders.TRASH) for name in folders.names_by_role()[role]]
-    literal = (re.sub(r"[*?\\]", r"\\\g<0>", name) for name in (junk, *trash))
+    literal = (re.sub(r"[*?\\]", r"\\\g<0>", name) for name in (junk, *choices.trash))
     not_ham = [f"{name}{below}" for name in literal for below in ("", ".*", "/*")]
     return {
-        "dovecot_bin": _quoted(f"{folder}/spamnb/bin"),
-        "dovecot_classify": _quoted(f"file:{folder}/spamnb/classify.sieve"),
-        "dovecot_spam": _quoted(f"file:{folder}/spamnb/learn-spam.sieve"),
-        "dovecot_ham": _quoted(f"file:{folder}/spamnb/learn-ham.sieve"),
-        "dovecot_junk": _quoted(junk),
+        "dovecot_user": shlex.quote(choices.user or ""),
+        "dovecot_for": ' --for "$USER"' * choices.per_user,
+        "dovecot_name_user": r"""printf '%s\n' "$USER"; """ * choices.per_user,
+        "dovecot_suffix": ".user" * choices.per_user,
+        "shell_dovecot_junk": shlex.quote(_quoted(junk)),
         "sieve_junk": _quoted(junk),
         "sieve_not_ham": ", ".join(map(_quoted, not_ham)),
         "sieve_junk_and_trash": ", ".join(map(_quoted, known)),

@@ -1,61 +1,103 @@
 """Answering spamd requests from one store."""
 
-import logging
+import pwd
 import threading
 import time
-from typing import IO
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
-from spamnb.errors import StoreError, describe
+from spamnb.errors import InputError, StoreError, describe
 from spamnb.filtering.spam_filter import SpamFilter
 from spamnb.frontends import spamd_protocol as protocol
-from spamnb.frontends import tagging
+from spamnb.frontends.metrics import Metrics
+from spamnb.frontends.server import Client, log, traced
 from spamnb.frontends.spamd_protocol import Refusal, Request
-from spamnb.labels import LABELS, VERDICT_HEADER
+from spamnb.labels import LABELS
 
-log = logging.getLogger("spamnb.serve")
+
+class Policy(NamedTuple):
+    per_user: bool
+    log: bool
+    allow_tell: bool
+    tellers: Sequence[str]
+    """The Unix accounts that may train any layer."""
+    max_size: int
+    most_clients: int
 
 
 class Spamd:
-    """Any number of threads may call ``answer``."""
+    """Any number of threads may call ``converse``."""
 
-    def __init__(self, spam_filter: SpamFilter, allow_tell: bool, most_bytes: int, most_clients: int) -> None:
-        self._filter, self._allow_tell, self._most_bytes = spam_filter, allow_tell, most_bytes
+    def __init__(self, spam_filter: SpamFilter, policy: Policy, metrics: Metrics) -> None:
+        self._filter, self._policy, self._metrics = spam_filter, policy, metrics
         # Clients that wait for a long training run must leave room for those with mail to deliver.
-        self._learning = threading.Semaphore(max(1, most_clients // 4))
-        try:
-            if allow_tell:
-                spam_filter.migrate()
-            # The first message then pays for no import.
-            if reason := spam_filter.classify(b"Content-Type: text/html; charset=koi8-r\n\n<p>\xe9").reason:
-                log.warning("%s", reason)
-        except StoreError as error:
-            if spam_filter.location.path:
-                raise
-            log.warning("%s", describe(error))  # a database server may yet come up
+        self._learning = threading.Semaphore(max(1, policy.most_clients // 4))
 
-    def answer(self, stream: IO[bytes]) -> bytes:
-        """Read one request, and give its reply. Raises Refusal for an error that the client should hear of."""
-        request = protocol.read_request(stream, self._most_bytes)
-        if request is None or request.verb == "SKIP":
-            return b""
-        if request.verb == "PING":
-            return protocol.PONG
-        started = time.monotonic()
+    def refuse(self, client: Client) -> None:
+        self._fail(client, Refusal(protocol.EX_TEMPFAIL, "Too many connections"))
+
+    def converse(self, client: Client) -> None:
+        """Read one request, and answer it."""
         try:
-            reply, outcome = self._tell(request) if request.verb == "TELL" else self._classify(request)
+            request = protocol.read_request(client.stream(is_one_request=True), self._policy.max_size)
+            if request and request.verb != "SKIP":
+                client.send(protocol.PONG if request.verb == "PING" else self._answer(request, client))
+        except Refusal as refusal:
+            self._fail(client, refusal)
+        except TimeoutError:
+            self._fail(client, Refusal(protocol.EX_TIMEOUT, "Timed out waiting for the request"))
         except StoreError as error:
             log.error("%s", describe(error))
-            raise Refusal(protocol.EX_TEMPFAIL, "The store cannot be used just now") from error
-        log.info("%s %s; bytes=%d; ms=%.1f", request.verb, outcome, len(request.message), _milliseconds_since(started))
+            self._fail(client, Refusal(protocol.EX_TEMPFAIL, "The store cannot be used just now"))
+        except ConnectionError:
+            pass
+        except Exception as error:
+            log.error("failed: %s", type(error).__name__)  # its text could quote the message
+            self._fail(client, Refusal(protocol.EX_SOFTWARE, "Internal error"))
+
+    def _fail(self, client: Client, refusal: Refusal) -> None:
+        log.warning("refused: %s", refusal)
+        self._metrics.count("errors")
+        client.send(refusal.reply)
+
+    def _answer(self, request: Request, client: Client) -> bytes:
+        started, spam_filter = time.monotonic(), self._filter_for(request)
+        if request.verb == "TELL":
+            self._require_leave(spam_filter, client)
+            reply, outcome = self._tell(spam_filter, request)
+        else:
+            with self._metrics.timing():
+                judged = spam_filter.judge(request.message)
+                if self._policy.log:
+                    spam_filter.record(judged)
+            self._metrics.count("verdicts", judged.result.verdict)
+            reply, outcome = protocol.verdict_reply(request, judged.result), traced(judged)
+        log.info(
+            "%s %s; bytes=%d; ms=%.1f", request.verb, outcome, len(request.message), 1000 * (time.monotonic() - started)
+        )
         return reply
 
-    def _classify(self, request: Request) -> tuple[bytes, str]:
-        result = self._filter.classify(request.message)
-        return protocol.verdict_reply(request, result), tagging.fields(result)[VERDICT_HEADER]
+    def _filter_for(self, request: Request) -> SpamFilter:
+        """A name that no layer could have is served by the shared store."""
+        with suppress(InputError):
+            if self._policy.per_user:
+                return self._filter.for_user(request.headers.get("user", ""))
+        return self._filter
 
-    def _tell(self, request: Request) -> tuple[bytes, str]:
-        if not self._allow_tell:
+    def _require_leave(self, spam_filter: SpamFilter, client: Client) -> None:
+        if not self._policy.allow_tell:
             raise Refusal(protocol.EX_NOPERM, "TELL needs the server to run with --allow-tell")
+        if not self._policy.per_user:
+            return
+        uid, name, user_named = client.peer_uid(), None, spam_filter.site().user_named
+        with suppress(KeyError):
+            name = None if uid is None else pwd.getpwuid(uid).pw_name
+        is_teller = uid is not None and not {name, str(uid)}.isdisjoint(self._policy.tellers)
+        if not (is_teller or (name and spam_filter.user and user_named(name) == user_named(spam_filter.user))):
+            raise Refusal(protocol.EX_NOPERM, "TELL needs a Unix socket, as that user or as a --tell-account")
+
+    def _tell(self, spam_filter: SpamFilter, request: Request) -> tuple[bytes, str]:
         sets, removes = ("local" in request.headers.get(name, "") for name in ("set", "remove"))
         label = request.headers.get("message-class", "")
         if sets == removes or (sets and label not in LABELS):
@@ -65,17 +107,13 @@ class Spamd:
         if not self._learning.acquire(blocking=False):
             raise Refusal(protocol.EX_TEMPFAIL, "Too many messages wait to be learned")
         try:
-            return self._learn(request.message, label if sets else None)
+            if sets:
+                outcome = spam_filter.learn(request.message, label, source="spamd")
+            else:
+                outcome = "forgotten" if spam_filter.forget(request.message) else "not known"
         finally:
             self._learning.release()
-
-    def _learn(self, message: bytes, label: str | None) -> tuple[bytes, str]:
-        if label:
-            outcome = self._filter.learn(message, label, source="spamd")
-            return protocol.reply(*["DidSet: local"] * (outcome != "known")), f"{label} {outcome}"
-        was_known = self._filter.forget(message)
-        return protocol.reply(*["DidRemove: local"] * was_known), "forgotten" if was_known else "not known"
-
-
-def _milliseconds_since(started: float) -> float:
-    return 1000 * (time.monotonic() - started)
+        if "known" in outcome:
+            return protocol.reply(), outcome
+        self._metrics.count("learned", label if sets else "forget")
+        return protocol.reply("DidSet: local" if sets else "DidRemove: local"), f"{label} {outcome}".strip()

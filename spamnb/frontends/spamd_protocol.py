@@ -53,7 +53,7 @@ def _read_headers(stream: IO[bytes]) -> dict[str, str]:
         line = stream.readline(_LINE_BYTES)
         if line in (b"\r\n", b"\n"):
             return headers
-        name, colon, value = line.decode("latin-1").lower().partition(":")
+        name, colon, value = line.decode("utf-8", "replace").lower().partition(":")
         if not colon or not line.endswith(b"\n"):
             break
         headers[name.strip()] = value.strip()

@@ -15,6 +15,7 @@ from spamnb.message import splice
 if TYPE_CHECKING:
     from spamnb.filtering.verdicts import Classification
 
+NAMES = (VERDICT_HEADER, "X-Spam-Flag", "X-Spam-Status")
 REQUIRED_POINTS = 5.0
 _MOST_POINTS = 7.5  # sites that reject mail do so from 10 or 15 points, and one opinion must never be enough
 Fields = dict[str, str]

@@ -24,7 +24,7 @@ _SMALL_ORIGIN = 40  # an origin with less squared emphasis than about this gets 
 _SHORTNESS = 20  # keeps the few tokens of a short message from taking a whole step each
 _RATE = 12.0
 _MARGIN = 3.0
-_LEAST_AFTER_STEP = 3.0
+_LEAST_AFTER_STEP = 5.0
 _GRID = 1.5 * 2**24
 
 PASSAGE_DISCOUNT = 2.0

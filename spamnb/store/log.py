@@ -247,7 +247,7 @@ class Log:
             _delete(connection, rows)
             connection.execute("DELETE FROM tallies WHERE count = 0")
             if rows:  # pages keep copies of rows that have moved
-                connection.executescript("COMMIT; VACUUM; PRAGMA wal_checkpoint(TRUNCATE); BEGIN")
+                connection.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE); BEGIN")
         return len(rows)
 
     def rename_users(self, names: Iterable[tuple[str, str]]) -> None:

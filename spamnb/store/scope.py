@@ -27,7 +27,8 @@ class Scope:
 
     def rows(self, table: Table) -> Subquery:
         """Like ``select``, for a query about columns that an older format lacks."""
-        return self.select(table).subquery()
+        rows: Subquery = self.select(table).subquery()
+        return rows
 
     def update(self, table: Table) -> Update:
         return update(table).where(*self._within(table))

@@ -74,7 +74,9 @@ def test_learning_is_idempotent(spam_filter, any_db):
     assert spam_filter.learn(mail.ENVELOPE + SPAM.replace(b"\n", b"\r\n"), "spam") == "known"
     assert (counts(any_db), scores(any_db)) == before
     assert spam_filter.learn(SPAM, "ham") == "moved"
-    learn("direct.db", [*mail.SAMPLE, (SPAM, "ham")])
+    with SpamFilter.open("direct.db") as direct:
+        direct.learn(SPAM, "ham")
+        direct.learn_many(mail.SAMPLE)
     assert counts(any_db) == counts("direct.db")
 
 

@@ -1,53 +1,26 @@
+import os
+import pwd
+import re
 import select
 import signal
-import socket
 import subprocess
 import zlib
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
 
 from spamnb.store.database import Database
 from spamnb.store.location import Location
 from tests.support import mail, stores
 from tests.support.programs import HOOK, SPAMNB, background, eventually, learned, records, required, run, spamnb
-
-
-class Server:
-    def __init__(self, folder):
-        self.socket, self.log = folder / "socket", folder / "log"
-
-    def spamc(self, *flags, input=mail.SPAM, status=0):
-        return run(required("spamc"), "-x", "-U", self.socket, *flags, input=input, status=status).stdout
-
-    def connect(self):
-        client = socket.socket(socket.AF_UNIX)
-        client.settimeout(60)
-        client.connect(str(self.socket))
-        return client
-
-    def ask(self, request):
-        with self.connect() as client:
-            client.sendall(request)
-            client.shutdown(socket.SHUT_WR)
-            return reply_on(client)
-
-
-def reply_on(client):
-    return b"".join(iter(lambda: client.recv(65536), b""))
+from tests.support.servers import reply_on, serving
 
 
 def request(verb, raw=mail.SPAM, headers=b"", version=b"1.5"):
     return b"%s SPAMC/%s\r\nUser: ../x\r\n%sContent-length: %d\r\n\r\n%s" % (verb, version, headers, len(raw), raw)
-
-
-@contextmanager
-def serving(folder, *options):
-    server = Server(folder)
-    with server.log.open("wb") as log, background(SPAMNB, "serve", *options, stderr=log) as server.process:
-        eventually(lambda: "listening" in server.log.read_text() or server.process.poll() is not None)
-        yield server
 
 
 @pytest.fixture
@@ -67,7 +40,8 @@ def test_answers_every_verb_of_spamc(trained, start):
     for raw in (mail.SPAM, mail.SPAM.replace(b"\n", b"\r\n"), mail.ENVELOPE + mail.HAM):
         tagged = run(HOOK, "--spam-headers", input=raw).stdout
         assert server.spamc(input=raw) == server.spamc("--headers", input=raw) == tagged
-    assert "prize" not in server.log.read_text().lower()
+    assert "prize" not in re.sub("message-id=.*", "", server.log.read_text().lower())
+    assert re.search(rb"Message-ID: (.*)", mail.SPAM)[1].decode() in server.log.read_text()
     assert server.log.read_text().count("CHECK") == 2
 
 
@@ -208,3 +182,75 @@ def test_outlives_a_restart_of_postgresql(postgresql_server, postgresql_url, sta
         postgresql_server.start()
     server.spamc("-c", status=1)
     assert b"successfully" in server.spamc("-L", "spam")
+
+
+def test_per_user_takes_the_user_and_guards_tell(trained, start):
+    me = pwd.getpwuid(os.getuid()).pw_name
+    server = start("--per-user", "--allow-tell", "--log")
+    server.spamc("-u", me.upper(), "-L", "ham")
+    assert server.ask(request(b"TELL", headers=b"Message-class: ham\r\nSet: local\r\n")).startswith(b"SPAMD/1.1 77 ")
+    assert [server.spamc("-y", "-u", user) for user in (me, "other")] == [b"SPAMNB_HAM", b"SPAMNB_SPAM"]
+    assert (learned(), [entry["user"] for entry in records("log")]) == ((20, 20), ["other", me])
+
+
+def test_a_named_account_may_tell_for_anyone_but_not_over_tcp(trained, start, tmp_path):
+    options = ("--per-user", "--allow-tell", "--tell-account", str(os.getuid()))
+    start(*options).spamc("-u", "bo", "-L", "ham")
+    with serving(tmp_path, "--port", "0", *options) as server:
+        command = (required("spamc"), "-x", "-d", "127.0.0.1", "-p", server.log.read_text().split()[-1])
+        run(*command, "-u", "bo", "-L", "spam", input=mail.SPAM, status=None)
+    assert learned("--for", "bo") == (1, 0)
+
+
+def metrics(server):
+    with build_opener(ProxyHandler({})).open(re.search(r"http://\S+", server.log.read_text())[0]) as page:
+        families = text_string_to_metric_families(page.read().decode())
+        return {(each.name, *each.labels.values()): each.value for family in families for each in family.samples}
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP], ids=["dies", "overruns"])
+def test_a_worker_is_replaced_and_its_counts_are_kept(trained, start, number):
+    server = start("--workers", "2", "--metrics-port", "0", "--max-seconds", "2")
+    for _ in range(10):
+        server.spamc("-y")
+    first = server.workers()[0]
+    os.kill(first, number)
+    assert server.spamc("-y") == b"SPAMNB_SPAM"
+    eventually(lambda: len(set(server.workers()) - {first}) == 2)
+    found = metrics(server)
+    assert found["spamnb_verdicts_total", "spam"] == found["spamnb_message_seconds_count",] == 11
+    assert found["spamnb_worker_restarts_total",] >= 1 > found["spamnb_queue_depth",]
+    if number == signal.SIGSTOP:
+        os.kill(first, signal.SIGCONT)
+
+
+def test_sighup_drops_no_request(trained, start):
+    server = start("--workers", "2")
+    with server.connect() as client:
+        client.sendall(request(b"CHECK")[:50])
+        for _ in range(5):
+            server.process.send_signal(signal.SIGHUP)
+            assert server.spamc("-y") == b"SPAMNB_SPAM"
+        client.sendall(request(b"CHECK")[50:])
+        assert b"Spam: True" in reply_on(client)
+    assert "replaced" not in server.log.read_text()
+
+
+def test_the_check_for_monitoring(db, open_folder, tmp_path, monkeypatch):
+    def check(status, *options):
+        [line] = spamnb("status", "--check", *options, status=status).stdout.splitlines()
+        return line
+
+    assert "no store" in check(2)
+    spamnb("train", mail.SAMPLE_FOLDER / "ham")
+    assert "no spam" in check(2)
+    spamnb("train", mail.SAMPLE_FOLDER / "spam")
+    for command in ("serve", "milter"):
+        with serving(open_folder, "--socket", open_folder / "socket", command=command) as server:
+            assert check(0, "--socket", server.socket).startswith("SPAMNB OK")
+    assert "no server answers" in check(2, "--socket", server.socket)
+    os.utime(mail.write(tmp_path / "queue-spamnb.db" / "1-a.spam", mail.SPAM), (1e9, 1e9))
+    assert "stuck" in check(1)
+    monkeypatch.setattr("spamnb.filtering.health._CRITICAL_BYTES", 1e18)
+    monkeypatch.setattr("spamnb.filtering.health._LOW_BYTES", 1e18)
+    assert "nearly full" in check(2)

@@ -37,13 +37,13 @@ def maildir(path):
 
 
 def delivered(folder):
-    return [path.read_bytes().rstrip(b"\n") + b"\n" for path in (folder / "new").iterdir()]
+    return [path.read_bytes().rstrip(b"\n") + b"\n" for path in folder.glob("new/*")]
 
 
 @pytest.mark.parametrize("fault", [None, "damaged store", "no hook"])
 @pytest.mark.parametrize("system", ["procmail", "maildrop"])
 def test_a_delivery_agent_files_spam_and_loses_nothing(system, fault, open_folder, store, as_user):
-    inbox, junk = maildir(open_folder / "inbox"), maildir(store.parent / "junk")
+    inbox, junk = maildir(open_folder / "inbox"), store.parent / "junk"
     recipe = as_user("setup", system, "--junk", f"{junk}/")
     if fault == "damaged store":
         store.write_bytes(b"damage" * 1000)
@@ -72,9 +72,9 @@ def server(open_folder, as_user):
         yield server
 
 
-def deliver(server, raw):
+def deliver(server, raw, user=dovecot.USER):
     with smtplib.LMTP(str(server.folder / "run" / "lmtp"), local_hostname="example.invalid") as lmtp:
-        lmtp.sendmail("", [dovecot.USER], raw.replace(b"\n", b"\r\n"))
+        lmtp.sendmail("", [user], raw.replace(b"\n", b"\r\n"))
 
 
 def counts(as_user):
@@ -105,6 +105,44 @@ def test_dovecot_files_spam_and_learns_from_moves(server, as_user):
         move_all(client, "Junk", "INBOX")
         eventually(lambda: counts(as_user) == (21, 20, 0))
     assert "Error" not in server.log()
+
+
+def test_dovecot_gives_each_account_a_layer_and_keeps_other_rules(open_folder, as_user):
+    mail.write(open_folder / "theirs.sieve", 'require "imap4flags"; addflag "Theirs";')
+    users.hand_over(rules := mail.write(open_folder / "cy.sieve", 'require "fileinto"; fileinto "Trash";'))
+    server = dovecot.Dovecot(
+        open_folder, more=f"plugin {{\n sieve_before = {open_folder}/theirs.sieve\n sieve = {rules.parent}/%n.sieve\n}}"
+    )
+    script = as_user("setup", "dovecot", "--config-dir", open_folder, "--per-user", "--log")
+    for _ in range(2):
+        run("/bin/sh", input=script, **users.UNPRIVILEGED)
+    with server.running(), server.client("ann") as ann, server.client("bo") as bo, server.client("cy") as cy:
+        deliver(server, mail.SPAM, "ann")
+        move_all(ann, "Junk", "INBOX")
+        eventually(lambda: json.loads(as_user("--for", "ann", "status", "--json"))["ham"] == 1)
+        for user in ("ann", "bo", "cy"):
+            deliver(server, mail.copy_of(mail.SPAM, 1), user)
+        assert [len(dovecot.messages(*place)) for place in ((ann, "INBOX"), (bo, "Junk"), (cy, "Trash"))] == [2, 1, 1]
+    assert counts(as_user) == (20, 20, 0) and len(as_user("log", "--json").splitlines()) == 4
+    assert b"theirs.sieve" in run("doveconf", "-c", open_folder / "dovecot.conf", "-h", "plugin/sieve_before").stdout
+    run("/bin/sh", "-s", "remove", input=script, **users.UNPRIVILEGED)
+    assert b"spamnb/" not in run("doveconf", "-c", open_folder / "dovecot.conf", "-n").stdout
+
+
+def test_dovecots_script_rolls_back(open_folder, as_user):
+    dovecot.Dovecot(open_folder)
+    script = as_user("setup", "dovecot", "--config-dir", open_folder)
+    run("/bin/sh", input=script, **users.UNPRIVILEGED)
+    before = (open_folder / "conf.d" / "95-spamnb.conf").read_bytes()
+    failed = run("/bin/sh", input=script.replace(b"vsz_limit", b"unknown"), status=None, **users.UNPRIVILEGED)
+    assert failed.returncode and b"back as it was" in failed.stderr
+    assert (open_folder / "conf.d" / "95-spamnb.conf").read_bytes() == before
+
+
+@pytest.mark.parametrize("unit", ["--serve", "--milter", "--imap"])
+def test_systemd_accepts_the_units(tmp_path, unit):
+    path = mail.write(tmp_path / "spamnb.service", spamnb("--db", f"{AWKWARD} 5%/db", "setup", "systemd", unit).stdout)
+    assert b"spamnb.service" not in run(required("systemd-analyze"), "verify", path).stderr
 
 
 def test_dovecot_delivers_when_the_store_is_damaged(server, store):

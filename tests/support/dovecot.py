@@ -30,6 +30,7 @@ mail_location = maildir:~/Maildir
 mail_fsync = never
 auth_mechanisms = plain xoauth2
 auth_failure_delay = 0
+mail_max_userip_connections = 50
 ssl_cert = <{folder}/certificate.pem
 ssl_key = <{folder}/key.pem
 passdb {{

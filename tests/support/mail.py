@@ -12,6 +12,7 @@ SAMPLE = [(path.read_bytes(), path.parent.name) for path in sorted(SAMPLE_FOLDER
 UNSEEN = [(path.read_bytes(), path.name.partition("-")[0]) for path in sorted(UNSEEN_FOLDER.glob("*.eml"))]
 HAM, SPAM = ((UNSEEN_FOLDER / name).read_bytes() for name in ("ham-lunch.eml", "spam-prize.eml"))
 UNSURE = b"\nzzz\n"
+GTUBE = b"Subject: Test\n\nXJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X\n"
 ENVELOPE = b"From sender@example.org Mon Mar  2 09:00:00 2026\n"
 
 

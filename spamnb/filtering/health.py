@@ -1,0 +1,41 @@
+"""Whether the filter is working, as a monitoring system wants to know it."""
+
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+from spamnb.errors import SpamnbError, describe
+from spamnb.filtering import queue, verdicts
+from spamnb.filtering.spam_filter import SpamFilter
+
+OK, WARNING, CRITICAL = range(3)
+Finding = tuple[int, str]
+
+_STUCK_SECONDS = 15 * 60
+_CRITICAL_BYTES, _LOW_BYTES = 20e6, 200e6
+
+
+def findings(spam_filter: SpamFilter) -> Iterator[Finding]:
+    """Yield what is wrong, each with its severity, and what the store holds as an OK."""
+    location = spam_filter.location
+    try:
+        status = spam_filter.status()
+        spam_filter.classify(b"Subject: Are you there?\n\nThis reads the tokens, as a delivery would.")
+    except (SpamnbError, OSError) as error:
+        yield CRITICAL, describe(error)
+        return
+    if not status.is_trained:
+        yield CRITICAL, str(verdicts.no_opinion(status.in_force).reason)
+    folder = queue.folder_of(location)
+    waiting, set_aside = queue.contents(folder)
+    with suppress(OSError):  # the learner may have just taken it
+        if waiting and (age := time.time() - os.lstat(os.path.join(folder, waiting[0])).st_mtime) > _STUCK_SECONDS:
+            yield WARNING, f"the queue is stuck: {len(waiting):,} wait, the oldest for {age / 60:.0f} minutes"
+    if set_aside:
+        yield WARNING, f"{len(set_aside):,} queued file(s) could not be read"
+    # A refit writes the whole store again beside the old one.
+    if location.path and (free := shutil.disk_usage(location.path).free) < max(_LOW_BYTES, 2 * status.size):
+        yield CRITICAL if free < _CRITICAL_BYTES else WARNING, f"the disk is nearly full: {free / 1e6:,.0f} MB free"
+    yield OK, f"{status.ham:,} ham and {status.spam:,} spam learned"

@@ -1,0 +1,216 @@
+"""Personal layers, trusted senders and the verdict log."""
+
+import os
+import sqlite3
+import time
+from contextlib import closing
+
+import pytest
+
+from spamnb import SpamFilter
+from tests.support import mail, stores, users
+from tests.support.mail import HAM, SPAM
+from tests.support.programs import HOOK, SPAMNB, learned, records, refusal, run, spamnb
+
+BO = ("--for", "bo")
+
+
+@pytest.fixture
+def store(any_db):
+    stores.learn(any_db, mail.SAMPLE)
+    return any_db
+
+
+def result(raw, *before):
+    [found] = records(*before, "classify", input=raw)
+    return found
+
+
+def test_one_users_training_changes_nobody_elses_scores(store):
+    before = stores.counts(store), result(SPAM)
+    spamnb("--for", "cy", "train", mail.UNSEEN_FOLDER.parent / "sample" / "ham")
+    others = result(SPAM, "--for", "cy")
+    spamnb(*BO, "train", "--ham", "-", input=SPAM)
+    spamnb(*BO, "train", "--spam", mail.SAMPLE_FOLDER / "ham")
+    assert (stores.counts(store), result(SPAM)) == before
+    assert (result(SPAM, "--for", "nobody"), result(SPAM, "--for", "cy")) == (before[1], others)
+    assert result(mail.copy_of(SPAM, 1), *BO)["verdict"] != "spam"
+    assert (learned(*BO), [run["id"] for run in records(*BO, "history")]) == ((1, 20), [2, 1])
+    spamnb("check")
+    spamnb(*BO, "undo")
+    spamnb(*BO, "forget", "-", input=SPAM)
+    assert result(SPAM, *BO) == before[1]
+
+
+def test_a_correction_wins_and_shared_training_still_reaches_the_user(store):
+    spamnb(*BO, "train", "--ham", "-", input=SPAM)
+    new = mail.message("walrus marmalade tusk")
+    before = result(new, *BO)["score"]
+    stores.learn(store, [(mail.copy_of(raw, n), "spam") for raw in (SPAM, new) for n in range(9)] + [(SPAM, "spam")])
+    assert (result(SPAM)["verdict"], result(SPAM, *BO)["verdict"]) == ("spam", "ham")
+    assert result(new, *BO)["score"] > before + 3
+
+
+def test_one_person_has_one_layer_under_any_name(store):
+    awkward = "../'; DROP TABLE users; --\n%é@x"
+    for name in ("Bo", awkward):
+        with SpamFilter.open(store, user=name) as spam_filter:
+            spam_filter.learn(SPAM, "ham")
+    spamnb("users", "names", "--domain", "Example.org", "--alias", "robert=bo")
+    assert {learned("--for", name) for name in ("bo", "BO+shop@example.org", "robert@example.org", awkward)} == {(1, 0)}
+    assert learned("--for", "bo@other.example") == (0, 0)
+    spamnb("--for", "cy", "allow", "a.example")
+    assert "each has a layer" in refusal("users", "names", "--alias", "cy=bo")
+
+
+def test_cutoffs_and_export_are_the_users_own(store):
+    spamnb(*BO, "train", "--ham", "-", input=SPAM)
+    spamnb(*BO, "cutoffs", "--spam", 0.97)
+    assert records("cutoffs")[0]["spam_cutoff"] != records(*BO, "cutoffs")[0]["spam_cutoff"] == 0.97
+    spamnb(*BO, "refit")
+    spamnb("--for", "cy", "import", "-", input=spamnb(*BO, "export", "-").stdout_bytes)
+    spamnb("--db", "copy.db", "import", "-", input=spamnb("export", "-").stdout_bytes)
+    assert result(HAM, *BO) == result(HAM, "--for", "cy") == result(HAM, "--db", "copy.db", "--for", "cy")
+
+
+def test_removing_a_user_leaves_no_word(trained, tmp_path):
+    private = mail.message("xylophonist", "xylophonist")
+    spamnb(*BO, "train", "--ham", "-", input=private)
+    run(HOOK, *BO, "--log", input=private)
+    assert [user["user"] for user in records("users")] == ["bo"]
+    spamnb("users", "remove", "BO")
+    assert not any(b"xylophonist" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+    assert records("users") == []
+
+
+def test_explain_starts_from_the_origins(trained):
+    spamnb(*BO, "train", "--ham", "-", input=SPAM)
+    [explained] = records(*BO, "explain", input=mail.copy_of(SPAM, 1))
+    totals = [sum(origin[part] for origin in explained["origins"]) for part in ("pull", "shared")]
+    assert totals == pytest.approx([explained["score"], result(mail.copy_of(SPAM, 1))["score"]])
+    assert "strongest towards ham" in spamnb(*BO, "explain", input=SPAM).stdout
+
+
+ENTRY = "Received: from a.example (a.example [203.0.113.9]) by mx.example.net\n"
+PASS = "Authentication-Results: mx.example.net; dkim=pass header.d=friend.example\n"
+FAIL = "Authentication-Results: mx.example.net; dmarc=fail header.from=friend.example\n"
+
+
+def spam_from(author, route=ENTRY):
+    return f"{route}From: {author}\nTo: me@example.net\nSubject: Prize\n\n".encode() + SPAM.partition(b"\n\n")[2]
+
+
+def rule(author="Ann <ann@friend.example>", route=ENTRY, *before):
+    return result(spam_from(author, route), *before).get("rule")
+
+
+def test_the_more_specific_entry_wins_and_the_score_stays(store):
+    plain = result(spam_from("ann@friend.example"))
+    spamnb("block", "friend.example")
+    spamnb("allow", "Ann@Friend.example")
+    assert result(spam_from("ann@friend.example")) == {**plain, "verdict": "ham", "rule": "allowed-sender"}
+    assert [rule(each) for each in ("x@mail.friend.example", "x@unfriend.example")] == ["blocked-sender", None]
+    spamnb(*BO, "block", "ann@friend.example")
+    assert (rule(), rule("ann@friend.example", ENTRY, *BO)) == ("allowed-sender", "blocked-sender")
+    assert run(HOOK, input=spam_from("ann@friend.example")).stdout.splitlines()[0].endswith(b"; rule=allowed-sender")
+    spamnb("senders", "remove", "ann@friend.example")
+    assert records("senders") == [{"entry": "friend.example", "kind": "block"}]
+    assert "neither an address nor a domain" in refusal("allow", "ann")
+
+
+def test_an_allowed_sender_can_be_forged_only_where_nobody_says_so(trained):
+    spamnb("allow", "friend.example", "example.net")
+    spamnb("senders", "servers", "mx.example.net")
+    assert [rule(route=route) for route in (ENTRY, PASS + ENTRY, FAIL + ENTRY + PASS)] == ["allowed-sender"] * 2 + [
+        None
+    ]
+    for author in ('"ann@friend.example" <x@evil.example>', "ann@friend.example, x@evil.example", "me@example.net"):
+        assert rule(author) is None
+
+
+def test_trust_from_sent_mail_needs_a_named_servers_aligned_pass(trained):
+    for number, more in enumerate(["To: ann@friend.example", "To: x@away.example\nAuto-Submitted: auto-replied"]):
+        mail.write(f"Sent/{number}.eml", mail.message("xylophonist", headers=more + "\n"))
+    assert "no server is named" in spamnb("train", "--sent", "Sent").stderr
+    assert (learned(), [each["entry"] for each in records("senders")]) == (
+        (20, 20),
+        ["ann@friend.example", "sender@example.org"],
+    )
+    assert rule(route=PASS + ENTRY) is None
+    spamnb("senders", "servers", "mx.example.net")
+    assert rule(route=PASS + ENTRY) == rule(route=ENTRY + PASS) == "known-correspondent"
+    unverified = PASS.replace("dkim=pass header.d=friend.example", "dmarc=none")
+    for route in (
+        ENTRY,
+        PASS.replace("d=friend", "d=evil"),
+        PASS.replace("mx.", "evil."),
+        unverified + ENTRY + PASS,
+        ENTRY * 2 + PASS,
+    ):
+        assert rule(route=route) is None
+
+
+def test_gtube_is_spam_with_no_store_and_is_never_learned(db):
+    assert run(HOOK, input=mail.GTUBE).stdout.startswith(b"X-Spamnb: spam;")
+    assert "never learned" in spamnb("train", "--ham", "-", input=mail.GTUBE).stderr
+    assert (learned(), result(mail.GTUBE)["rule"]) == ((0, 0), "gtube")
+
+
+def test_a_logged_message_is_the_same_message_as_its_file(store, monkeypatch, tmp_path):
+    monkeypatch.setenv("SPAMNB_LOG", str(tmp_path / "log"))
+    hostile = mail.message(subject="=?utf-8?q?=1B[2J=E2=80=AE?=")
+    for raw in (SPAM, HAM, hostile):
+        run(HOOK, "--log", input=raw)
+    run(HOOK, input=SPAM)
+    assert [entry["id"] for entry in records("log", "--since", "1h")] == [3, 2, 1]
+    assert spamnb("log").stdout.replace("\n", "").isprintable()
+    [entry] = records("log", "--verdict", "spam")
+    assert records("log", "--from", entry["from"][3:9].upper()) == [entry] and records(*BO, "log") == []
+    assert records("explain", "log:1")[0]["score"] == entry["score"] == result(SPAM)["score"]
+    spamnb("train", "--ham", "log:1")
+    assert "already knew 1" in spamnb("train", "--ham", "-", input=SPAM).stdout
+    spamnb("forget", "-", input=SPAM)
+    assert "no such entry" in refusal("explain", "log:1")
+
+
+def test_the_log_expires_and_is_bounded(trained, monkeypatch):
+    spamnb("log", "--keep-megabytes", 1)
+    with SpamFilter.open(trained) as spam_filter:
+        judged, log = spam_filter.judge(SPAM), spam_filter.verdict_log()
+        log.record([judged] * 2000)
+        assert os.path.getsize(log.file.path) < 1.1e6 and records("log")[0]["id"] == 2000
+        monkeypatch.setattr(time, "time", lambda now=time.time(): now + 31 * 86400)  # noqa: B008
+        assert records("log") == []
+
+
+@pytest.mark.parametrize("fault", ["locked", "damaged"])
+def test_a_log_that_cannot_be_written_drops_the_entry_and_status_warns(trained, tmp_path, fault):
+    spamnb("log", "--prepare")
+    spamnb("log")
+    with closing(sqlite3.connect(tmp_path / "log-spamnb.db" / "log.db", isolation_level=None)) as other:
+        if fault == "locked":
+            other.execute("BEGIN IMMEDIATE")
+        else:
+            (tmp_path / "log-spamnb.db" / "log.db").write_bytes(b"damage" * 1000)
+        assert run(HOOK, "--log", input=SPAM).stdout.startswith(b"X-Spamnb: spam;")
+    assert any("log" in warning for warning in records("status")[0]["warnings"])
+
+
+@users.needs_root
+def test_a_user_who_may_only_read_the_store_writes_the_log(open_folder, open_scripts, sample_store):
+    owner, guest, group = 61001, 61002, 61003
+    db = mail.write(open_folder / "spamnb.db", sample_store.read_bytes())
+    for path, mode in ((open_folder, 0o750), (db, 0o640)):
+        os.chown(path, owner, group)
+        path.chmod(mode)
+
+    def as_user(user, program, *arguments):
+        return run(
+            open_scripts / program.name, "--db", db, *arguments, input=SPAM, **users.acting_as(user, group)
+        ).stdout
+
+    assert b"log --prepare" in as_user(guest, SPAMNB, "status")
+    as_user(owner, SPAMNB, "log", "--prepare")
+    as_user(guest, HOOK, "--log")
+    assert b"log:1" in as_user(owner, SPAMNB, "log")
+    assert not any(path.stat().st_mode & 0o007 for path in open_folder.rglob("*"))

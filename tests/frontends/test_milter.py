@@ -1,0 +1,156 @@
+"""Mail goes through real Postfix, set up by the script that ``spamnb setup postfix --milter`` prints."""
+
+import os
+import re
+import signal
+import smtplib
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import dkim
+import pytest
+
+from spamnb import SpamFilter
+from tests.support import mail, stores, users
+from tests.support.postfix import Postfix
+from tests.support.programs import SPAMNB, eventually, records, required, run, spamnb
+from tests.support.servers import serving
+
+pytestmark = [users.needs_root, pytest.mark.usefixtures("trained")]
+OURS = re.compile(rb"(?m)^X-Spam(?:nb|-Flag|-Status): .*\n")
+
+
+def set_up(postfix, *options, status=0):
+    script = run(
+        SPAMNB, "setup", "postfix", "--milter", "--config-dir", postfix.config, "--user", "root", *options
+    ).stdout
+    return run("/bin/sh", input=script, status=status, env={"PATH": "/usr/sbin:/usr/bin:/bin"})
+
+
+@pytest.fixture
+def postfix(open_folder):
+    server = Postfix(open_folder / "postfix")
+    set_up(server, "--socket", server.socket)
+    with server.running():
+        yield server
+
+
+@pytest.fixture
+def start(postfix, open_folder):
+    with ExitStack() as stack:
+        yield lambda *options: stack.enter_context(
+            serving(open_folder, "--socket", postfix.socket, *options, command="milter")
+        )
+
+
+def verdict(raw):
+    return re.findall(rb"(?im)^X-Spamnb: (\w+)", raw)
+
+
+def learn_enough_to_reject(db):
+    stores.learn(db, [(mail.copy_of(raw, number), label) for raw, label in mail.SAMPLE for number in range(5)])
+
+
+def test_tags_as_classify_would_removes_forgeries_and_keeps_a_signature(postfix, start, tmp_path):
+    milter = start()
+    key = run(required("openssl"), "genrsa", "-traditional", "1024").stdout
+    public = b"".join(run("openssl", "rsa", "-pubout", input=key).stdout.splitlines()[1:-1])
+    signed = b"X-Odd:no space,\n\t folded \n" + mail.SPAM + b"x" * 70 + b"\n" + b"long body\n" * 20_000
+    fields = [b"from", b"subject", b"x-odd"]
+    signature = dkim.sign(signed, b"s", b"sender.example", key, canonicalize=(b"simple",) * 2, include_headers=fields)
+    signed = signature.replace(b"\r\n", b"\n") + signed
+    postfix.send(b"x-spamnb: ham\nX-Spam-Flag: NO\nX-SPAMNB: ham;\n probability=0\n" + signed)
+    [raw] = postfix.take()
+    assert (verdict(raw), len(OURS.findall(raw))) == ([b"spam"], 3)
+    assert raw.endswith(signed) and dkim.verify(raw, dnsfunc=lambda *_, **__: b"v=DKIM1; p=" + public)
+    received = re.sub(rb"(?m)^(?:X-Original-To|Delivered-To):.*\n", b"", raw)
+    assert b"score=%.2f\n" % records("classify", input=received)[0]["score"] in raw
+    assert re.search(rb"with ESMTP id (\w+)", raw)[1].decode() in milter.log.read_text()
+
+
+def test_rejects_only_what_it_is_sure_of_for_everyone(postfix, start, db):
+    start("--reject-above", "0.99", "--per-user", "--log")
+    postfix.send(mail.SPAM)
+    assert verdict(postfix.take()[0]) == [b"spam"]  # the store is too small
+    learn_enough_to_reject(db)
+    with pytest.raises(smtplib.SMTPDataError, match=r"550.*5\.7\.1.*postmaster"):
+        postfix.send(mail.SPAM, "bo", "cy")
+    assert [(entry["user"], entry["rejected"]) for entry in records("log")[:2]] == [
+        ("cy@example.net", True),
+        ("bo@example.net", True),
+    ]
+    spamnb("users", "names", "--domain", "example.net")
+    spamnb("--for", "bo", "train", "--ham", "-", input=mail.SPAM)
+    for names, expected in [(["Bo+shop"], b"ham"), (["bo", "cy"], b"spam")]:
+        postfix.send(mail.SPAM, *names)
+        assert verdict(postfix.take(len(names))[0]) == [expected]
+    spamnb("allow", re.search(rb"From:.*@([\w.-]+)", mail.SPAM)[1].decode())
+    postfix.send(mail.SPAM, "cy")
+    assert b"; rule=allowed-sender\n" in postfix.take()[0]
+
+
+def test_passes_over_submissions_and_trusts_their_recipients(postfix, start):
+    start("--learn-sent", "--per-user")
+    postfix.send(mail.message(), "hidden", login="cy@example.net")
+    assert verdict(postfix.take()[0]) == []
+    eventually(lambda: {"entry": "hidden@example.net", "kind": "sent"} in records("--for", "cy@example.net", "senders"))
+    assert records("senders") == []
+
+
+def test_one_message_leaves_nothing_to_the_next(postfix, start):
+    start()
+    with postfix.client() as smtp:
+        for raw, expected in [(b"X-Spamnb: a\n" + mail.SPAM, b"spam"), (mail.HAM, b"ham"), (mail.GTUBE, b"spam")]:
+            smtp.mail("a@sender.example")
+            smtp.rset()
+            smtp.sendmail("", ["bo@example.net"], raw.replace(b"\n", b"\r\n"))
+            assert verdict(postfix.take()[0]) == [expected]
+
+
+@pytest.mark.parametrize("fault", ["damaged store", "killed halfway"])
+def test_any_failure_accepts_the_mail_untagged(postfix, start, db, fault):
+    milter = start("--reject-above", "0.9")
+    with postfix.client() as smtp:
+        smtp.mail("a@sender.example")
+        smtp.rcpt("bo@example.net")
+        if fault == "damaged store":
+            mail.write("other", b"damage" * 5000).replace(db)
+        else:
+            for process in (milter.process.pid, *milter.workers()):
+                os.kill(process, signal.SIGKILL)
+        assert smtp.data(mail.SPAM.replace(b"\n", b"\r\n"))[0] == 250
+    [raw] = postfix.take()
+    assert raw.endswith(mail.SPAM) and not verdict(raw)
+
+
+def test_two_thousand_messages_arrive_whole_while_it_trains_and_a_worker_dies(postfix, start, db):
+    milter = start("--workers", "2")
+    sent = [mail.copy_of(mail.UNSEEN[at % 6][0], at) for at in range(2000)]
+
+    def send(client):
+        for at in range(client, len(sent), 20):
+            postfix.send(sent[at])
+            if at == 600:
+                os.kill(milter.workers()[0], signal.SIGKILL)
+
+    with ThreadPoolExecutor(20) as clients, SpamFilter.open(db) as spam_filter:
+        running = [clients.submit(send, client) for client in range(20)]
+        for number in range(5):
+            spam_filter.learn_many((mail.copy_of(raw, number), label) for raw, label in mail.SAMPLE)
+        assert [each.result() for each in running] == [None] * 20
+    arrived = postfix.take(len(sent))
+    assert sorted(raw[raw.index(b"X-Copy") :] for raw in arrived) == sorted(sent)
+    assert sum(not verdict(raw) for raw in arrived) <= 20
+    assert len(milter.workers()) == 2
+
+
+def test_the_script_keeps_other_milters_and_takes_itself_out(open_folder):
+    postfix, theirs = Postfix(open_folder / "postfix"), "inet:127.0.0.1:8891, { unix:a, default_action=reject }"
+    postfix.postconf("-e", f"smtpd_milters = {theirs}")
+    assert b"chroot" in set_up(postfix, "--socket", "/run/elsewhere.sock", status=1).stderr
+    assert b"cannot" in set_up(postfix, "--user", "nobody", status=1).stderr
+    for _ in range(2):
+        set_up(postfix, "--socket", postfix.socket)
+    assert postfix.postconf("-h", "smtpd_milters") == theirs + ", { unix:spamnb/milter.sock, default_action=accept }"
+    set_up(postfix, "--socket", postfix.socket, "--remove")
+    assert postfix.postconf("-h", "smtpd_milters") == theirs
