@@ -27,6 +27,8 @@ def pytest_runtest_makereport():
 def away_from_the_users_store(monkeypatch, tmp_path):
     monkeypatch.setenv("SPAMNB_DB", str(tmp_path / "spamnb.db"))
     monkeypatch.delenv("SPAMNB_IMAP_PASSWORD", raising=False)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     monkeypatch.chdir(tmp_path)
 
 

@@ -1,4 +1,4 @@
-"""Doubted labels, passages, personal layers, and lists of senders."""
+"""Doubted labels, passages, personal layers, lists of senders, and how IMAP accounts have fared."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -12,6 +12,18 @@ def upgrade() -> None:
     op.add_column("messages", sa.Column("passages", sa.LargeBinary))
     op.add_column("moves", sa.Column("was_doubted", sa.Boolean, nullable=False, server_default=sa.false()))
     op.create_index("messages_by_tokenizer", "messages", ["label", "tokenizer_version"])
+    op.add_column("imap_verdicts", sa.Column("decided_at", sa.Double))
+    op.create_table(
+        "imap_accounts",
+        sa.Column("account", sa.Text, primary_key=True),
+        sa.Column("swept_at", sa.Double),
+        sa.Column("moved", sa.Integer, nullable=False),
+        sa.Column("moved_at", sa.Double),
+        sa.Column("held", sa.Integer, nullable=False),
+        sa.Column("error", sa.Text),
+        sa.Column("error_at", sa.Double),
+        sa.Column("fingerprint", sa.Text, nullable=False),
+    )
 
     byte_ordered = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
     op.create_table(

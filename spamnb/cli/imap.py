@@ -1,29 +1,29 @@
-"""The imap commands."""
+"""The imap commands that filter."""
 
+import shlex
 import signal
 import sys
+import threading
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from functools import partial
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from typing import Any
 
 import click
 
-from spamnb.cli.imap_login import login_options
+from spamnb.cli.imap_login import account_options, password_prompt
 from spamnb.cli.inputs import Decorated, Skips, jobs_option
-from spamnb.cli.learning import say_report
+from spamnb.cli.learning import say_report, undo_command
 from spamnb.cli.output import counted, progress, say, say_table, warn
 from spamnb.cli.target import Target
-from spamnb.errors import InputError
-from spamnb.filtering.accounts import sweeping
+from spamnb.errors import InputError, SpamnbError, describe
+from spamnb.filtering.accounts import moving, sweeping
 from spamnb.filtering.accounts.account import Account
 from spamnb.filtering.accounts.learning import Learner
-from spamnb.filtering.accounts.sweeping import Judged, Rules
+from spamnb.filtering.accounts.sweeping import Judged, Rules, Sweep
 from spamnb.filtering.spam_filter import SpamFilter
 from spamnb.frontends.imap import watching
-from spamnb.frontends.imap.login import Login, connected
-from spamnb.frontends.imap.session import Session
+from spamnb.frontends.imap.saved import Profile
 from spamnb.labels import HAM, SPAM, UNSURE
 from spamnb.sources.items import Skipped
 
@@ -32,53 +32,78 @@ from spamnb.sources.items import Skipped
 def imap() -> None:
     """Filter a mailbox on an IMAP server.
 
-    The password comes from SPAMNB_IMAP_PASSWORD, --password-command or a prompt.
+    Save an account once with 'add'. The other commands then use every saved account, or the one after --account.
+    With --host and --user they use that account instead, and no saved one.
 
     \b
     Example:
-      spamnb imap train --host imap.example.com --user me
-      spamnb imap sweep --host imap.example.com --user me --dry-run
-      spamnb imap watch --host imap.example.com --user me
+      spamnb imap add home
+      spamnb imap watch
     """
 
 
-@contextmanager
-def _account(spam_filter: SpamFilter, login: Login, junk: str | None) -> Iterator[Account]:
-    with connected(login) as client:
-        yield spam_filter.account(Session(client, login), junk)
+def _for_each(profiles: list[Profile], spam_filter: SpamFilter, work: Callable[[Profile, Account], None]) -> None:
+    """One account's trouble stops no other."""
+    has_failed = False
+    for profile in profiles:
+        if len(profiles) > 1:
+            say(f"{profile.name}:")
+        try:
+            with profile.opened(spam_filter, profile.login(password_prompt())) as account:
+                work(profile, account)
+                _name_passed_over(account)
+        except SpamnbError as error:
+            spam_filter.note_account_error(profile.key, describe(error))
+            warn(f"{profile.name}: " * (len(profiles) > 1) + describe(error))
+            has_failed = True
+    if has_failed:
+        raise click.exceptions.Exit(1)
+
+
+def _name_passed_over(account: Account) -> None:
+    for message in sorted(account.mailbox.passed_over)[:10]:
+        warn(f"the server cannot give {message} of {account.mailbox.account}, so it is left for a later run")
 
 
 @imap.command()
 @click.argument("folders", nargs=-1, metavar="[FOLDER]...")
-@login_options
+@account_options
 @click.option("--ham", metavar="FOLDER", multiple=True, help="The same as FOLDER.")
 @click.option("--all", "with_unjudged", is_flag=True, help="Also learn unread inbox mail, and what the hook junked.")
 @click.option("--again", is_flag=True, help="Fetch what was learned before, as after 'spamnb prune'.")
 @jobs_option
 @click.pass_obj
-def train(
-    target: Target,
-    folders: list[str],
-    login: Login,
-    junk: str | None,
-    ham: list[str],
-    with_unjudged: bool,
-    again: bool,
-    jobs: int,
-) -> None:
+def train(target: Target, /, folders: list[str], profiles: list[Profile], ham: list[str], **how: Any) -> None:
     """Learn Junk as spam, and the inbox or each FOLDER as ham.
 
     \b
     Example:
-      spamnb imap train --host imap.example.com --user me INBOX Archive
+      spamnb imap train --account home INBOX Archive
     """
-    with target.filter() as spam_filter, _account(spam_filter, login, junk) as account:
-        with progress("Learning") as advance:
-            learner = Learner(account, jobs, advance)
-            report = learner.train([*folders, *ham], with_unjudged, again)
-        skips = Skips()
-        list(skips.messages(Skipped(login.account, reason, is_error=False) for reason in learner.skipped.elements()))
-        say_report(spam_filter, report, skips)
+    with target.filter() as spam_filter:
+
+        def work(profile: Profile, account: Account) -> None:
+            train_account(profile.filter_of(spam_filter), account, [*folders, *ham] or list(profile.folders), **how)
+
+        _for_each(profiles, spam_filter, work)
+
+
+def train_account(
+    spam_filter: SpamFilter,
+    account: Account,
+    folders: list[str],
+    jobs: int,
+    with_unjudged: bool = False,
+    again: bool = False,
+) -> None:
+    with progress("Learning") as advance:
+        learner = Learner(account, jobs, advance)
+        report = learner.train(folders, with_unjudged, again)
+    if learner.new_correspondents:
+        say(f"Learned {counted(learner.new_correspondents, 'address')} that you have written to.")
+    skips = Skips()
+    list(skips.messages(Skipped(account.mailbox.account, why, is_error=False) for why in learner.skipped.elements()))
+    say_report(spam_filter, report, skips)
 
 
 def _rule_options(command: Decorated) -> Decorated:
@@ -92,41 +117,58 @@ def _rule_options(command: Decorated) -> Decorated:
     return command
 
 
-def _trained(target: Target, read_only: bool = False) -> SpamFilter:
-    spam_filter = target.filter(read_only)
-    if not spam_filter.status().is_trained:
+def _require_trained(spam_filter: SpamFilter, profiles: list[Profile]) -> None:
+    if not any(profile.filter_of(spam_filter).status().is_trained for profile in profiles):
         raise InputError(
             f"the store {spam_filter.location} needs to be trained on both ham and spam; run 'spamnb imap train' first"
         )
-    return spam_filter
 
 
 @imap.command()
-@login_options
+@account_options
 @click.option("--all", "everything", is_flag=True, help="Classify the whole inbox, read or not.")
 @click.option("--dry-run", is_flag=True, help="List what would move, and change nothing.")
 @_rule_options
 @click.pass_obj
-def sweep(
-    target: Target, /, login: Login, junk: str | None, everything: bool, dry_run: bool, yes: bool, **rules: Any
-) -> None:
+def sweep(target: Target, /, profiles: list[Profile], dry_run: bool, yes: bool, **chosen: Any) -> None:
     """Learn from your moves, then move new spam to Junk.
 
     \b
     Example:
-      spamnb imap sweep --host imap.example.com --user me --dry-run
+      spamnb imap sweep --dry-run
     """
-    with _trained(target, read_only=dry_run) as spam_filter, _account(spam_filter, login, junk) as account:
-        if not dry_run:
-            _sweep(account, Rules(**rules), yes, everything)
+    rules = Rules(**chosen)
+
+    def work(profile: Profile, account: Account) -> None:
+        _require_trained(spam_filter, [profile])
+        if dry_run:
+            preview(account, rules)
             return
-        with progress("Classifying") as advance:
-            judged = list(sweeping.judge(account, everything, advance))
-        going = list(filter(Rules(**rules).moves, judged))
-        if going:
-            rows = [(each.verdict, f"{each.probability:.4f}", each.sender[:60], each.subject) for each in going]
-            say_table([("verdict", "probability", "from", "subject"), *rows], "<><<")
-        say(f"{_tally(judged)} Would move {len(going):,}; nothing was changed.")
+        with ExitStack() as display:
+
+            def confirm(count: int) -> bool:
+                display.close()
+                question = f"Providers purge Junk. Move {count:,} messages?"
+                return yes or (sys.stdin.isatty() and click.confirm(question, err=True))
+
+            done = sweeping.sweep(account, rules, confirm, display.enter_context(progress("Reading")))
+        for line in _lines(profile, account, done, is_quiet=bool(done.held)):
+            say(line)
+        if done.held:
+            raise InputError(_held(done, rules))
+
+    with target.filter(read_only=dry_run) as spam_filter:
+        _require_trained(spam_filter, profiles)
+        _for_each(profiles, spam_filter, work)
+
+
+def preview(account: Account, rules: Rules) -> None:
+    with progress("Classifying") as advance:
+        judged = list(sweeping.judge(account, rules, advance))
+    if going := list(filter(rules.moves, judged)):
+        rows = [(each.verdict, f"{each.probability:.4f}", each.sender[:60], each.subject) for each in going]
+        say_table([("verdict", "probability", "from", "subject"), *rows], "<><<")
+    say(f"{_tally(judged)} Would move {len(going):,}; nothing was changed.")
 
 
 def _tally(judged: list[Judged]) -> str:
@@ -134,65 +176,115 @@ def _tally(judged: list[Judged]) -> str:
     return f"Looked at {len(judged):,}: {counts[HAM]:,} ham, {counts[UNSURE]:,} unsure, {counts[SPAM]:,} spam."
 
 
-def _sweep(account: Account, rules: Rules, yes: bool, everything: bool = False, is_quiet: bool = False) -> None:
-    with ExitStack() as display:
+def _held(done: Sweep, rules: Rules) -> str:
+    return (
+        f"moved nothing, since {done.held:,} messages is more than the limit of {rules.limit:,}; "
+        "look at them with 'sweep --dry-run', then run 'sweep --yes'"
+    )
 
-        def confirm(count: int) -> bool:
-            display.close()
-            question = f"Providers purge Junk. Move {count:,} messages?"
-            return yes or (sys.stdin.isatty() and click.confirm(question, err=True))
 
-        done = sweeping.sweep(account, rules, everything, confirm, display.enter_context(progress("Reading")))
+def _lines(profile: Profile, account: Account, done: Sweep, is_quiet: bool) -> Iterator[str]:
     learned = done.learned
-    if learned.ham or learned.spam or learned.moved:
-        say(f"Learned from your moves: {learned.ham:,} ham, {learned.spam:,} spam, {learned.moved:,} relabelled.")
-    if done.held:
-        raise InputError(
-            f"moved nothing, since {done.held:,} messages is more than the limit of {rules.limit:,}; "
-            "look at them with 'sweep --dry-run', then give --yes"
+    if learned.run:
+        yield (
+            f"Learned from your moves: {learned.ham:,} ham, {learned.spam:,} spam, {learned.moved:,} relabelled; "
+            f"'{undo_command(account.layer.user, learned.run)}' takes that back."
         )
-    if done.judged or not is_quiet:
+    if done.moved:
         moved = " and ".join(f"{count:,} to {name}" for name, count in done.moved.items())
-        say(_tally(done.judged) + f" Moved {moved}; 'spamnb imap undo {done.number}' moves them back." * bool(moved))
-    sys.stdout.flush()
+        which = f"--account {shlex.quote(profile.name)}" if profile.name else "with the same options"
+        undo = (
+            f"'spamnb imap undo {done.number} {which}'" if profile.name else f"'spamnb imap undo {done.number}' {which}"
+        )
+        yield f"{_tally(done.judged)} Moved {moved}; {undo} moves them back."
+    elif not done.held and (done.judged or not is_quiet):
+        yield _tally(done.judged)
 
 
 @imap.command()
-@login_options
+@account_options
 @click.option(
     "--interval", type=click.FloatRange(0.1, 1500), default=60, show_default=True, help="Most seconds between sweeps."
 )
 @_rule_options
 @click.pass_obj
-def watch(target: Target, /, login: Login, junk: str | None, interval: float, yes: bool, **rules: Any) -> None:
-    """Sweep whenever the inbox changes, until stopped.
+def watch(target: Target, /, profiles: list[Profile], interval: float, yes: bool, **chosen: Any) -> None:
+    """Sweep whenever an inbox changes, until stopped.
+
+    It waits out whatever time can mend. A backlog past --limit is held for 'sweep --yes', and later mail is still
+    filtered.
 
     \b
     Example:
-      spamnb imap watch --host imap.example.com --user me --password-command 'pass show mail'
+      spamnb imap watch
     """
+    with target.filter() as spam_filter:
+        _require_trained(spam_filter, profiles)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    sweep_once = partial(_sweep, rules=Rules(**rules), yes=yes, is_quiet=True)
-    with _trained(target) as spam_filter:
-        watching.watch(partial(_account, spam_filter, login, junk), sweep_once, interval, warn)
+    rules, printing = Rules(**chosen, takes_backlog=yes), threading.Lock()
+
+    def ask(whose: str) -> str:
+        with printing:
+            return prompt(whose) if (prompt := password_prompt()) else ""
+
+    def follow(profile: Profile) -> None:
+        name, login, named = f"{profile.name}: " * bool(profile.name), profile.login(ask), set[str]()
+
+        def sweep_once(account: Account) -> None:
+            done = sweeping.sweep(account, rules, lambda _: yes, lambda _: None)
+            with printing:
+                for line in _lines(profile, account, done, is_quiet=True):
+                    say(name + line)
+                sys.stdout.flush()
+                if done.held:
+                    warn(name + _held(done, rules))
+                if account.mailbox.passed_over - named:
+                    named.update(account.mailbox.passed_over)
+                    _name_passed_over(account)
+
+        def report(trouble: str) -> None:
+            with printing:
+                warn(name + trouble)
+            own_filter.note_account_error(profile.key, trouble)
+
+        with target.filter() as own_filter:  # a connection to the store is for one thread
+            watching.watch(lambda: profile.opened(own_filter, login), sweep_once, interval, report)
+
+    for profile in profiles:
+        profile.login()  # a missing extra is one error
+    threads = [threading.Thread(target=follow, args=(profile,), daemon=True) for profile in profiles]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    raise click.exceptions.Exit(1)
 
 
 @imap.command()
-@click.argument("run", type=click.IntRange(1), required=False)
-@login_options
+@click.argument("number", metavar="[SWEEP]", type=click.IntRange(1), required=False)
+@account_options
 @click.pass_obj
-def undo(target: Target, run: int | None, login: Login, junk: str | None) -> None:
+def undo(target: Target, number: int | None, profiles: list[Profile]) -> None:
     """Move a sweep's mail back, by default the latest's.
 
-    It is not learned, and no sweep moves it again.
+    It is not learned, and no sweep moves it again. Sweeps are numbered for each account, and apart from the training
+    runs that 'spamnb undo' takes back.
 
     \b
     Example:
-      spamnb imap undo --host imap.example.com --user me
+      spamnb imap undo --account home
     """
-    SpamFilter.open(target.db, read_only=True).close()  # undoing never creates a store
-    with target.filter() as spam_filter, _account(spam_filter, login, junk) as account:
-        number, count, missing = sweeping.undo(account, run)
-    say(f"Undid sweep {number}: moved {counted(count, 'message')} back to the inbox.")
-    if missing:
-        say(f"{missing:,} had been moved or deleted since.")
+    if len(by_name := {str(profile.name): profile for profile in profiles}) > 1:
+        if not sys.stdin.isatty():
+            raise InputError(f"say which account with --account: {', '.join(by_name)}")
+        profiles = [by_name[click.prompt("Which account", type=click.Choice(list(by_name)), err=True)]]
+
+    def work(_: Profile, account: Account) -> None:
+        undone, count, missing = moving.undo(account, number)
+        say(f"Undid sweep {undone}: moved {counted(count, 'message')} back to the inbox.")
+        if missing:
+            say(f"{missing:,} had been moved or deleted since.")
+
+    with target.filter() as spam_filter:
+        spam_filter.cutoffs()  # undoing never creates a store
+        _for_each(profiles, spam_filter, work)

@@ -1,82 +1,84 @@
-"""The options that name an IMAP account, and finding its password."""
+"""The options that name an IMAP account, or choose among the saved ones."""
 
 import functools
 import os
-import subprocess
 import sys
 from collections.abc import Callable
 from typing import Any
 
 import click
 
+from spamnb import names
 from spamnb.cli.inputs import Decorated
-from spamnb.errors import InputError, require_extra
-from spamnb.frontends.imap.login import Login
+from spamnb.errors import InputError
+from spamnb.frontends.imap import saved, secrets
+from spamnb.frontends.imap.saved import Profile
 
-_PASSWORD_VARIABLE = "SPAMNB_IMAP_PASSWORD"
+_KEYS = ("host", "port", "user", "password_command", "token_command", "ca_file", "junk")
 
 
-def login_options(command: Decorated) -> Decorated:
-    """Gives the command ``login`` and ``junk``."""
+def connection_options(command: Decorated) -> Decorated:
+    """Gives the command ``given``: the fields of a Profile that the command line has set."""
 
-    @click.option("--host", required=True, help="The IMAP server.")
+    @click.option("--host", help="The IMAP server.")
     @click.option("--port", type=click.IntRange(1, 65535), help="[default: 993; with --starttls or --no-tls, 143]")
-    @click.option("--user", required=True, metavar="NAME", help="The name to log in with.")
-    @click.option("--password-command", metavar="COMMAND", help=f"Prints the password. [or: {_PASSWORD_VARIABLE}]")
+    @click.option("--user", metavar="NAME", help="The name to log in with.")
+    @click.option("--password-command", metavar="COMMAND", help=f"Prints the password. [or: {secrets.VARIABLE}]")
     @click.option("--token-command", metavar="COMMAND", help="Prints an access token, to log in by XOAUTH2.")
     @click.option("--starttls", is_flag=True, help="Connect in the clear, and start TLS before logging in.")
     @click.option("--no-tls", is_flag=True, help="Send the password and the mail unencrypted.")
     @click.option("--ca-file", metavar="FILE", help="Trust these certificate authorities, and no others.")
-    @click.option("--junk", metavar="FOLDER", help="The Junk folder. [default: the one that the server marks]")
-    @click.option("--account", metavar="NAME", help="What the store calls this account. [default: USER@HOST]")
+    @click.option("--junk", metavar="FOLDER", help="The Junk folder. [default: the one that the server has]")
     @functools.wraps(command)
-    def with_login(
-        *args: Any,
-        host: str,
-        port: int | None,
-        user: str,
-        password_command: str | None,
-        token_command: str | None,
-        starttls: bool,
-        no_tls: bool,
-        ca_file: str | None,
-        account: str | None,
-        **rest: Any,
-    ) -> Any:
-        require_extra("imapclient", "imap", "spamnb imap")
-        if no_tls and (starttls or ca_file):
+    def with_connection(*args: Any, starttls: bool, no_tls: bool, **options: Any) -> Any:
+        given = {key: value for key in _KEYS if (value := options.pop(key)) is not None}
+        if no_tls and (starttls or "ca_file" in given):
             raise click.UsageError("--no-tls cannot be used with --starttls or --ca-file")
-        if password_command and token_command:
+        if "password_command" in given and "token_command" in given:
             raise click.UsageError("give --password-command or --token-command, not both")
-        if not host.strip():
+        if not given.get("host", "any").strip():
             raise click.BadParameter("it is empty", param_hint="--host")
-        security = "none" if no_tls else "starttls" if starttls else "tls"
-        port = port or (993 if security == "tls" else 143)
-        secret = _secret(token_command or password_command, f"{user} at {host}")
-        login = Login(host, port, user, security, ca_file, secret, bool(token_command), account)
-        return command(*args, login=login, **rest)
+        given |= {"security": "none" if no_tls else "starttls"} if no_tls or starttls else {}
+        given |= {"ca_file": os.path.abspath(given["ca_file"])} if given.get("ca_file") else {}
+        return command(*args, given=given, **options)
 
-    return with_login
+    return with_connection
 
 
-def _secret(command: str | None, whose: str) -> Callable[[], str]:
-    return functools.partial(_first_line_of, command) if command else functools.cache(lambda: _password(whose))
+def account_options(command: Decorated) -> Decorated:
+    """Gives the command ``profiles``: the account that --host names, or else saved ones."""
+
+    @connection_options
+    @click.option(
+        "--account", metavar="NAME", help="A saved account. [default: all] With --host: what the store calls it."
+    )
+    @click.option("--log/--no-log", default=None, help="Record verdicts in the log. [default: for saved accounts]")
+    @functools.wraps(command)
+    def with_profiles(*args: Any, given: dict[str, Any], account: str | None, log: bool | None, **options: Any) -> Any:
+        if "host" not in given:
+            profiles = _saved(account, given | ({} if log is None else {"log": log}))
+        elif "user" not in given:
+            raise click.UsageError("--host needs --user")
+        else:
+            profiles = [Profile(None, **given, log=bool(log), trust_sent=False, remembered_as=account)]
+        return command(*args, profiles=profiles, **options)
+
+    return with_profiles
 
 
-def _first_line_of(command: str) -> str:
-    done = subprocess.run(command, shell=True, stdout=subprocess.PIPE, encoding="utf-8", errors="replace")
-    secret = done.stdout.partition("\n")[0]
-    if done.returncode or not secret:
-        what = f"exited with status {done.returncode}" if done.returncode else "printed nothing"
-        raise InputError(f"the command for the password or token {what}; try it by itself")
-    return secret
+def _saved(name: str | None, overrides: dict[str, Any]) -> list[Profile]:
+    profiles = saved.load()
+    if not profiles:
+        raise InputError("no account is saved; run 'spamnb imap add NAME', or give --host and --user")
+    chosen = [profiles[names.require(name, profiles, "account")]] if name else list(profiles.values())
+    if len(chosen) > 1 and set(overrides) - {"log"}:
+        raise click.UsageError("say with --account which account these options are for")
+    return [profile._replace(**overrides) for profile in chosen]
 
 
-def _password(whose: str) -> str:
-    if password := os.environ.get(_PASSWORD_VARIABLE):
-        return password
-    if not sys.stdin.isatty():
-        raise InputError(
-            f"there is no terminal to ask for the password; set {_PASSWORD_VARIABLE} or --password-command"
-        )
+def prompt_for_password(whose: str) -> str:
     return str(click.prompt(f"Password for {whose}", hide_input=True, err=True))
+
+
+def password_prompt() -> Callable[[str], str] | None:
+    return prompt_for_password if sys.stdin.isatty() else None

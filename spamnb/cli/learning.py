@@ -1,6 +1,7 @@
 """train, forget and drain."""
 
 import os
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
@@ -80,8 +81,8 @@ def train(
             raise InputError("found no mail to learn")
         say_report(spam_filter, report, skips)
     if report.run:
-        _suggest_attached(reports, f"run 'spamnb undo {report.run}', and train again with --attached")
-        _warn_of_swapped_flags(paths if report.given > 1 else [], report.run)
+        _suggest_attached(reports, f"run '{undo_command(target.user, report.run)}', and train again with --attached")
+        _warn_of_swapped_flags(paths if report.given > 1 else [], undo_command(target.user, report.run))
     return skips.finish()
 
 
@@ -120,11 +121,11 @@ def _suggest_attached(reports: attached.ReportWatch, remedy: str) -> None:
         warn(f"the spam in {folder} looks forwarded; to learn what is attached, and not who sent it on, {remedy}")
 
 
-def _warn_of_swapped_flags(paths: LabelledPaths, run: int) -> None:
+def _warn_of_swapped_flags(paths: LabelledPaths, undo: str) -> None:
     for path, stated in paths:
         named = folders.of_folder(os.path.basename(os.path.abspath(path)))
         if stated and named in labels.LABELS and named != stated:
-            warn(f"learned {path} as {stated}, though its name says {named}; 'spamnb undo {run}' takes this run back")
+            warn(f"learned {path} as {stated}, though its name says {named}; '{undo}' takes this run back")
 
 
 def _describe(paths: LabelledPaths) -> str:
@@ -133,6 +134,10 @@ def _describe(paths: LabelledPaths) -> str:
         words += [path] if label == current else [f"--{label}", path]
         current = label
     return " ".join(words) + (f" and {len(paths) - _MOST_NAMED:,} more" if len(paths) > _MOST_NAMED else "")
+
+
+def undo_command(user: str | None, run: int) -> str:
+    return shlex.join(["spamnb", *(["--for", user] if user else []), "undo", str(run)])
 
 
 def say_report(spam_filter: SpamFilter, report: "Report", skips: Skips) -> None:
@@ -151,6 +156,8 @@ def say_report(spam_filter: SpamFilter, report: "Report", skips: Skips) -> None:
     status = spam_filter.status()
     whose = f"{status.user}'s layer of the" if status.user else "The"
     say(f"{whose} store {spam_filter.location} holds {status.ham:,} ham and {status.spam:,} spam.")
+    if report.run:
+        say(f"'{undo_command(status.user, report.run)}' takes this run back.")
     for warning in status.training_warnings:
         warn(warning)
     if doubted := status.state.doubted:

@@ -28,7 +28,7 @@ _MODULES = {
     "evaluating": ("evaluate",),
     "setup": ("setup",),
     "serving": ("serve", "milter"),
-    "imap": ("imap",),
+    "imap_accounts": ("imap",),
     "categorical": ("categorical",),
 }
 _HOMES = {command: module for module, commands in _MODULES.items() for command in commands}

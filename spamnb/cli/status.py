@@ -1,6 +1,6 @@
 """status."""
 
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
@@ -9,8 +9,10 @@ from spamnb.cli.output import local_time, say, say_json, say_table
 from spamnb.cli.target import Target
 from spamnb.errors import SpamnbError, describe
 from spamnb.filtering import health
+from spamnb.filtering.status import Status
 from spamnb.filtering.verdicts import Cutoffs
 from spamnb.frontends import server
+from spamnb.frontends.imap import saved
 
 
 @click.command()
@@ -31,6 +33,7 @@ def status(target: Target, as_json: bool, check: bool, sockets: list[str], ports
         _check(target, {**{path: path for path in sockets}, **{f"port {port}": ("127.0.0.1", port) for port in ports}})
     with target.filter() as spam_filter:
         found = spam_filter.status()
+    accounts = _accounts(found)
     if as_json:
         say_json(
             {
@@ -48,6 +51,7 @@ def status(target: Target, as_json: bool, check: bool, sockets: list[str], ports
                 "older_tokenizer": found.older_tokenizer,
                 "stale": found.is_stale,
                 "queued": found.queued,
+                "accounts": accounts,
                 "warnings": found.warnings,
                 "next": found.next_step,
             }
@@ -65,10 +69,36 @@ def status(target: Target, as_json: bool, check: bool, sockets: list[str], ports
         ("Tokens", f"{found.state.totals.vocabulary:,}"),
         ("Last learned", local_time(found.last_learned_at) if found.last_learned_at else "never"),
         *([("Cutoffs", describe_cutoffs(found.cutoffs))] if found.is_trained else []),
+        *(row for account in accounts for row in _account_rows(account)),
         *(("Warning", warning) for warning in found.warnings),
     ]
     say_table(rows, "<<")
     say(f"Next: {found.next_step}")
+
+
+def _accounts(found: Status) -> list[dict[str, Any]]:
+    """The saved accounts, and any other that the store has swept."""
+    try:
+        names = {profile.key: name for name, profile in saved.load().items()}
+    except (SpamnbError, OSError) as error:
+        names = {}
+        found.upkeep_warnings.append(describe(error))
+    fields = ("swept_at", "moved", "moved_at", "held", "error", "error_at")
+    return [
+        {"name": names.get(key, key), **{field: getattr(found.accounts.get(key), field, None) for field in fields}}
+        for key in {**names, **found.accounts}
+    ]
+
+
+def _account_rows(account: dict[str, Any]) -> list[tuple[str, str]]:
+    said = f"last swept {local_time(account['swept_at'])}" if account["swept_at"] else "never swept"
+    said += (
+        f"; moved {account['moved']:,} at {local_time(account['moved_at'])}"
+        if account["moved"]
+        else "; moved nothing yet"
+    )
+    error = [("", f"last error, at {local_time(account['error_at'])}: {account['error']}")] if account["error"] else []
+    return [("Account", f"{account['name']}: {said}"), *error]
 
 
 def _check(target: Target, servers: dict[str, str | tuple[str, int]]) -> NoReturn:

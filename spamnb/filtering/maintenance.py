@@ -16,6 +16,8 @@ from spamnb.store.ledger import Age, Layer, Ledger, StoredMessage
 from spamnb.store.packing import unpack
 from spamnb.store.state import DamagedSettingsError
 
+_VERDICT_DAYS = 30  # providers empty Junk after about as long
+
 
 class Undone(NamedTuple):
     """A run that was taken back."""
@@ -163,6 +165,9 @@ def prune(layer: Layer, bounds: Bounds, dry_run: bool) -> Pruned:
     size = layer.database.size()
     with (ledger.reading if dry_run else ledger.writing)(layer) as store:
         doomed = _oldest(store.ages(), bounds)
+        if not dry_run:
+            days = _VERDICT_DAYS if bounds.older_than_days is None else bounds.older_than_days
+            imap.trim_verdicts(store.connection, time.time() - days * 86400)
         if doomed and not dry_run:
             store.delete_messages(message.digest for message in doomed)
             History(store.scope).drop_empty_runs()

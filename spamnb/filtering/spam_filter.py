@@ -1,6 +1,7 @@
 """The filter as a library: the one door to a store, for programs and for spamnb's own front ends."""
 
 import os
+import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
 from typing import IO, TYPE_CHECKING, Self
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from collections import Counter
     from contextlib import AbstractContextManager
 
-    from spamnb.filtering.accounts.account import Account
+    from spamnb.filtering.accounts.account import Account, Settings
     from spamnb.filtering.accounts.mailbox import Mailbox
     from spamnb.filtering.maintenance import Bounds, Pruned, Undone
     from spamnb.filtering.misfiled import Misfiled
@@ -324,11 +325,20 @@ class SpamFilter:
         with self._writing(create=True) as layer:
             return queue.drain(layer, folder)
 
-    def account(self, mailbox: "Mailbox", junk: str | None) -> "Account":
-        """Return a mailbox joined to what the store remembers of it. ``junk`` overrides the server's Junk folder."""
+    def account(self, mailbox: "Mailbox", settings: "Settings") -> "Account":
+        """Return a mailbox joined to what the store remembers of it."""
         from spamnb.filtering.accounts.account import Account
 
-        return Account(mailbox, self._store.layer(self.user, create=True), self._store.scorer, junk)
+        layer = self._store.layer(self.user, create=True)
+        log = self.verdict_log() if settings.is_logged else None
+        return Account(mailbox, settings, layer, self._store.scorer, self.people, log)
+
+    def note_account_error(self, account: str, error: str) -> None:
+        """Keep an account's trouble for ``status`` to show, if there is a store that can be written."""
+        from spamnb.store.imap import ImapState
+
+        with suppress(StoreError), self._writing() as layer:
+            ImapState(layer.database, account).update_activity(error=error, error_at=time.time())
 
     def status(self) -> "Status":
         """Return what the store holds and what is amiss with it. The store need not exist."""

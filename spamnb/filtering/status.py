@@ -9,7 +9,7 @@ from spamnb.errors import EmptyStoreError
 from spamnb.filtering import fitting, layers, queue, senders, verdicts
 from spamnb.labels import HAM, SPAM
 from spamnb.model.counts import Totals
-from spamnb.store import ledger, people, permissions
+from spamnb.store import imap, ledger, people, permissions
 from spamnb.store.ledger import Layer, Ledger
 from spamnb.store.location import Location
 from spamnb.store.log import Log
@@ -35,6 +35,8 @@ class Status:
     size: int = 0
     last_learned_at: float | None = None
     queued: int = 0
+    accounts: dict[str, imap.Activity] = field(default_factory=dict)
+    """By the store's name for each IMAP account."""
     older_tokenizer: int = 0
     """How many messages it read."""
     delivery_bias: str | None = None
@@ -85,9 +87,16 @@ def of(location: Location, opened: Callable[[], AbstractContextManager[Layer]]) 
             status.format, status.size = layer.database.format_found, layer.database.size()
             with ledger.reading(layer) as store:
                 _add_training(status, store)
+                status.accounts = imap.activities(store.connection, status.format)
                 _add_senders(status, store, layer.user)
         status.upkeep_warnings += permissions.diagnose(location.path) if location.path else []
         status.upkeep_warnings += filter(None, [Log(location).trouble()])
+    status.upkeep_warnings += [
+        f"{activity.held:,} messages in {account} look like spam, and are held because that is past the limit; "
+        "look at them with 'spamnb imap sweep --dry-run', then run 'spamnb imap sweep --yes'"
+        for account, activity in status.accounts.items()
+        if activity.held
+    ]
     _add_queue(status, queue.folder_of(location))
     return status
 

@@ -1,15 +1,16 @@
 """What a store remembers of an IMAP account: its messages by UID, and where they were sent by digest."""
 
+import time
 from collections.abc import Collection, Iterable
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Text, cast, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, Text, cast, delete, func, select, tuple_, update
 
 from spamnb.batching import batches
-from spamnb.store import bulk
+from spamnb.store import bulk, schema
 from spamnb.store.database import Database
-from spamnb.store.schema import imap_messages, imap_verdicts
+from spamnb.store.schema import imap_accounts, imap_messages, imap_verdicts
 
 
 class Stage(StrEnum):
@@ -19,9 +20,16 @@ class Stage(StrEnum):
     WAITING = "waiting"
     MOVING = "moving"  # written before the move, so that a crash can be tidied up
     DONE = "done"
+    SUSPECT = "suspect"  # left in the inbox, though not taken for ham
+    HELD = "held"  # would have moved, in a sweep that was past its limit
+    MARKED_JUNK = "marked junk"
+    MARKED_NOT_JUNK = "marked not junk"
 
 
 class Disposition(StrEnum):
+    """What last became of a message."""
+
+    LEFT = "left"  # in the inbox, though not taken for ham
     JUNKED = "junked"  # by a sweep
     SET_ASIDE = "set aside"  # by a sweep, as unsure
     FILED = "filed"  # in Junk, by anyone else
@@ -46,6 +54,36 @@ class Verdict(NamedTuple):
     least_uid: int | None
     """That a copy made by the latest move can have. One with a lower UID is a twin, and proves no move."""
     destination: str
+
+
+class Activity(NamedTuple):
+    """How an account has fared. Times are None for never."""
+
+    swept_at: float | None = None
+    moved: int = 0
+    moved_at: float | None = None
+    """Of the latest sweep that moved anything."""
+    held: int = 0
+    error: str | None = None
+    error_at: float | None = None
+    fingerprint: str = ""
+    """Of its folders, at the start of the last sweep that left nothing to do."""
+
+
+def activities(connection: Connection, format: str | None) -> dict[str, Activity]:
+    """Return every account's."""
+    rows = connection.execute(select(imap_accounts)) if schema.is_in(imap_accounts, format) else ()
+    return {row.account: Activity(*row[1:]) for row in rows}
+
+
+def trim_verdicts(connection: Connection, before: float) -> None:
+    """Forget the verdicts from before a time on mail that a later sweep found in none of its account's folders."""
+    verdict = imap_verdicts.c
+    looked_at = select(imap_accounts.c.swept_at).where(imap_accounts.c.account == verdict.account).scalar_subquery()
+    present = select(imap_messages.c.account, imap_messages.c.digest).where(imap_messages.c.digest.is_not(None))
+    decided_at = func.coalesce(verdict.decided_at, 0)
+    is_gone = tuple_(verdict.account, verdict.digest).not_in(present)
+    connection.execute(delete(imap_verdicts).where(decided_at < before, decided_at < looked_at, is_gone))
 
 
 def source_of(account: str, folder: str, uid: int) -> str:
@@ -89,13 +127,22 @@ class ImapState:
     def verdicts_of(self, sweep: int) -> list[Verdict]:
         return self._verdicts(imap_verdicts.c.sweep == sweep)
 
-    def has_verdicts(self) -> bool:
-        return bool(self._verdicts(most=1))
+    def has_been_in_junk(self) -> bool:
+        return bool(self._verdicts(imap_verdicts.c.state != Disposition.LEFT.value, most=1))
+
+    def activity(self) -> Activity:
+        with self._database.reading() as connection:
+            return activities(connection, self._database.format_found).get(self._account, Activity())
+
+    def update_activity(self, **changes: Any) -> None:
+        values = (bulk.storable(each) if isinstance(each, str) else each for each in Activity(**changes))
+        with self._database.writing() as connection:
+            bulk.insert(connection, imap_accounts, [(self._account, *values)], replacing=tuple(changes))
 
     def _verdicts(self, *conditions: ColumnElement[bool], most: int | None = None) -> list[Verdict]:
-        query = select(imap_verdicts).where(self._our_verdicts, *conditions).limit(most)
+        query = select(*list(imap_verdicts.c)[1:-1]).where(self._our_verdicts, *conditions).limit(most)
         with self._database.reading() as connection:
-            return [Verdict(*row[1:]) for row in connection.execute(query)]
+            return [Verdict(*row) for row in connection.execute(query)]
 
     def last_sweep(self, dispositions: Collection[Disposition] = tuple(Disposition)) -> int:
         """The number of the latest sweep with a message that has met one of these dispositions, or 0."""
@@ -123,5 +170,7 @@ class ImapState:
                 connection.execute(delete(imap_verdicts).where(self._our_verdicts, imap_verdicts.c.digest.in_(digests)))
             rows = ((self._account, *row[:-1], str(row.stage)) for row in seen)
             bulk.insert(connection, imap_messages, rows, replacing=Seen._fields[2:])
-            distinct = {each.digest: (self._account, each.digest, str(each.state), *each[2:]) for each in verdicts}
-            bulk.insert(connection, imap_verdicts, distinct.values(), replacing=Verdict._fields[1:])
+            distinct = {
+                each.digest: (self._account, each.digest, str(each.state), *each[2:], time.time()) for each in verdicts
+            }
+            bulk.insert(connection, imap_verdicts, distinct.values(), replacing=(*Verdict._fields[1:], "decided_at"))

@@ -162,4 +162,19 @@ imap_verdicts = Table(
     Column("sweep", Integer),
     Column("least_uid", BigInteger),  # that a copy made by the latest move can have
     Column("destination", Text, nullable=False),
+    _added_in("0002", "decided_at", Double, None),
+)
+
+imap_accounts = Table(
+    "imap_accounts",
+    metadata,
+    Column("account", Text, primary_key=True),
+    Column("swept_at", Double),
+    Column("moved", Integer, nullable=False),
+    Column("moved_at", Double),
+    Column("held", Integer, nullable=False),
+    Column("error", Text),
+    Column("error_at", Double),
+    Column("fingerprint", Text, nullable=False),
+    info={"since": "0002"},
 )

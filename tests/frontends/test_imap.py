@@ -23,10 +23,10 @@ def live(mailbox, folder):
     return [raw for raw, flags in mailbox.flags(folder).items() if DELETED not in flags]
 
 
-def renumber(mailbox, folder):
+def renumber(mailbox, folder, user="owner"):
     old = mailbox.client.folder_status(folder)[b"UIDVALIDITY"]
     mailbox.client.select_folder("Trash")
-    command = ("mailbox", "update", "-u", "owner", "--uid-validity", old + 1000, folder)
+    command = ("mailbox", "update", "-u", user, "--uid-validity", old + 1000, folder)
     run("doveadm", "-c", mailbox.server.folder / "dovecot.conf", *command, **users.UNPRIVILEGED)
     assert mailbox.client.folder_status(folder)[b"UIDVALIDITY"] != old
 

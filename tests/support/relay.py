@@ -24,6 +24,10 @@ class _Handler(socketserver.BaseRequestHandler):
                             relay.cut_at, is_last = None, True
                             if not relay.lets_it_through:
                                 return
+                    if reply := relay.answer(data):
+                        client.sendall(reply)
+                        if not reply.startswith(b"*"):
+                            continue
                 (server if source is client else client).sendall(data)
 
 
@@ -33,6 +37,14 @@ class Relay(socketserver.ThreadingTCPServer):
     def __init__(self, target):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.target, self.port, self.sent, self.cut_at = target, self.server_address[1], b"", None
+        self.script = {}
+
+    def answer(self, data):
+        """Act out what Dovecot will not. ``script`` gives a command one reply, in its place unless untagged."""
+        for command in [command for command in self.script if command in data]:
+            reply = self.script.pop(command)
+            return (reply if reply.startswith(b"*") else data.split()[0] + b" " + reply) + b"\r\n"
+        return None
 
     def cut(self, command, lets_it_through=False, spared=0):
         """Once: either before the server hears the command, or before the client hears the answer."""

@@ -1,20 +1,32 @@
 """An account's folders, with what the store remembers of them kept up to date."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from spamnb.batching import batches
 from spamnb.errors import InputError
-from spamnb.filtering.accounts.mailbox import INBOX, Mailbox
+from spamnb.filtering.accounts.mailbox import INBOX, Interrupted, Mailbox
+from spamnb.filtering.people import People
 from spamnb.filtering.scoring import Scorer
 from spamnb.filtering.verdict_log import VerdictLog
 from spamnb.labels import HAM
 from spamnb.message.canonical import Message
-from spamnb.store import ledger
+from spamnb.store import ledger, locks
 from spamnb.store.imap import Disposition, ImapState, Seen, Stage, source_of
 from spamnb.store.ledger import Layer
 
 MOVED_BY_SWEEP = (Disposition.JUNKED, Disposition.SET_ASIDE, Disposition.UNDOING)
+_PATIENCE_SECONDS = 10
+
+
+class Settings(NamedTuple):
+    junk: str | None = None
+    """In place of the folder that the server has for spam."""
+    is_logged: bool = False
+    trusts_sent: bool = False
+    servers: Sequence[str] = ()
+    """Those of the provider that write Authentication-Results."""
 
 
 class Folder(NamedTuple):
@@ -22,26 +34,40 @@ class Folder(NamedTuple):
     messages: list[Seen]
     """In order of UID, less those that are flagged for deletion."""
     unread: set[int]
+    marked_junk: set[int]
+    marked_not_junk: set[int]
 
 
 class Account:
-    def __init__(self, mailbox: Mailbox, layer: Layer, scorer: Scorer, junk: str | None) -> None:
-        self.mailbox, self.layer, self.scorer = mailbox, layer, scorer
-        self.log: VerdictLog | None = None
-        self.servers: Sequence[str] = ()
-        """Those of the provider that write Authentication-Results."""
+    """A mailbox, joined to one layer of a store. Raises MailboxError if it has no Junk folder."""
+
+    def __init__(
+        self, mailbox: Mailbox, settings: Settings, layer: Layer, scorer: Scorer, people: People, log: VerdictLog | None
+    ) -> None:
+        self.mailbox, self.settings = mailbox, settings
+        self.layer, self.scorer, self.people, self.log = layer, scorer, people, log
         self.state = ImapState(layer.database, mailbox.account)
-        self.junk = mailbox.folder(junk) if junk else mailbox.junk_folder()
+        self.junk = mailbox.folder(settings.junk) if settings.junk else mailbox.junk_folder()
         if self.junk == INBOX:
             raise InputError("the inbox cannot be the Junk folder")
 
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Keep every other run off this account. Raises Interrupted if one is at work, and stays so."""
+        try:
+            with locks.holding(self.layer.database.location, f"imap {self.mailbox.account}", _PATIENCE_SECONDS):
+                yield
+        except locks.BusyError:
+            raise Interrupted(f"another run is at work on {self.mailbox.account}; try again when it is done") from None
+
     def look(self, folder: str, remember: bool = True) -> Folder:
+        """Return what a folder holds now."""
         listing, known = self.mailbox.listing(folder), self.state.seen(folder)
         renumbered = [row for row in known.values() if row.uidvalidity != listing.uidvalidity]
         for row in renumbered:
             del known[row.uid]
         # Until something has been in Junk, nothing can have come out of it.
-        stage = Stage.ARRIVED if folder == self.junk or self.state.has_verdicts() else Stage.WAITING
+        stage = Stage.ARRIVED if folder == self.junk or self.state.has_been_in_junk() else Stage.WAITING
         live = sorted(listing.uids - listing.deleted)
         new = {uid: Seen(folder, uid, listing.uidvalidity, None, False, stage) for uid in live if uid not in known}
         if remember:
@@ -49,7 +75,9 @@ class Account:
             # Undeleting a message is a way to move it back, so it must then look new.
             kept = {*live, *(uid for uid in listing.uids & known.keys() if known[uid].stage == Stage.MOVING)}
             self.state.record(new.values(), gone=[*renumbered, *(known[uid] for uid in known.keys() - kept)])
-        return Folder(folder, [known.get(uid) or new[uid] for uid in live], listing.unread)
+        rows = [known.get(uid) or new[uid] for uid in live]
+        # Both marks together count as neither (RFC 9051).
+        return Folder(folder, rows, listing.unread, listing.junk - listing.not_junk, listing.not_junk - listing.junk)
 
     def _give_up_moves(self, rows: list[Seen]) -> None:
         """Nobody can now tell a move that never happened from one that was reversed, so it is neither."""
@@ -57,12 +85,20 @@ class Account:
         self.state.record(verdicts=[verdict._replace(state=Disposition.UNDONE) for verdict in verdicts.values()])
 
     def with_digests(self, folder: str, rows: Iterable[Seen]) -> list[Seen]:
+        """Return these rows with their digests, less any message that has gone or cannot be fetched."""
         by_uid = {row.uid: row for row in rows}
         fetched = self.mailbox.fetch(folder, [uid for uid, row in by_uid.items() if row.digest is None])
-        for batch in batches(by_uid[each.uid]._replace(digest=Message(each.data).copy_digest) for each in fetched):
+        for batch in batches(by_uid[uid]._replace(digest=Message(data).copy_digest) for uid, data in fetched):
             self.state.record(batch)
             by_uid.update((row.uid, row) for row in batch)
         return [row for row in by_uid.values() if row.digest]
+
+    def contents(self, folder: str) -> list[Seen]:
+        """Return a folder's messages with their digests, or none if its owner has deleted it."""
+        try:
+            return self.with_digests(folder, self.look(self.mailbox.folder(folder)).messages)
+        except InputError:
+            return []
 
     def digests_in_junk(self) -> set[str | None]:
         """As of the last look."""

@@ -1,28 +1,42 @@
-"""Learning from an account's folders, and from what its owner has moved. Never from our own verdicts."""
+"""Learning from an account's folders, and from what its owner has moved or marked. Never from our own verdicts."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing
+from typing import NamedTuple
 
 from spamnb.batching import batches
 from spamnb.errors import InputError
-from spamnb.filtering.accounts.account import MOVED_BY_SWEEP, Account
-from spamnb.filtering.accounts.mailbox import INBOX
+from spamnb.filtering import senders
+from spamnb.filtering.accounts.account import MOVED_BY_SWEEP, Account, Folder
+from spamnb.filtering.accounts.mailbox import ALL, INBOX
 from spamnb.filtering.parallel import spread
 from spamnb.filtering.tokenized import TokenizedMessage, all_tokenized
 from spamnb.filtering.training import Report, Training
 from spamnb.labels import HAM, SPAM, VERDICT_HEADER
 from spamnb.message import splice
+from spamnb.message.canonical import Message
+from spamnb.sources import folders
 from spamnb.sources.items import Item
 from spamnb.store.imap import Disposition, Seen, Stage, Verdict
 
 _BATCH = 1000  # the most that an interruption makes us fetch again
-_TAGGED_SPAM = re.compile(rb"^%s: spam;" % VERDICT_HEADER.encode(), re.M)
+_TAG = re.compile(rb"^%s: (spam|unsure);" % VERDICT_HEADER.encode(), re.M)
 _CAN_BE_RESCUED = (Disposition.JUNKED, Disposition.SET_ASIDE, Disposition.FILED)
 _OUR_OWN = "spamnb itself moved it there"
 _HOOKS_OWN = "spamnb's hook filed it as spam; --all learns it too"
 _UNREAD = "unread in the inbox, so nobody has judged it; --all learns it too"
+_SUSPECT = "spamnb took it for spam or was unsure, and you have not said; mark it as not junk, or file it in a folder"
+_NOT_RECEIVED = "you sent it, or it is in Junk, Trash or Drafts"
+
+
+class _Outcome(NamedTuple):
+    """What to remember of a message, what to learn from it, and where to say that it has been."""
+
+    row: Seen
+    message: TokenizedMessage | None = None
+    verdict: Verdict | None = None
 
 
 class Learner:
@@ -31,8 +45,10 @@ class Learner:
     def __init__(self, account: Account, jobs: int = 1, advance: Callable[[int], None] = lambda _: None) -> None:
         self._account, self._state, self._jobs, self._advance = account, account.state, jobs, advance
         self._training = Training(account.layer, f"imap {account.mailbox.account}")
-        self._tagged_by_hook: set[int] = set()
+        self._tags: dict[int, str] = {}  # the hook's, on the folder that is being learned
+        self._own: set[int] = set()
         self.skipped: Counter[str] = Counter()
+        self.new_correspondents = 0
 
     def train(self, ham_folders: Sequence[str], with_unjudged: bool, again: bool) -> Report:
         """Learn Junk as spam and these folders as ham. ``again`` fetches even what was learned before."""
@@ -40,93 +56,144 @@ class Learner:
         ham_folders = list(map(account.mailbox.folder, ham_folders or [INBOX]))
         if account.junk in ham_folders:
             raise InputError(f"{account.junk} is the Junk folder, so it cannot be learned as ham")
-        # All are looked at first, so that a first run does not take the backlog for arrivals.
-        for folder in [account.look(name) for name in dict.fromkeys([account.junk, *ham_folders])]:
-            new = [row for row in folder.messages if again or not row.is_learned]
-            unread = folder.unread if folder.name == INBOX and not with_unjudged else set()
-            judged = [row for row in new if row.uid not in unread]
-            self._training.report.known += len(folder.messages) - len(new)
-            self.skipped += Counter({_UNREAD: len(new) - len(judged)})
-            self._learn(folder.name, judged, doubt_tags=folder.name == account.junk and not with_unjudged)
-        return self._training.finish()
+        with account.alone():
+            # All are looked at first, so that a first run does not take the backlog for arrivals.
+            for folder in [account.look(name) for name in dict.fromkeys([account.junk, *ham_folders])]:
+                new = [row for row in folder.messages if again or not row.is_learned or _has_new_mark(row, folder)]
+                is_unsorted = self._is_unsorted(folder) and not with_unjudged
+                unread = folder.unread - folder.marked_junk - folder.marked_not_junk if is_unsorted else set()
+                judged = [row for row in new if row.uid not in unread]
+                self._training.report.known += len(folder.messages) - len(new)
+                self.skipped += Counter({_UNREAD: len(new) - len(judged)})
+                self._learn(folder, judged, doubt_tags=not with_unjudged)
+            self._learn_sent()
+            return self._training.finish()
 
     def learn_moves(self) -> Report:
-        """Learn what has arrived in Junk, and what has come back from there to the inbox."""
+        """Learn what has arrived in Junk, what has come back from there, and what has been marked in the inbox."""
         account = self._account
         junk, inbox = account.look(account.junk), None
-        if not self._state.has_verdicts():
+        if not self._state.has_been_in_junk():
             inbox = account.look(INBOX)  # now, while its backlog need not be searched for rescued mail
-        self._learn(junk.name, [row for row in junk.messages if row.stage == Stage.ARRIVED], doubt_tags=True)
+        self._learn(junk, [row for row in junk.messages if row.stage == Stage.ARRIVED], doubt_tags=True)
         inbox = inbox or account.look(INBOX)
         arrived = account.with_digests(INBOX, (row for row in inbox.messages if row.stage == Stage.ARRIVED))
         verdicts, in_junk = self._state.verdicts(row.digest for row in arrived), account.digests_in_junk()
-        back = {row for row in arrived if row.digest in verdicts and verdicts[row.digest].state in _CAN_BE_RESCUED}
-        self._state.record([row._replace(stage=Stage.WAITING) for row in arrived if row not in back])
+        back = {
+            row.uid: row for row in arrived if row.digest in verdicts and verdicts[row.digest].state in _CAN_BE_RESCUED
+        }
+        self._state.record([row._replace(stage=Stage.WAITING) for row in arrived if row.uid not in back])
+        marked = [row for row in inbox.messages if row.uid not in back and _has_new_mark(row, inbox)]
         # While a copy is still in Junk, its owner has not said which they mean.
-        self._learn(INBOX, [row for row in back if row.digest not in in_junk])
+        self._learn(inbox, [*(row for row in back.values() if row.digest not in in_junk), *marked])
+        self._learn_sent()
         return self._training.finish()
 
-    def _learn(self, folder: str, rows: list[Seen], doubt_tags: bool = False) -> None:
+    def _is_unsorted(self, folder: Folder) -> bool:
+        """Whether mail comes to lie there with no act of its owner's."""
+        return folder.name in (INBOX, self._account.mailbox.special_folders().get(ALL))
+
+    def _learn_sent(self) -> None:
+        account = self._account
+        if account.settings.trusts_sent and (sent := account.mailbox.special_folders().get(folders.SENT)):
+            new = {row.uid: row for row in account.look(sent).messages if row.stage != Stage.DONE}
+            for batch in batches(account.mailbox.fetch(sent, new), 50):
+                self.new_correspondents += account.people.learn_sent(data for _, data in batch).new_addresses
+                self._state.record([new[uid]._replace(stage=Stage.DONE) for uid, _ in batch])
+
+    def _learn(self, folder: Folder, rows: list[Seen], doubt_tags: bool = False) -> None:
         if not rows:
             return
         account, by_uid = self._account, {row.uid: row for row in rows}
-        is_junk = folder == account.junk
-        elsewhere = self._state.digests_outside(folder) if is_junk else account.digests_in_junk()
+        special = account.mailbox.special_folders()
+        is_junk, is_all = folder.name == account.junk, folder.name == special.get(ALL)
+        elsewhere = self._state.digests_outside(folder.name) if is_junk else account.digests_in_junk()
+        roles = (folders.SENT, folders.TRASH, folders.DRAFTS) if is_all else ()
+        not_received = {row.digest for role in roles if role in special for row in account.contents(special[role])}
+        self._tags, self._own = {}, set()
 
         def items() -> Iterator[Item]:
-            for uid, data, _ in account.mailbox.fetch(folder, by_uid):
-                if doubt_tags and _TAGGED_SPAM.search(data, *splice.header_span(data)):
-                    self._tagged_by_hook.add(uid)
+            for uid, data in account.mailbox.fetch(folder.name, by_uid):
+                if doubt_tags and (tag := _TAG.search(data, *splice.header_span(data))):
+                    self._tags[uid] = tag[1].decode()
+                if is_all and account.mailbox.address in senders.addresses(Message(data), "from"):
+                    self._own.add(uid)
                 self._advance(1)
-                yield Item(account.source(folder, uid), data, SPAM if is_junk else HAM)
+                yield Item(account.source(folder.name, uid), data, SPAM if is_junk else HAM)
+
+        def outcome(message: TokenizedMessage, verdict: Verdict | None) -> _Outcome:
+            row = by_uid[int(message.source.rpartition(":")[2])]
+            if not message.tokens:  # it cannot be read, or must never be learned
+                return _Outcome(row._replace(is_learned=True, stage=Stage.DONE))
+            row, is_elsewhere = (
+                row._replace(digest=message.copy_digest, is_learned=True),
+                message.copy_digest in elsewhere,
+            )
+            if is_junk:
+                return self._in_junk(row, message, verdict, is_elsewhere)
+            if is_all and (is_elsewhere or row.digest in not_received or row.uid in self._own):
+                return self._left_out(row, _NOT_RECEIVED)._replace(row=row)
+            return self._outside_junk(folder, row, message, verdict, is_elsewhere)
 
         with closing(spread(all_tokenized, items(), self._jobs)) as found:
-            for batch in batches((message for message in found if message.tokens), _BATCH):
+            for batch in batches(found, _BATCH):
                 verdicts = self._state.verdicts(message.copy_digest for message in batch)
-                outcomes = [
-                    (self._in_junk if is_junk else self._outside_junk)(
-                        by_uid[int(message.source.rpartition(":")[2])]._replace(
-                            digest=message.copy_digest, is_learned=True
-                        ),
-                        message,
-                        verdicts.get(message.copy_digest),
-                        message.copy_digest in elsewhere,
-                    )
-                    for message in batch
-                ]
-                self._training.learn([message for _, message, _ in outcomes if message])
-                self._state.record([row for row, _, _ in outcomes], [verdict for _, _, verdict in outcomes if verdict])
+                outcomes = [outcome(message, verdicts.get(message.copy_digest)) for message in batch]
+                self._training.learn(_present([each.message for each in outcomes]))
+                self._state.record([each.row for each in outcomes], [each.verdict for each in outcomes if each.verdict])
+
+    def _left_out(self, row: Seen, reason: str) -> _Outcome:
+        self.skipped[reason] += 1
+        return _Outcome(row._replace(is_learned=False))
 
     def _in_junk(
         self, row: Seen, message: TokenizedMessage, verdict: Verdict | None, was_seen_outside: bool
-    ) -> tuple[Seen, TokenizedMessage | None, Verdict | None]:
-        row, fate = row._replace(stage=Stage.DONE), verdict and verdict.state
+    ) -> _Outcome:
+        row, disposition = row._replace(stage=Stage.DONE), verdict and verdict.state
         filed = Verdict(message.copy_digest, Disposition.FILED, None, None, row.folder)
-        if fate in (Disposition.JUNKED, Disposition.UNDOING):
-            self.skipped[_OUR_OWN] += 1
-            return row._replace(is_learned=False), None, None
-        if fate == Disposition.FILED and was_seen_outside:  # in both places, and no newer than it was
+        if disposition in (Disposition.JUNKED, Disposition.UNDOING):
+            return self._left_out(row, _OUR_OWN)
+        if disposition == Disposition.FILED and was_seen_outside:  # in both places, and no newer than it was
             self._training.report.known += 1
-            return row, None, None
-        is_moved_by_owner = was_seen_outside or fate not in (None, Disposition.FILED)
-        if row.uid in self._tagged_by_hook and not is_moved_by_owner:
-            self.skipped[_HOOKS_OWN] += 1
-            return row._replace(is_learned=False), None, filed
-        return row, message._replace(is_correction=is_moved_by_owner), filed
+            return _Outcome(row)
+        is_moved_by_owner = was_seen_outside or disposition not in (None, Disposition.FILED)
+        if self._tags.get(row.uid) == SPAM and not is_moved_by_owner:
+            return self._left_out(row, _HOOKS_OWN)._replace(verdict=filed)
+        return _Outcome(row, message._replace(is_correction=is_moved_by_owner), filed)
 
     def _outside_junk(
-        self, row: Seen, message: TokenizedMessage, verdict: Verdict | None, is_in_junk_too: bool
-    ) -> tuple[Seen, TokenizedMessage | None, Verdict | None]:
-        if verdict is None:
-            return row, message, None
-        is_half_moved = row.stage == Stage.MOVING or is_in_junk_too
-        if verdict.state in MOVED_BY_SWEEP and (is_half_moved or verdict.destination == row.folder):
-            self.skipped[_OUR_OWN] += 1
-            return row._replace(is_learned=False), None, None
-        if verdict.state not in _CAN_BE_RESCUED or is_in_junk_too:
-            return row, message, None
-        return (
-            row._replace(stage=Stage.DONE),
-            message._replace(is_correction=True),
-            verdict._replace(state=Disposition.RESCUED),
+        self, folder: Folder, row: Seen, message: TokenizedMessage, verdict: Verdict | None, is_in_junk_too: bool
+    ) -> _Outcome:
+        disposition = verdict and verdict.state
+        if verdict and disposition in MOVED_BY_SWEEP:
+            is_half_moved = row.stage == Stage.MOVING or is_in_junk_too
+            if is_half_moved or verdict.destination == row.folder:
+                return self._left_out(row, _OUR_OWN)
+        is_rescued = disposition in _CAN_BE_RESCUED and not is_in_junk_too
+        if row.uid in folder.marked_not_junk or is_rescued:
+            rescued = Verdict(message.copy_digest, Disposition.RESCUED, verdict and verdict.sweep, None, row.folder)
+            stage = Stage.MARKED_NOT_JUNK if row.uid in folder.marked_not_junk else Stage.DONE
+            return _Outcome(row._replace(stage=stage), message._replace(is_correction=True), rescued)
+        if row.uid in folder.marked_junk:
+            # Filters set this mark too, so it may be doubted. Clients leave it on mail that is moved out of Junk.
+            marked = None if disposition == Disposition.RESCUED else message._replace(label=SPAM)
+            return _Outcome(row._replace(stage=Stage.MARKED_JUNK), marked)
+        is_suspect = disposition in (Disposition.LEFT, Disposition.UNDONE) or (
+            row.uid in self._tags and not disposition
         )
+        if is_suspect and self._is_unsorted(folder):
+            return self._left_out(row, _OUR_OWN if disposition == Disposition.UNDONE else _SUSPECT)
+        return _Outcome(row, message)
+
+
+def _has_new_mark(row: Seen, folder: Folder) -> bool:
+    if row.stage == Stage.MOVING:
+        return False
+    if row.uid in folder.marked_junk:
+        return row.stage != Stage.MARKED_JUNK
+    # Some clients put this one on all that they pass, so it is news only where something said otherwise.
+    return row.uid in folder.marked_not_junk and row.stage in (Stage.MARKED_JUNK, Stage.SUSPECT, Stage.HELD)
+
+
+def _present(messages: Collection[TokenizedMessage | None]) -> list[TokenizedMessage]:
+    return [message for message in messages if message]

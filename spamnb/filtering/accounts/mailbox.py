@@ -6,6 +6,8 @@ from typing import NamedTuple, Protocol
 from spamnb.errors import SpamnbError
 
 INBOX = "INBOX"
+ALL = "all"
+"""The role of a folder that shows every message, wherever else it is."""
 
 
 class MailboxError(SpamnbError):
@@ -22,20 +24,24 @@ class Listing(NamedTuple):
     deleted: set[int]
     """Flagged for deletion, which to their owner means gone."""
     unread: set[int]
+    junk: set[int]
+    not_junk: set[int]
+    """Those with the keywords $Junk and $NotJunk."""
 
 
 class Fetched(NamedTuple):
     uid: int
     data: bytes
-    is_marked_not_junk: bool
 
 
 class Mailbox(Protocol):
     """One account's folders. Any method may raise MailboxError. A folder is listed before its UIDs are used."""
 
-    @property
-    def account(self) -> str:
-        """What the store calls it."""
+    account: str
+    """What the store calls it."""
+    address: str
+    passed_over: set[str]
+    """Words for each message that the server could not give."""
 
     def folder(self, wanted: str, create: bool = False) -> str:
         """Return the server's name for a folder, or raise InputError."""
@@ -43,11 +49,17 @@ class Mailbox(Protocol):
     def junk_folder(self) -> str:
         """Return the folder that the server has for spam."""
 
+    def special_folders(self) -> dict[str, str]:
+        """Return the folders that have a role, by the roles of ``sources.folders`` and ``ALL``."""
+
+    def fingerprint(self, folder: str) -> str:
+        """Return what is the same for as long as a folder is, without listing its messages."""
+
     def listing(self, folder: str) -> Listing:
         """Return what a folder holds now."""
 
     def fetch(self, folder: str, uids: Iterable[int]) -> Iterator[Fetched]:
-        """Yield messages in order, marking none as read. What has gone since the listing is left out."""
+        """Yield messages in order, marking none as read. What has gone, or cannot be fetched, is left out."""
 
     def next_uid(self, folder: str) -> int:
         """Return the least UID that a message can get by arriving in a folder from now on."""

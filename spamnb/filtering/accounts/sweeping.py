@@ -1,23 +1,25 @@
-"""Classifying the inbox, moving what is spam, and moving it back."""
+"""Classifying the inbox, and moving what is spam."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from spamnb.batching import batches
 from spamnb.errors import InputError
-from spamnb.filtering.accounts.account import MOVED_BY_SWEEP, Account
+from spamnb.filtering import scoring
+from spamnb.filtering.accounts import moving
+from spamnb.filtering.accounts.account import Account
 from spamnb.filtering.accounts.learning import Learner
-from spamnb.filtering.accounts.mailbox import INBOX, MailboxError
+from spamnb.filtering.accounts.mailbox import INBOX
 from spamnb.filtering.training import Report
 from spamnb.filtering.verdicts import Classification
-from spamnb.labels import HAM, SPAM, UNSURE
-from spamnb.message.canonical import Message
+from spamnb.labels import HAM, SPAM, UNSURE, VERDICT_HEADER
+from spamnb.sources import folders
 from spamnb.store.imap import Disposition, Seen, Stage, Verdict
 
 _CLASSIFIED_AT_ONCE = 16
-_MOVED_AT_ONCE = 100
-_DISPOSITIONS = {SPAM: Disposition.JUNKED, UNSURE: Disposition.SET_ASIDE}
+# The hook writes the very first field, where no sender can. Such mail was filed in Junk, so its owner moved it here.
+_JUNKED_BY_HOOK = f"{VERDICT_HEADER}: spam;".encode()
 
 
 class Judged(NamedTuple):
@@ -37,10 +39,14 @@ class Judged(NamedTuple):
 
 
 class Rules(NamedTuple):
-    unsure_folder: str | None
-    flag_unsure: bool
-    limit: int
+    unsure_folder: str | None = None
+    flag_unsure: bool = False
+    limit: int = 200
     """The most that one sweep moves unconfirmed, since providers purge Junk."""
+    everything: bool = False
+    """Whether to take the whole inbox, and not only new unread mail."""
+    takes_backlog: bool = True
+    """Whether to take what an earlier sweep held back."""
 
     def moves(self, each: Judged) -> bool:
         return each.verdict == SPAM or (each.verdict == UNSURE and bool(self.unsure_folder))
@@ -53,147 +59,109 @@ class Sweep(NamedTuple):
     judged: list[Judged]
     moved: dict[str, int]
     """By destination."""
-    number: int
-    """For ``undo``."""
+    number: int = 0
+    """For ``moving.undo``."""
     held: int = 0
     """How many would have moved, had they been within the limit or confirmed."""
 
 
-def sweep(
-    account: Account, rules: Rules, everything: bool, confirm: Callable[[int], bool], advance: Callable[[int], None]
-) -> Sweep:
-    """Learn from the owner's moves, then classify new unread mail, or ``everything``, and move the spam.
+def sweep(account: Account, rules: Rules, confirm: Callable[[int], bool], advance: Callable[[int], None]) -> Sweep:
+    """Learn from the owner's moves, then classify the inbox and move the spam.
 
     ``confirm`` is asked about a number past the limit. ``advance`` is told of the messages that are read.
     """
+    with account.alone():
+        started, before = time.time(), account.state.activity()
+        sent = account.mailbox.special_folders().get(folders.SENT) if account.settings.trusts_sent else None
+        # Taken first, so that whatever happens during this sweep makes the next one look.
+        fingerprint = "; ".join(account.mailbox.fingerprint(name) for name in (account.junk, sent, INBOX) if name)
+        is_quiet = fingerprint == before.fingerprint and not (rules.everything or (rules.takes_backlog and before.held))
+        account.mailbox.passed_over.clear()
+        done = Sweep(Report(), [], {}) if is_quiet else _sweep(account, rules, confirm, advance)
+        passed_over = account.mailbox.passed_over
+        account.state.update_activity(
+            swept_at=started,
+            fingerprint="" if passed_over else fingerprint,
+            held=before.held
+            if is_quiet
+            else sum(row.stage == Stage.HELD for row in account.state.seen(INBOX).values()),
+            **({"moved": sum(done.moved.values()), "moved_at": started} if done.moved else {}),
+            **({"error": f"cannot fetch {min(passed_over)}", "error_at": started} if passed_over else {}),
+        )
+    return done
+
+
+def _sweep(account: Account, rules: Rules, confirm: Callable[[int], bool], advance: Callable[[int], None]) -> Sweep:
     destinations = {SPAM: account.junk}
     if rules.unsure_folder:
         destinations[UNSURE] = account.mailbox.folder(rules.unsure_folder, create=True)
         if destinations[UNSURE] in (INBOX, account.junk):
             raise InputError("--unsure-folder must be neither the inbox nor Junk")
+    account.state.update_activity(fingerprint="")
     learned = Learner(account, advance=advance).learn_moves()
-    _settle(account)
-    judged = list(judge(account, everything, advance))
-    going = {name: [each for each in judged if each.verdict == verdict] for verdict, name in destinations.items()}
-    if (count := sum(map(len, going.values()))) > rules.limit and not confirm(count):
-        return Sweep(learned, judged, {}, 0, held=count)
+    moving.settle(account)
+    judged = list(judge(account, rules, advance, is_logged=True))
+    going = [each for each in judged if rules.moves(each)]
     if rules.flag_unsure:
         account.mailbox.flag(INBOX, [each.row.uid for each in judged if each.verdict == UNSURE])
-    account.state.record([each.row._replace(stage=Stage.DONE) for each in judged if not rules.moves(each)])
-    number = _move(account, going)
-    return Sweep(learned, judged, {name: len(messages) for name, messages in going.items() if messages}, number)
-
-
-def judge(account: Account, everything: bool, advance: Callable[[int], None]) -> Iterator[Judged]:
-    """Classify what a sweep would. This changes nothing, on the server or in the store."""
-    inbox = account.look(INBOX, remember=False)
-    due = {
-        row.uid: row for row in inbox.messages if everything or (row.uid in inbox.unread and row.stage != Stage.DONE)
+    _leave(account, [each for each in judged if not rules.moves(each)], Stage.SUSPECT)
+    if len(going) > rules.limit and not confirm(len(going)):
+        _leave(account, going, Stage.HELD)
+        return Sweep(learned, judged, {}, held=len(going))
+    by_destination = {
+        name: [each.row for each in going if each.verdict == verdict] for verdict, name in destinations.items()
     }
-    for batch in batches(_read(account, due), _CLASSIFIED_AT_ONCE):
-        digests = [str(unjudged.row.digest) for unjudged, _, _ in batch]
-        verdicts = account.state.verdicts(digests)
-        results = [each.result for each in account.scorer.judge([raw for _, raw, _ in batch], account.layer.user)]
-        for (unjudged, _, is_vouched_for), result in zip(batch, results, strict=True):
-            row, verdict = unjudged.row, verdicts.get(unjudged.row.digest)
-            has_come_back = verdict and (verdict.state != Disposition.FILED or row.stage == Stage.ARRIVED)
-            if not has_come_back:
-                yield unjudged._replace(result=None if is_vouched_for else result)
-            elif row.stage == Stage.WAITING:
+    number = moving.move_out(account, by_destination)
+    return Sweep(learned, judged, {name: len(rows) for name, rows in by_destination.items() if rows}, number)
+
+
+def _leave(account: Account, staying: list[Judged], stage_of_suspects: Stage) -> None:
+    """Mail that is not taken for ham is remembered, so that merely reading it does not make it ham."""
+    suspects = [each for each in staying if each.verdict != HAM]
+    rows = [each.row._replace(stage=Stage.DONE if each.verdict == HAM else stage_of_suspects) for each in staying]
+    account.state.record(
+        rows, [Verdict(str(each.row.digest), Disposition.LEFT, None, None, INBOX) for each in suspects]
+    )
+
+
+def judge(account: Account, rules: Rules, advance: Callable[[int], None], is_logged: bool = False) -> Iterator[Judged]:
+    """Classify what a sweep would. This changes nothing on the server or in the store."""
+    inbox = account.look(INBOX, remember=False)
+    is_due = {Stage.ARRIVED, Stage.WAITING, Stage.MOVING}.__contains__
+    due = {
+        row.uid: row
+        for row in inbox.messages
+        if rules.everything
+        or (row.uid in inbox.unread and (is_due(row.stage) or (row.stage == Stage.HELD and rules.takes_backlog)))
+    }
+    for batch in batches(account.mailbox.fetch(INBOX, due), _CLASSIFIED_AT_ONCE):
+        read = [scoring.read(data) for _, data in batch]
+        results = account.scorer.judge(read, account.layer.user, servers=account.settings.servers)
+        verdicts = account.state.verdicts(message.copy_digest for message, _ in read if message)
+        new = []
+        for (uid, data), (message, _), judged in zip(batch, read, results, strict=True):
+            if message is None:
+                yield Judged(due[uid], "", "", None)
+                continue
+            row, verdict = due[uid]._replace(digest=message.copy_digest), verdicts.get(message.copy_digest)
+            unjudged = Judged(row, message.header("from")[:200], message.header("subject")[:200], None)
+            if _has_come_back(row, verdict):
+                yield from [unjudged] * (row.stage == Stage.WAITING)
+            elif (
+                uid in inbox.marked_not_junk
+                or data.startswith(_JUNKED_BY_HOOK)
+                or account.is_learned_as_ham(message.digests)
+            ):
                 yield unjudged
+            else:
+                new += [judged] * is_due(row.stage)
+                yield unjudged._replace(result=judged.result)
+        if account.log and is_logged:
+            account.log.record(new, account.mailbox.account)
         advance(len(batch))
 
 
-def _read(account: Account, rows: dict[int, Seen]) -> Iterator[tuple[Judged, bytes, bool]]:
-    for uid, data, is_marked_not_junk in account.mailbox.fetch(INBOX, rows):
-        message = Message(data)
-        row, sender, subject = rows[uid]._replace(digest=message.copy_digest), *map(message.header, ("from", "subject"))
-        yield (
-            Judged(row, sender[:200], subject[:200], None),
-            data,
-            is_marked_not_junk or account.is_learned_as_ham(message.digests),
-        )
-
-
-def _move(account: Account, going: dict[str, list[Judged]]) -> int:
-    """``going`` is by destination. Returns the number of the run, for ``undo``."""
-    state, number = account.state, account.state.last_sweep() + 1
-    for destination, messages in going.items():
-        for batch in batches(messages, _MOVED_AT_ONCE):
-            least_uid = account.mailbox.next_uid(destination)
-            verdicts = [
-                Verdict(str(each.row.digest), _DISPOSITIONS[each.verdict], number, least_uid, destination)
-                for each in batch
-            ]
-            rows = [each.row._replace(stage=Stage.MOVING) for each in batch]
-            state.record(rows, verdicts)
-            try:
-                account.mailbox.move(INBOX, [row.uid for row in rows], destination)
-            except MailboxError:
-                with suppress(MailboxError):  # at once if we can, so that a move by hand is not taken for ours
-                    _settle(account)
-                raise
-            state.record(verdicts=verdicts, gone=rows)
-    return number
-
-
-def _settle(account: Account) -> None:
-    """Tidy up after a move that was cut short: finish it if the copy was made, or else forget that it was meant."""
-    state = account.state
-    if not any(row.stage == Stage.MOVING for row in state.seen(INBOX).values()):
-        return
-    account.look(INBOX)
-    rows = [row for row in state.seen(INBOX).values() if row.stage == Stage.MOVING]
-    verdicts = [each for each in state.verdicts(row.digest for row in rows).values() if each.state in MOVED_BY_SWEEP]
-    copied: set[str] = set()
-    for name in {each.destination for each in verdicts}:
-        copied |= _copied((each for each in verdicts if each.destination == name), _contents(account, name))
-    account.mailbox.remove_copied(INBOX, [row.uid for row in rows if row.digest in copied])
-    state.record(
-        [row._replace(stage=Stage.WAITING) for row in rows if row.digest not in copied],
-        gone=[row for row in rows if row.digest in copied],
-        withdrawn=[verdict for verdict in verdicts if verdict.digest not in copied],
-    )
-
-
-def _copied(verdicts: Iterable[Verdict], contents: list[Seen]) -> set[str]:
-    newest = {row.digest: row.uid for row in sorted(contents)}
-    return {each.digest for each in verdicts if newest.get(each.digest, -1) >= (each.least_uid or 0)}
-
-
-def _contents(account: Account, folder: str) -> list[Seen]:
-    try:
-        return account.with_digests(folder, account.look(account.mailbox.folder(folder)).messages)
-    except InputError:  # its owner has deleted the folder
-        return []
-
-
-def undo(account: Account, number: int | None) -> tuple[int, int, int]:
-    """Returns the run's number, how many messages went back, and how many were no longer where it put them."""
-    _settle(account)
-    state, mailbox = account.state, account.mailbox
-    number = number or state.last_sweep(MOVED_BY_SWEEP)
-    verdicts = [verdict for verdict in state.verdicts_of(number) if verdict.state in MOVED_BY_SWEEP]
-    if not verdicts:
-        raise InputError(f"there is no sweep {f'{number} ' if number else ''}to undo for {mailbox.account}")
-    half_undone = [verdict for verdict in verdicts if verdict.state == Disposition.UNDOING]
-    arrived = (row for row in account.look(INBOX).messages if half_undone and row.stage != Stage.DONE)
-    copied = _copied(half_undone, account.with_digests(INBOX, arrived))
-    found, count, least_uid = {verdict.digest for verdict in half_undone}, 0, mailbox.next_uid(INBOX)
-    for destination in sorted({verdict.destination for verdict in verdicts}):
-        sent = {verdict.digest: verdict for verdict in verdicts if verdict.destination == destination}
-        rows = [row for row in _contents(account, destination) if row.digest in sent]
-        uncopied = (sent[str(row.digest)] for row in rows if row.digest not in copied)
-        state.record(
-            verdicts=[verdict._replace(state=Disposition.UNDOING, least_uid=least_uid) for verdict in uncopied]
-        )
-        mailbox.remove_copied(destination, [row.uid for row in rows if row.digest in copied])
-        for uids in batches((row.uid for row in rows if row.digest not in copied), _MOVED_AT_ONCE):
-            mailbox.move(destination, uids, INBOX)
-        found.update(str(row.digest) for row in rows)
-        count += len(rows)
-    missing = [verdict._replace(sweep=None) for verdict in verdicts if verdict.digest not in found]
-    state.record(
-        verdicts=[*missing, *(each._replace(state=Disposition.UNDONE) for each in verdicts if each.digest in found)]
-    )
-    return number, count, len(missing)
+def _has_come_back(row: Seen, verdict: Verdict | None) -> bool:
+    if verdict is None or verdict.state == Disposition.LEFT:
+        return False
+    return verdict.state != Disposition.FILED or row.stage == Stage.ARRIVED

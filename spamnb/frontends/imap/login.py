@@ -1,6 +1,7 @@
 """Connecting to an IMAP server, and its failures in plain words."""
 
 import imaplib
+import re
 import ssl
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -10,6 +11,31 @@ from spamnb.errors import InputError, describe
 from spamnb.filtering.accounts.mailbox import Interrupted, MailboxError
 
 _TIMEOUT_SECONDS = 60
+# The codes are RFC 5530's. Gmail has only its own words, under ALERT.
+_TEMPORARY = re.compile(r"(?i)\[(?:UNAVAILABLE|INUSE|LIMIT|SERVERBUG)\]|too many|try again later|temporar")
+_THROTTLED = re.compile(r"(?i)bandwidth|exceeded command")
+
+
+class LoginRefused(MailboxError):
+    """The server does not accept the password or the token."""
+
+    def __init__(self, text: str, is_token: bool = False) -> None:
+        super().__init__(text)
+        self.is_token = is_token
+
+
+class Throttled(Interrupted):
+    """The account has used its allowance for now."""
+
+    def __init__(self, host: str = "") -> None:
+        super().__init__(
+            f"{host} has limited this account's bandwidth for now; nothing is lost, so run it again in a day"
+        )
+
+
+def is_about_the_account(error: Exception) -> bool:
+    """Return whether a command would have failed whichever messages it named."""
+    return bool(_THROTTLED.search(str(error)) or re.search(r"\[(?:OVERQUOTA|LIMIT)\]|shutting down", str(error)))
 
 
 class Login(NamedTuple):
@@ -22,12 +48,8 @@ class Login(NamedTuple):
     secret: Callable[[], str]
     """Called for each connection, since tokens expire."""
     is_token: bool = False
-    alias: str | None = None
-
-    @property
-    def account(self) -> str:
-        """Without the port, so that a change from STARTTLS to TLS keeps the account's state."""
-        return (self.alias or f"{self.user}@{self.host.rstrip('.')}").lower()
+    account: str = ""
+    """What the store calls it."""
 
 
 @contextmanager
@@ -77,12 +99,16 @@ def _log_in(client: Any, login: Login, secret: str) -> None:
                 client.plain_login(login.user, secret)
         except imaplib.IMAP4.error as error:
             # A server may quote what it was sent, so its words are not repeated.
-            if isinstance(error.__context__ or error, imaplib.IMAP4.abort) or "[UNAVAILABLE]" in str(error):
+            if _THROTTLED.search(str(error)):
+                raise Throttled(login.host) from None
+            is_temporary = _TEMPORARY.search(str(error)) and not re.search(r"FAILED\]|\[EXPIRED\]", str(error))
+            if is_temporary or isinstance(error.__context__ or error, imaplib.IMAP4.abort):
                 raise Interrupted(f"{login.host} cannot log anyone in just now; try again later") from None
             advice = (
                 "the token, which may have expired" if login.is_token else "the password; it may need an app password"
             )
-            raise MailboxError(f"{login.host} refused the login of {login.user}; check the name and {advice}") from None
+            text = f"{login.host} refused the login of {login.user}; check the name and {advice}"
+            raise LoginRefused(text, login.is_token) from None
 
 
 @contextmanager
@@ -96,11 +122,15 @@ def plain_errors(login: Login, action: str) -> Iterator[None]:
             "check --host, or name a private authority with --ca-file"
         ) from error
     except (OSError, imaplib.IMAP4.abort, UnicodeError) as error:
+        if _THROTTLED.search(str(error)):
+            raise Throttled(login.host) from error
         if getattr(error, "reason", None) in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE") and action == "connect":
             raise MailboxError(f"{server} does not start with TLS; try --starttls, or --port 993") from error
         advice = "check --host and --port" if action == "connect" else "nothing is lost, so run it again"
         raise Interrupted(f"cannot {action} on {server} ({describe(error)}); {advice}") from error
     except imaplib.IMAP4.error as error:
+        if _THROTTLED.search(str(error)):
+            raise Throttled(login.host) from error
         if "quota" in str(error).lower():
             raise Interrupted(
                 f"cannot {action}: the mailbox is over its quota; free some space and run again"

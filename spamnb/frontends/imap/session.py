@@ -1,29 +1,62 @@
 """The IMAP commands that spamnb sends. None marks mail as read, and none expunges more than the UIDs given."""
 
+import imaplib
+import re
 import time
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from spamnb import names
 from spamnb.batching import batches
-from spamnb.filtering.accounts.mailbox import INBOX, Fetched, Interrupted, Listing, MailboxError
-from spamnb.frontends.imap.login import Login, plain_errors
+from spamnb.filtering.accounts.mailbox import ALL, INBOX, Fetched, Interrupted, Listing, MailboxError
+from spamnb.frontends.imap.login import Login, connected, is_about_the_account, plain_errors
 from spamnb.message import limits
 from spamnb.sources import folders
 
 _FETCHED_BYTES = 16 * limits.MEBIBYTE
 _SEARCHED_AT_ONCE = 50_000  # the answer is one line, and imaplib refuses a line of over a million bytes
-_NOT_JUNK = {b"$notjunk", b"notjunk", b"nonjunk"}
+_NAMED_AT_ONCE = 500
+_IDLE_SLICE_SECONDS = 20  # how soon a wake from sleep is noticed
+_USES = {
+    folders.JUNK: rb"\junk",
+    folders.TRASH: rb"\trash",
+    folders.SENT: rb"\sent",
+    folders.DRAFTS: rb"\drafts",
+    ALL: rb"\all",
+}
+# Thunderbird's Junk and NonJunk are set by its own filter as well as by people, so they prove nothing.
+_LISTED = (["ALL"], ["DELETED"], ["UNSEEN"], ["KEYWORD", "$Junk"], ["KEYWORD", "$NotJunk"])
 
 
 class Session:
-    """A logged-in IMAPClient, as the ``Mailbox`` that filtering asks for."""
+    """A connection, as the ``Mailbox`` that filtering asks for. Entering it logs in."""
 
-    def __init__(self, client: Any, login: Login) -> None:
-        self._client, self.login = client, login
-        self.account = login.account
+    def __init__(self, login: Login) -> None:
+        self.login, self.account, self.address = login, login.account, login.user.lower()
+        self.passed_over: set[str] = set()
         self._listed: dict[str, dict[bytes, Any]] = {}
+        self._connection = ExitStack()
+        self._most_messages = _SEARCHED_AT_ONCE
+
+    def __enter__(self) -> Self:
+        self._client = self._connection.enter_context(connected(self.login))
+        with plain_errors(self.login, "connect"), self._connection as if_it_fails:
+            # Past this many, a server does part of a command and still answers OK (RFC 9738).
+            if limit := re.search(rb"\bMESSAGELIMIT=([1-9]\d*)", b" ".join(self._client.capabilities())):
+                self._most_messages = min(self._most_messages, int(limit[1]))
+            if self._client.has_capability("CONDSTORE") and self._client.has_capability("ENABLE"):
+                self._client.enable("CONDSTORE")
+            self._connection = if_it_fails.pop_all()
+        return self
+
+    def __exit__(self, *exception: Any) -> None:
+        self._connection.__exit__(*exception)
+
+    def _batches(self, uids: Iterable[int]) -> Iterator[list[int]]:
+        return batches(sorted(uids), min(_NAMED_AT_ONCE, self._most_messages))
 
     @cached_property
     def _folders(self) -> dict[str, set[bytes]]:
@@ -32,7 +65,6 @@ class Session:
         return {name: flags for name, flags in found.items() if flags.isdisjoint({rb"\noselect", rb"\nonexistent"})}
 
     def folder(self, wanted: str, create: bool = False) -> str:
-        """The server's name for a folder."""
         if wanted.upper() == INBOX:
             return INBOX
         if create and names.find(wanted, self._folders) is None:
@@ -42,28 +74,45 @@ class Session:
             self._folders[wanted] = set()
         return names.require(wanted, self._folders, "folder")
 
+    def _candidates(self, role: str) -> list[str]:
+        marked = [name for name, flags in self._folders.items() if _USES[role] in flags]
+        return marked or [name for name in self._folders if folders.role_of(name) == role]
+
+    def special_folders(self) -> dict[str, str]:
+        return {role: found[0] for role in _USES if (found := self._candidates(role))}
+
     def junk_folder(self) -> str:
-        marked = [name for name, flags in self._folders.items() if rb"\junk" in flags]
-        marked = marked or [name for name in self._folders if folders.role_of(name) == folders.JUNK]
-        if len(marked) != 1:
+        if len(found := self._candidates(folders.JUNK)) != 1:
             raise MailboxError(
-                f"the server has {'more than one' if marked else 'no'} folder for Junk; "
-                f"name one with --junk: {names.listed(marked or sorted(self._folders))}"
+                f"the server has {'more than one' if found else 'no'} folder for Junk; "
+                f"name one with --junk: {names.listed(found or sorted(self._folders))}"
             )
-        return marked[0]
+        return found[0]
+
+    def fingerprint(self, folder: str) -> str:
+        # Opening the folder tells as much as STATUS would, and unlike that it is allowed on the one that is open.
+        with plain_errors(self.login, f"read {folder}"):
+            self._listed[folder] = status = self._client.select_folder(folder, readonly=True)
+            numbers = [status.get(key) for key in (b"UIDVALIDITY", b"UIDNEXT", b"EXISTS", b"HIGHESTMODSEQ")]
+            if not status.get(b"HIGHESTMODSEQ"):  # then nothing says whether a flag has changed
+                marked = [sorted(self._search(key, status[b"EXISTS"])) for key in _LISTED[1:]]
+                numbers.append(zlib.crc32(repr(marked).encode()) if status.get(b"UIDNEXT") else time.time())
+        return f"{folder} {numbers}"
 
     def listing(self, folder: str) -> Listing:
         with plain_errors(self.login, f"read {folder}"):
             self._listed[folder] = status = self._client.select_folder(folder, readonly=True)
-            uids, deleted, unread = (self._search(key, status[b"EXISTS"]) for key in ("ALL", "DELETED", "UNSEEN"))
-        return Listing(status[b"UIDVALIDITY"], uids, deleted, unread)
+            return Listing(status[b"UIDVALIDITY"], *(self._search(key, status[b"EXISTS"]) for key in _LISTED))
 
-    def _search(self, key: str, count: int) -> set[int]:
-        if count <= _SEARCHED_AT_ONCE:
-            return set(self._client.search([key]))
+    def _search(self, key: list[str], count: int) -> set[int]:
         # From the top down, since an expunge meanwhile moves messages only downwards.
-        spans = (f"{max(top - _SEARCHED_AT_ONCE, 0) + 1}:{top}" for top in range(count, 0, -_SEARCHED_AT_ONCE))
-        return {uid for span in spans for uid in self._client.search([span, key])}
+        most = self._most_messages
+        spans = [[f"{max(top - most, 0) + 1}:{top}"] for top in range(count, 0, -most)] if count > most else [[]]
+        found = {uid for span in spans for uid in self._client.search([*span, *key])}
+        if cut := self._client._imap.untagged_responses.pop("MESSAGELIMIT", None):  # mail has come, or it did not say
+            self._most_messages = max(min(int(cut[-1].split()[0]), most - 1), 1)
+            return self._search(key, count) if most > 1 else found
+        return found
 
     def _open(self, folder: str, readonly: bool) -> dict[bytes, Any]:
         status: dict[bytes, Any] = self._client.select_folder(folder, readonly=readonly)
@@ -72,35 +121,53 @@ class Session:
         return status
 
     def fetch(self, folder: str, uids: Iterable[int]) -> Iterator[Fetched]:
-        """In order, a few megabytes at a time. What has gone since the listing is left out."""
         with plain_errors(self.login, f"read {folder}"):
-            for batch in batches(sorted(uids)):
+            for batch in self._batches(uids):
                 self._open(folder, readonly=True)
-                sizes = self._client.fetch(batch, ["RFC822.SIZE"])
+                sizes = self._fetch(folder, batch, "RFC822.SIZE")
                 for group, size in _grouped({uid: sizes[uid].get(b"RFC822.SIZE", 0) for uid in sorted(sizes)}):
                     part = f"<0.{limits.MESSAGE_BYTES}>" if size > limits.MESSAGE_BYTES else ""
-                    for uid, found in sorted(self._client.fetch(group, ["FLAGS", f"BODY.PEEK[]{part}"]).items()):
+                    for uid, found in sorted(self._fetch(folder, group, f"BODY.PEEK[]{part}").items()):
                         if data := found.get(b"BODY[]<0>" if part else b"BODY[]"):
-                            flags = {str(flag).encode() if isinstance(flag, int) else flag for flag in found[b"FLAGS"]}
-                            yield Fetched(uid, data, not _NOT_JUNK.isdisjoint(map(bytes.lower, flags)))
+                            yield Fetched(uid, data)
+                        elif sizes[uid].get(b"RFC822.SIZE"):
+                            self.passed_over.add(f"message {uid} of {folder}")
+
+    def _fetch(self, folder: str, uids: list[int], item: str) -> dict[int, dict[bytes, Any]]:
+        """A damaged message fails the whole command, and Dovecot then says goodbye. Halving the list finds it."""
+        try:
+            return {uid: found for uid, found in self._client.fetch(uids, [item]).items() if uid in uids}
+        except imaplib.IMAP4.error as error:
+            if "socket error" in str(error) or is_about_the_account(error):
+                raise
+            if isinstance(error, imaplib.IMAP4.abort):
+                self._connection.close()
+                self.__enter__()
+            self._open(folder, readonly=True)  # which also discards what the failed command did send
+        if len(uids) == 1:
+            self.passed_over.add(f"message {uids[0]} of {folder}")
+            return {}
+        half = len(uids) // 2
+        return self._fetch(folder, uids[:half], item) | self._fetch(folder, uids[half:], item)
 
     def next_uid(self, folder: str) -> int:
         with plain_errors(self.login, f"read {folder}"):
             return int(self._client.select_folder(folder, readonly=True).get(b"UIDNEXT", 0))
 
     def move(self, folder: str, uids: Sequence[int], destination: str) -> None:
-        with plain_errors(self.login, f"move mail to {destination}"):
-            self._open(folder, readonly=False)
-            if self._client.has_capability("MOVE"):
-                self._client.move(uids, destination)
-                return
-            self._client.copy(uids, destination)
-        self.remove_copied(folder, uids)
+        for batch in self._batches(uids):
+            with plain_errors(self.login, f"move mail to {destination}"):
+                self._open(folder, readonly=False)
+                if self._client.has_capability("MOVE"):
+                    self._client.move(batch, destination)
+                    continue
+                self._client.copy(batch, destination)
+            self.remove_copied(folder, batch)
 
     def remove_copied(self, folder: str, uids: Sequence[int]) -> None:
-        """Finish a move. Without UIDPLUS an expunge would take other clients' messages too, so ours stay flagged."""
+        """Without UIDPLUS an expunge would take other clients' messages too, so ours stay flagged."""
         with plain_errors(self.login, f"finish a move from {folder}"):
-            for batch in batches(uids):
+            for batch in self._batches(uids):
                 self._open(folder, readonly=False)
                 self._client.add_flags(batch, [rb"\Deleted"], silent=True)
                 if self._client.has_capability("UIDPLUS"):
@@ -108,21 +175,38 @@ class Session:
 
     def flag(self, folder: str, uids: Sequence[int]) -> None:
         with plain_errors(self.login, f"flag mail in {folder}"):
-            for batch in batches(uids):
+            for batch in self._batches(uids):
                 self._open(folder, readonly=False)
                 self._client.add_flags(batch, [rb"\Flagged"], silent=True)
 
     def wait(self, folder: str, seconds: float) -> None:
-        """Until the folder changes, if the server can tell us, and at most for ``seconds``."""
         with plain_errors(self.login, f"watch {folder}"):
             if self._open(folder, readonly=True).get(b"UIDNEXT") != self._listed[folder].get(b"UIDNEXT"):
                 return
-            if not self._client.has_capability("IDLE"):
-                time.sleep(seconds)
-                return
+            idles = self._client.has_capability("IDLE")
+            has_news, deadline = idles and self._start_idling(), time.monotonic() + seconds
+            while not has_news and (left := min(deadline - time.monotonic(), _IDLE_SLICE_SECONDS)) > 0:
+                before = time.time()
+                if idles:
+                    has_news = self._client.idle_check(left)
+                else:
+                    time.sleep(left)
+                if time.time() - before > left + _IDLE_SLICE_SECONDS:  # the monotonic clock stops during sleep
+                    raise Interrupted("this machine has been asleep, so the connection is probably gone")
+            if idles:
+                self._client.idle_done()
+
+    def _start_idling(self) -> bool:
+        """Return whether news came first. RFC 2177 allows that, but IMAPClient takes it for a refusal."""
+        try:
             self._client.idle()
-            self._client.idle_check(seconds)
-            self._client.idle_done()
+        except imaplib.IMAP4.error as error:
+            tag, imap = self._client._idle_tag, self._client._imap
+            while not isinstance(error, imaplib.IMAP4.abort) and not imap.tagged_commands.get(tag):
+                if imap._get_response() is None:
+                    return True
+            raise
+        return False
 
 
 def _grouped(sizes: dict[int, int]) -> Iterator[tuple[list[int], int]]:

@@ -3,35 +3,50 @@
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import NoReturn
 
-from spamnb.errors import StoreError, describe
+from spamnb.errors import SpamnbError, StoreError, describe
 from spamnb.filtering.accounts.account import Account
 from spamnb.filtering.accounts.mailbox import INBOX, Interrupted
+from spamnb.frontends.imap.login import LoginRefused, Throttled
 
 _FIRST_DELAY_SECONDS, _LONGEST_DELAY_SECONDS = 1, 300
 _REST_SECONDS = 0.5  # a burst of changes makes one sweep
+_MOST_REFUSED_TOKENS = 3  # the next may be a fresh one, but a password will be the same
 
 
 def watch(
     connect: Callable[[], AbstractContextManager[Account]],
     sweep: Callable[[Account], None],
     interval: float,
-    warn: Callable[[str], None],
-) -> NoReturn:
-    has_connected, delay = False, _FIRST_DELAY_SECONDS
+    report: Callable[[str], None],
+) -> None:
+    """Sweep one account for ever, waiting out all that time can mend. It returns only when the owner has to act.
+
+    ``report`` is told of each failure.
+    """
+    has_swept, refusals, delay = False, 0, _FIRST_DELAY_SECONDS
     while True:
         try:
             with connect() as account:
-                has_connected = True
+                refusals = 0
                 while True:
                     sweep(account)
+                    has_swept = True
                     account.mailbox.wait(INBOX, interval)
                     delay = _FIRST_DELAY_SECONDS
                     time.sleep(_REST_SECONDS)
-        except (Interrupted, StoreError) as error:
-            if not has_connected:  # more likely a mistyped host than an outage
-                raise
-            warn(f"{describe(error)} (trying again in {delay} s)")
+        except Exception as error:
+            if isinstance(error, LoginRefused):
+                refusals += 1
+                may_mend = error.is_token and refusals < _MOST_REFUSED_TOKENS
+            else:  # settings that have worked are right, even if a hotel's network now answers with its own certificate
+                may_mend = (
+                    has_swept or isinstance(error, Interrupted | StoreError) or not isinstance(error, SpamnbError)
+                )
+            if not may_mend:
+                report(f"{describe(error)} (this account is no longer watched)")
+                return
+            delay = _LONGEST_DELAY_SECONDS if isinstance(error, Throttled) else delay
+            report(f"{describe(error)} (trying again in {delay} s)")
             time.sleep(delay)
             delay = min(2 * delay, _LONGEST_DELAY_SECONDS)

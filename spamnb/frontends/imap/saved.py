@@ -1,0 +1,158 @@
+"""Accounts as they are kept in accounts.toml, which people may edit. It never holds a secret."""
+
+import os
+import re
+import tempfile
+import tomllib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import platformdirs
+
+from spamnb import names
+from spamnb.errors import InputError, require_extra
+from spamnb.filtering.accounts.account import Account, Settings
+from spamnb.filtering.accounts.mailbox import Interrupted
+from spamnb.filtering.spam_filter import SpamFilter
+from spamnb.frontends.imap import providers, secrets
+from spamnb.frontends.imap.login import Login
+from spamnb.frontends.imap.session import Session
+
+_SECURITIES = ("tls", "starttls", "none")
+_KINDS = {"port": int, "log": bool, "trust_sent": bool, "folders": list}
+_WORDS = {int: "a whole number", bool: "true or false", list: "a list of names", str: "text in quotation marks"}
+
+
+class Profile(NamedTuple):
+    """How to reach an account, and what to do there. After ``name``, the fields are the keys of its table."""
+
+    name: str | None
+    """None if it is not saved."""
+    host: str
+    user: str
+    port: int | None = None
+    security: str = "tls"
+    ca_file: str | None = None
+    password_command: str | None = None
+    token_command: str | None = None
+    password_variable: str | None = None
+    junk: str | None = None
+    folders: tuple[str, ...] = ()
+    """To learn as ham, in place of the inbox."""
+    layer: str | None = None
+    log: bool = True
+    trust_sent: bool = True
+    remembered_as: str | None = None
+
+    @property
+    def key(self) -> str:
+        """What the store calls it. Without the port, so that a change from STARTTLS to TLS keeps its state."""
+        return (self.remembered_as or f"{self.user}@{self.host.rstrip('.')}").lower()
+
+    def login(self, ask: Callable[[str], str] | None = None) -> Login:
+        """``ask`` is the last resort for a password."""
+        require_extra("imapclient", "imap", "spamnb imap")
+        command = self.token_command or self.password_command
+        secret = partial(secrets.from_command, command) if command else cache(partial(self._password, ask))
+        port = self.port or (993 if self.security == "tls" else 143)
+        ca_file = self.ca_file and os.path.expanduser(self.ca_file)
+        return Login(self.host, port, self.user, self.security, ca_file, secret, bool(self.token_command), self.key)
+
+    def _password(self, ask: Callable[[str], str] | None) -> str:
+        variable = self.password_variable or secrets.VARIABLE
+        saved = secrets.from_keyring(self.key) if self.name and not self.password_variable else None
+        if password := saved or os.environ.get(variable) or (ask and ask(f"{self.user} at {self.host}")):
+            return password
+        if self.name:  # a keyring may yet be unlocked
+            remedy = f"unlock the keyring, or set {variable}, or password_command in {path()}"
+            raise Interrupted(f"found no password for {self.name}; {remedy}")
+        raise InputError(f"there is no terminal to ask for the password; set {variable} or --password-command")
+
+    @contextmanager
+    def opened(self, spam_filter: SpamFilter, login: Login) -> Iterator[Account]:
+        """Log in, and give the account joined to its layer of the store."""
+        provider = providers.of_host(self.host)
+        settings = Settings(
+            self.junk, self.log, self.trust_sent, [provider.server] if provider and provider.server else []
+        )
+        with Session(login) as session:
+            yield self.filter_of(spam_filter).account(session, settings)
+
+    def filter_of(self, spam_filter: SpamFilter) -> SpamFilter:
+        return spam_filter.for_user(self.layer or spam_filter.user)
+
+
+def path() -> Path:
+    return platformdirs.user_config_path("spamnb", appauthor=False) / "accounts.toml"
+
+
+def _text() -> str:
+    try:
+        return path().read_text("utf-8-sig") if path().exists() else ""
+    except UnicodeError as error:
+        raise InputError(f"{path()} is not UTF-8 text; save it as that") from error
+
+
+def load() -> dict[str, Profile]:
+    """Return the saved accounts. Raises InputError, with the line or the key, for a mistake in the file."""
+    try:
+        return {name: _checked(name, table) for name, table in tomllib.loads(_text()).items()}
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path()}: {error}") from error
+
+
+def _checked(name: str, table: Any) -> Profile:
+    def mistake(text: str) -> InputError:
+        return InputError(f"{path()}, in [{name}]: {text}")
+
+    if not isinstance(table, dict):
+        raise InputError(f"{path()}: {name!r} stands outside any account; put it below a line such as [home]")
+    for key, value in table.items():
+        if key in ("password", "token"):
+            raise mistake(f"{key!r} is never read from this file; remove it, and use {key}_command or the keyring")
+        if key not in Profile._fields[1:]:
+            raise mistake(str(names.not_found(key, Profile._fields[1:], "key")))
+        kind = _KINDS.get(key, str)
+        if (
+            type(value) is not kind
+            or value == ""
+            or (isinstance(value, list) and not all(isinstance(each, str) for each in value))
+        ):
+            raise mistake(f"{key!r} must be {_WORDS[kind]}")
+    for key in {"host", "user"} - set(table):
+        raise mistake(f"{key!r} is missing")
+    profile = Profile(name, **{**table, "folders": tuple(table.get("folders", ()))})
+    if profile.security not in _SECURITIES or not 0 < (993 if profile.port is None else profile.port) < 65536:
+        raise mistake(f"'security' must be one of {', '.join(_SECURITIES)}, and 'port' from 1 to 65535")
+    return profile
+
+
+def require_new(name: str) -> None:
+    """Raise InputError unless an account could be saved under this name."""
+    require_extra("tomlkit", "imap", "spamnb imap add")
+    if not re.fullmatch(r"\w[\w@.+-]{0,99}", name):
+        raise InputError("an account's name is one word, such as home or work")
+    if names.find(name, load()):
+        raise InputError(f"there is already an account {name!r}; edit {path()}, or run 'spamnb imap remove {name}'")
+
+
+def save(name: str, profile: Profile | None) -> None:
+    """Add an account or, for None, remove one. The rest of the file, comments and all, stays as it is."""
+    import tomlkit
+
+    document = tomlkit.parse(_text())
+    if profile:
+        values = profile._asdict().items()
+        document[name] = {
+            key: value for key, value in values if key != "name" and value != Profile._field_defaults.get(key)
+        }
+    else:
+        del document[name]
+    target = path().resolve()
+    target.parent.mkdir(0o700, parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=target.parent, delete=False) as file:
+        file.write(tomlkit.dumps(document))
+    os.replace(file.name, target)

@@ -1,0 +1,38 @@
+"""An IMAP account on the tests' own Dovecot."""
+
+from tests.support import dovecot
+from tests.support.programs import refusal, spamnb
+
+
+class Mailbox:
+    """An IMAP account. Its owner's client talks to the server itself, and spamnb through a relay."""
+
+    def __init__(self, server, client, line):
+        self.server, self.client, self.line = server, client, line
+        self.options = ["--host", "127.0.0.1", "--user", dovecot.USER, "--port", line.port, "--no-tls"]
+
+    def run(self, *arguments):
+        return spamnb("imap", *arguments, *self.options).stdout
+
+    def refusal(self, *arguments):
+        return refusal("imap", *arguments, *self.options)
+
+    def put(self, folder, *messages, flags=()):
+        self.client.multiappend(folder, [{"msg": raw, "flags": flags} for raw in messages])
+
+    def _select(self, folder, raw):
+        uids = [uid for uid, (found, _) in dovecot.contents(self.client, folder).items() if found == raw]
+        self.client.select_folder(folder)
+        return uids[0]
+
+    def move(self, source, raw, destination):
+        self.client._imap.uid("MOVE", str(self._select(source, raw)), self.client._normalise_folder(destination))
+
+    def mark(self, raw, *flags):
+        self.client.set_flags(self._select("INBOX", raw), flags)
+
+    def __getitem__(self, folder):
+        return dovecot.messages(self.client, folder)
+
+    def flags(self, folder):
+        return dict(dovecot.contents(self.client, folder).values())
