@@ -23,6 +23,7 @@ _MODULES = {
     "misfiled": ("misfiled",),
     "people": ("allow", "block", "senders", "users"),
     "log": ("log",),
+    "review": ("review",),
     "status": ("status",),
     "upkeep": ("cutoffs", "refit", "history", "undo", "check", "prune", "migrate", "export", "import"),
     "evaluating": ("evaluate",),
@@ -32,6 +33,14 @@ _MODULES = {
     "categorical": ("categorical",),
 }
 _HOMES = {command: module for module, commands in _MODULES.items() for command in commands}
+_JOBS = {
+    "Teach it": ("train", "forget", "misfiled", "history", "undo"),
+    "Ask it": ("classify", "explain", "tokens", "evaluate"),
+    "Filter new mail": ("imap", "setup", "filter", "milter", "serve", "drain"),
+    "See and correct what it decided": ("review", "log", "allow", "block", "senders", "cutoffs"),
+    "Look after the store": ("status", "users", "refit", "check", "prune", "migrate", "export", "import"),
+    "Classify records": ("categorical",),
+}
 _INTERRUPTED = 130
 
 
@@ -44,6 +53,13 @@ class _LazyGroup(click.Group):
             return None
         members = vars(import_module(f"spamnb.cli.{_HOMES[cmd_name]}")).values()
         return next(member for member in members if isinstance(member, click.Command) and member.name == cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _HOMES))
+        for job, names in _JOBS.items():
+            commands = filter(None, (self.get_command(ctx, name) for name in names))
+            with formatter.section(job):
+                formatter.write_dl([(f"{each.name:<{width}}", each.get_short_help_str(90)) for each in commands])
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         if args[0] not in _HOMES and not ctx.resilient_parsing:

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from spamnb.errors import InputError, StoreError
-from spamnb.filtering import fitting
+from spamnb.filtering import fitting, training
 from spamnb.filtering.fitting import Change, Part
 from spamnb.labels import HAM, SPAM
 from spamnb.store import drivers, imap, ledger, people, schema
@@ -48,6 +48,12 @@ def set_cutoffs(layer: Layer, ham: float | None, spam: float | None, reset: bool
         store.save_state(state._replace(ham_cutoff=ham, spam_cutoff=spam))
 
 
+def recent_scores(layer: Layer, most: int) -> dict[str, list[float]]:
+    """Return by label the scores that the latest messages had from the rest of the store."""
+    with ledger.reading(layer) as store:
+        return {label: store.recent_scores(label, most) for label in (HAM, SPAM)}
+
+
 def history(layer: Layer, most: int | None = None) -> list[Run]:
     """Return the runs, newest first."""
     with ledger.reading(layer) as store:
@@ -75,6 +81,8 @@ def undo(layer: Layer, number: int | None) -> Undone:
             fitting.replay(store, change)
         else:
             fitting.apply(store, change, Part.ONLY_MESSAGE)
+    still_corrected = {message.digest: message.label for message in change.added if message.is_correction}
+    training.note_labels(layer, {message.digest: still_corrected.get(message.digest) for message in change.removed})
     return Undone(run, change.size - len(change.added), len(change.added))
 
 

@@ -346,6 +346,13 @@ class SpamFilter:
 
         return status.of(self.location, self._reading)
 
+    def recent_scores(self, most: int) -> dict[str, list[float]]:
+        """Return by label the scores that the latest learned messages had from the rest of the store."""
+        from spamnb.filtering import maintenance
+
+        with self._reading() as layer:
+            return maintenance.recent_scores(layer, most)
+
     def run_to_undo(self, run: int | None) -> "Run":
         """Return the run that ``undo`` would take back."""
         from spamnb.filtering import maintenance

@@ -1,9 +1,11 @@
 """Learning and forgetting: which messages change a store, and the record of the run that changed it."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
+from spamnb.errors import StoreError
 from spamnb.filtering import fitting
 from spamnb.filtering.fitting import Change, Part
 from spamnb.filtering.tokenized import TokenizedMessage
@@ -11,6 +13,7 @@ from spamnb.labels import HAM
 from spamnb.store import bulk, ledger
 from spamnb.store.history import History
 from spamnb.store.ledger import Layer, Ledger, StoredMessage
+from spamnb.store.log import Log
 
 _BATCH = 10_000  # messages to a transaction
 
@@ -59,6 +62,7 @@ class Training:
             is_one_step = self.report.given == 1 and (self._is_urgent or all(each.is_correction for each in messages))
             last = Part.ONLY_MESSAGE if is_one_step else Part.LAST_BATCH
             self.report.replayed = fitting.apply(store, change, last if is_last else Part.BATCH)
+        note_labels(self._layer, {each.digest: each.label for each in messages if each.is_correction})
 
     def finish(self) -> Report:
         """End a run whose last batch could not be known in advance."""
@@ -114,6 +118,14 @@ class Training:
         history.record(report.run, report.ham - ham, report.spam - spam, report.moved - moved, removed + confirmed)
         store.put_messages(old._replace(is_correction=True, run=report.run) for old in confirmed)
         return Change(removed, [_stored(message, report.run) for message in added])
+
+
+def note_labels(layer: Layer, labels: Mapping[str, str | None]) -> None:
+    """Tell the verdict log what a person has said of messages, by digest, or with None that they took it back."""
+    if labels:
+        with suppress(StoreError), ledger.reading(layer) as store:  # status reports a log that cannot be used
+            user = layer.user and store.site().user_named(layer.user)
+            Log(layer.database.location).set_labels(labels.items(), user)
 
 
 def _merge_copies(store: Ledger, messages: Sequence[TokenizedMessage]) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from spamnb.errors import printable
 from spamnb.filtering import documents
 from spamnb.filtering.verdicts import Judged
+from spamnb.message import limits
 from spamnb.store.log import Content, Entry, Log, Query, Tally
 from spamnb.store.site import Site
 from spamnb.tokens import tokenizer
@@ -51,7 +52,9 @@ class VerdictLog:
                     digests[0],
                     digests[-1],
                 )
-                records.append((entry, Content(date, tokenizer.VERSION, *documents.packed(reading))))
+                raw_sender = next((value for name, value in message.fields if name == "from"), b"")
+                raw_sender *= len(raw_sender) <= limits.FIELD_BYTES  # a part of it could name somebody else
+                records.append((entry, Content(date, raw_sender, tokenizer.VERSION, *documents.packed(reading))))
         if records:
             self.file.add(records, self._oldest, self._site.log_megabytes * 1e6)
 

@@ -14,7 +14,7 @@ _INTERCEPT_PRECISION = 1.0
 _LEAST_SLOPE = 0.2
 _MIDPOINT_LEAN = 0.6  # scores lean towards the class with more training, by this much of the log of their ratio
 
-_CUTOFF = 4.3
+_CUTOFF = 4.45
 _FEW_HAM_CAUTION = 3.0  # few ham show little of what ham can be
 _STRANGER_CAUTION, _AT_HOME = 1.0, 100  # other people's ham shows little of a user's, until they have this much
 _TAIL_SHARE = 0.005  # far enough from the top that a few misfiled messages do not set the cutoff

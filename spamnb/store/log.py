@@ -30,7 +30,7 @@ CREATE TABLE IF NOT EXISTS entries (
     message_id TEXT, verdict TEXT, probability REAL, score REAL, rule TEXT, is_rejected INTEGER, digest TEXT,
     copy_digest TEXT, label TEXT, rank REAL AS ({_RANK}));
 CREATE TABLE IF NOT EXISTS contents (
-    id INTEGER PRIMARY KEY, date TEXT, tokenizer_version INTEGER, tokens BLOB, passages BLOB);
+    id INTEGER PRIMARY KEY, date TEXT, raw_sender BLOB, tokenizer_version INTEGER, tokens BLOB, passages BLOB);
 CREATE TABLE IF NOT EXISTS words (word TEXT, id INTEGER, PRIMARY KEY (word, id DESC)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS tallies (
     user TEXT, day INTEGER, verdict TEXT, label TEXT, score INTEGER, count INTEGER,
@@ -77,6 +77,8 @@ class Content(NamedTuple):
     """What it takes to explain and to learn a message."""
 
     date: str
+    raw_sender: bytes
+    """The From field before decoding, in which a display name cannot pass for the address."""
     tokenizer_version: int
     tokens: bytes
     passages: bytes | None
@@ -127,7 +129,7 @@ class Log:
                     number = connection.execute(
                         f"INSERT INTO entries ({_COLUMNS}) VALUES (NULL{marks})", entry[1:]
                     ).lastrowid
-                    connection.execute("INSERT INTO contents VALUES (?, ?, ?, ?, ?)", (number, *content))
+                    connection.execute("INSERT INTO contents VALUES (?, ?, ?, ?, ?, ?)", (number, *content))
                     words = _words(f"{entry.sender} {entry.subject}")
                     connection.executemany("INSERT INTO words VALUES (?, ?)", [(word, number) for word in words])
                     _trim(connection, oldest, most_bytes)

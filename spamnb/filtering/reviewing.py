@@ -1,0 +1,124 @@
+"""Putting verdicts right: learning what a person says of messages, moving them to match, and taking that back."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from spamnb import labels
+from spamnb.errors import InputError, SpamnbError, describe, printable
+from spamnb.filtering import naming, senders
+from spamnb.filtering.accounts import moving
+from spamnb.filtering.accounts.account import Account
+from spamnb.filtering.spam_filter import SpamFilter
+from spamnb.filtering.tokenized import Mail, TokenizedMessage, tokenized, tokens_of
+from spamnb.filtering.verdict_log import LOGGED, Entry
+from spamnb.labels import SPAM
+from spamnb.message.canonical import Message
+from spamnb.sources.items import Item, Skipped
+
+Accounts = Callable[[str], AbstractContextManager[Account] | None]
+"""Opens a saved account, given the log's name for it. None if it is not saved."""
+
+
+class Case(NamedTuple):
+    """A message under review."""
+
+    mail: Mail
+    user: str | None
+    """Whose layer judges and learns it."""
+    sender: str
+    subject: str
+    address: str | None = None
+    """The sender's, if there is exactly one."""
+    entry: Entry | None = None
+
+
+@dataclass
+class Decision:
+    """What came of giving messages a label."""
+
+    label: str
+    cases: Sequence[Case]
+    runs: list[tuple[str | None, int]] = field(default_factory=list)
+    """Each with its user."""
+    moved: list[Entry] = field(default_factory=list)
+    troubles: list[str] = field(default_factory=list)
+    """Why mail in a saved account could not be moved."""
+
+
+def named(spam_filter: SpamFilter, name: str) -> Case:
+    """Return the message called ``log:ID`` or ``stored:DIGEST``. Raises InputError for any other name, or a path."""
+    found = next(spam_filter.read([name])) if naming.is_name(name) else None
+    if not isinstance(found, TokenizedMessage):
+        raise InputError("that message is no longer in the log or the store")
+    if name.startswith(LOGGED) and (logged := spam_filter.verdict_log().find(int(name.removeprefix(LOGGED)))):
+        entry, content = logged
+        address = _address(Message(b"From: %s\n\n" % content.raw_sender.strip()))
+        return Case(found, entry.user or None, entry.sender, entry.subject, address, entry)
+    # The store keeps no header, only its words.
+    tagged = [printable(token).partition(":") for token in tokens_of(found)]
+    sender, subject = (" · ".join(word for tag, _, word in tagged if tag == wanted) for wanted in ("from", "subject"))
+    return Case(found, spam_filter.user, sender, subject)
+
+
+def in_file(spam_filter: SpamFilter, path: str, source: str) -> Case:
+    """Return the one message in a file, to be remembered as from ``source``. Raises InputError unless there is one."""
+    items = spam_filter.read([path])
+    first, second = next(items, None), next(items, None)
+    if not isinstance(first, Item):
+        raise InputError(f"{source} was not read: {first.reason if isinstance(first, Skipped) else 'it has no mail'}")
+    if second:
+        raise InputError(f"{source} holds more than one message; give it to 'spamnb classify' or 'spamnb train'")
+    message = Message(first.data)
+    sender, subject = (printable(message.header(name))[:300] for name in ("from", "subject"))
+    return Case(first._replace(source=source), spam_filter.user, sender, subject, _address(message))
+
+
+def _address(message: Message) -> str | None:
+    found = senders.addresses(message, "from")
+    return found[0] if len(found) == 1 else None
+
+
+def decide(spam_filter: SpamFilter, cases: Sequence[Case], label: str, accounts: Accounts) -> Decision:
+    """Learn messages as corrections, each in its user's layer, and then move those that lie in a saved account."""
+    decision = Decision(labels.checked(label), cases)
+    for user in dict.fromkeys(case.user for case in cases):
+        messages = [tokenized(case.mail._replace(label=label)) for case in cases if case.user == user]
+        corrections = [message._replace(is_correction=True) for message in messages]
+        report = spam_filter.for_user(user).train_tokenized(corrections, f"{label} from the review page")
+        if report.tests or report.unreadable:
+            raise InputError("a test message, or one that cannot be read, is never learned")
+        decision.runs += [(user, report.run)] if report.run else []
+    entries = [case.entry for case in cases if case.entry]
+    decision.moved, decision.troubles = _refile(entries, accounts, label == SPAM, is_decided=True)
+    return decision
+
+
+def take_back(spam_filter: SpamFilter, decision: Decision, accounts: Accounts) -> tuple[list[Entry], list[str]]:
+    """Undo a decision. Return the messages that were moved back, and why any could not be."""
+    for user, run in decision.runs:
+        spam_filter.for_user(user).undo(run)
+    was_spam = decision.label == SPAM
+    # Only what was junk goes back to Junk. Mail that was merely set aside is safer in the inbox.
+    entries = [entry for entry in decision.moved if was_spam or (entry.label or entry.verdict) == SPAM]
+    return _refile(entries, accounts, not was_spam, is_decided=False)
+
+
+def _refile(
+    entries: Iterable[Entry], accounts: Accounts, to_junk: bool, is_decided: bool
+) -> tuple[list[Entry], list[str]]:
+    by_account, moved, troubles = defaultdict[str, list[Entry]](list), list[Entry](), list[str]()
+    for entry in entries:
+        by_account[entry.account].append(entry)
+    by_account.pop("", None)
+    for name, own in by_account.items():
+        try:
+            if opened := accounts(name):
+                with opened as account:
+                    digests = moving.refile(account, (entry.copy_digest for entry in own), to_junk, is_decided)
+                moved += [entry for entry in own if entry.copy_digest in digests]
+        except (SpamnbError, OSError) as error:
+            troubles.append(f"{name}: {describe(error)}")
+    return moved, troubles

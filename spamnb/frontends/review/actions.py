@@ -1,0 +1,118 @@
+"""What the buttons do. Each is a POST, and leads back to a view with a notice of what happened."""
+
+import os
+import tempfile
+
+from flask import Blueprint, redirect, request, url_for
+from werkzeug.wrappers import Response
+
+from spamnb.errors import InputError
+from spamnb.filtering import reviewing
+from spamnb.filtering.reviewing import Decision
+from spamnb.filtering.senders import ALLOW, BLOCK
+from spamnb.frontends.review.desk import DROPPED, Notice, desk
+from spamnb.labels import HAM, SPAM
+
+_VIEWS = ("pages.review", "pages.why", "pages.misfiled", "pages.look_back")
+_KEPT = ("show", "words", "account", "page", "name")
+
+actions = Blueprint("actions", __name__)
+
+
+@actions.before_request
+def _take_turn() -> None:
+    desk().one_at_a_time.acquire()
+
+
+@actions.teardown_request
+def _end_turn(_: BaseException | None) -> None:
+    desk().one_at_a_time.release()
+
+
+def _back(notice: Notice) -> Response:
+    """The address is built anew, so that a form can lead nowhere but to a view."""
+    view = request.args.get("view")
+    kept = {name: request.args[name] for name in _KEPT if request.args.get(name)}
+    done = desk().notices.add(notice)
+    return redirect(url_for(view if view in _VIEWS else _VIEWS[0], **kept, done=done), 303)  # type: ignore[arg-type]
+
+
+def _messages(count: int) -> str:
+    return f"{count:,} message{'s' * (count != 1)}"
+
+
+@actions.post("/decide")
+def decide() -> Response:
+    """The button's value is a label, which a row's own button follows with the name of its message."""
+    label, _, own = request.form.get("say", "").partition(" ")
+    if not (names := [own] if own else request.form.getlist("selected")):
+        return _back(Notice("No message was selected."))
+    cases = [desk().case(name) for name in dict.fromkeys(names)]
+    decision = reviewing.decide(desk().whole, cases, label, desk().account)
+    return _back(
+        Notice(_outcome(decision), tuple(decision.troubles), decision if decision.runs or decision.moved else None)
+    )
+
+
+def _outcome(decision: Decision) -> str:
+    what, where = ("spam", "Junk") if decision.label == SPAM else ("not spam", "the inbox")
+    count, moved = len(decision.cases), len(decision.moved)
+    learned = f"Learned {_messages(count)} as {what}"
+    if moved:
+        return f"{learned}, and moved {'it' if count == 1 else f'{moved:,}'} to {where}."
+    return f"{learned}. This only taught the filter: no mail was moved."
+
+
+@actions.post("/undo")
+def undo() -> Response:
+    """Takes the number of a notice, or of a run. A run that this page made also has its mail moved back."""
+    notices, spam_filter = desk().notices.values, desk().filter
+    number = request.form.get("notice")
+    if number is None:
+        run = request.form.get("run", 0, int)
+        made_here = (
+            key for key, each in notices.items() if each.decision and each.decision.runs == [(spam_filter.user, run)]
+        )
+        if (number := next(made_here, None)) is None:
+            undone = spam_filter.undo(run)
+            return _back(Notice(f"Undid run {run}, which taught {_messages(undone.forgotten + undone.restored)}."))
+    if not (number in notices and (decision := notices[number].decision)):
+        raise InputError("that is undone already, or too long ago; the history is in the overview")
+    moved, troubles = reviewing.take_back(desk().whole, decision, desk().account)
+    notices[number] = notices[number]._replace(decision=None)
+    return _back(Notice(f"Undone{f', and moved {_messages(len(moved))} back' * bool(moved)}.", tuple(troubles)))
+
+
+@actions.post("/sender")
+def sender() -> Response:
+    """Allows or blocks the sender of the message under review."""
+    case, kind = desk().case(request.args.get("name", "")), request.form.get("kind")
+    if kind not in (ALLOW, BLOCK) or not case.address:
+        raise InputError("this message has no one sender to allow or block")
+    desk().whole.for_user(case.user).people.set_senders([case.address], kind)
+    return _back(Notice(f"New mail from {case.address} is {kind}ed. You can remove the entry in the overview."))
+
+
+@actions.post("/sender/remove")
+def remove_sender() -> Response:
+    desk().filter.people.remove_senders([entry := request.form.get("entry", "")])
+    return _back(Notice(f"Removed {entry}."))
+
+
+@actions.post("/cutoffs")
+def cutoffs() -> Response:
+    """With no probability, the cutoffs are fitted again."""
+    ham, spam = (request.form.get(label, None, float) for label in (HAM, SPAM))
+    is_reset = ham is None and spam is None
+    desk().filter.set_cutoffs(ham, spam, reset=is_reset)
+    return _back(Notice("The cutoffs follow your mail again." if is_reset else "The cutoff is set, and stays there."))
+
+
+@actions.post("/file")
+def file() -> Response:
+    if not (upload := request.files.get("message")):
+        raise InputError("choose a file first")
+    with tempfile.TemporaryDirectory(prefix="spamnb-review-") as folder:
+        upload.save(path := os.path.join(folder, "message"))
+        case = reviewing.in_file(desk().filter, path, str(upload.filename)[:200])
+    return redirect(url_for("pages.why", name=DROPPED + desk().files.add(case)), 303)

@@ -1,0 +1,120 @@
+"""The four views. None of them changes anything."""
+
+from flask import Blueprint, render_template, request
+
+from spamnb.filtering import explaining, overview, reviewing
+from spamnb.filtering.senders import ALLOW, BLOCK
+from spamnb.filtering.verdict_log import Query
+from spamnb.frontends.review import charts
+from spamnb.frontends.review.desk import desk
+from spamnb.labels import HAM, SPAM, UNSURE
+
+PAGE_SIZE = 50
+_STRONGEST = 8
+_SCORES_SHOWN = 5000  # of each class
+_RUNS_SHOWN = 20
+
+pages = Blueprint("pages", __name__)
+
+
+def _page() -> int:
+    return max(1, min(request.args.get("page", 1, int), 10**6))
+
+
+def _users() -> list[str]:
+    """Those whom the page could be turned to."""
+    whole = desk().whole
+    if whole.user or whole.location.is_absent:
+        return []
+    return sorted({*whole.verdict_log().file.distinct("user"), *(each.name for each in whole.people.users())})
+
+
+@pages.get("/")
+def review() -> str:
+    log, asked = desk().filter.verdict_log(), request.args
+    shown, words = asked.get("show", ""), asked.get("words", "")[:200]
+    query = Query(
+        account=asked.get("account") or None,
+        verdict=shown if shown in (HAM, UNSURE, SPAM) else None,
+        words=words,
+        is_for_review=shown != "all" and not words.strip(),
+    )
+    entries = log.entries(query, PAGE_SIZE + 1, (_page() - 1) * PAGE_SIZE)
+    return render_template(
+        "review.html",
+        entries=entries[:PAGE_SIZE],
+        page=_page(),
+        has_more=len(entries) > PAGE_SIZE,
+        is_log_empty=not (entries or log.entries(Query(), 1)),
+        is_untrained=not entries and not desk().filter.status().is_trained,
+        accounts=[
+            name for name in log.file.distinct("account") if log.entries(Query(account=name, is_for_review=True), 1)
+        ],
+        users=_users(),
+    )
+
+
+@pages.get("/why")
+def why() -> str:
+    if not (name := request.args.get("name")):
+        return render_template("drop.html", is_untrained=not desk().filter.status().is_trained)
+    case = desk().case(name)
+    spam_filter = desk().whole.for_user(case.user)
+    explanation = spam_filter.explain_item(case.mail)
+    towards_spam, towards_ham = explaining.strongest(explanation, _STRONGEST)
+    origins = explaining.by_origin(explanation)
+    return render_template(
+        "why.html",
+        name=name,
+        case=case,
+        result=explanation.result,
+        rules=explaining.RULES,
+        scale=charts.Scale.around(cutoffs := spam_filter.status().cutoffs, explanation.result.score),
+        cutoffs=cutoffs,
+        origins=origins if explanation.pulls else [],
+        is_layered=explanation.shared_pulls is not None,
+        longest=max(1, *(abs(each.pull) for each in origins)),
+        sides={"Towards spam": towards_spam, "Towards real mail": towards_ham},
+        described=explaining.described,
+    )
+
+
+@pages.get("/misfiled")
+def misfiled() -> str:
+    spam_filter, start = desk().filter, (_page() - 1) * PAGE_SIZE
+    status = spam_filter.status()
+    found = spam_filter.misfiled() if status.format else []
+    return render_template(
+        "misfiled.html",
+        rows=[(each, reviewing.named(spam_filter, each.id)) for each in found[start : start + PAGE_SIZE]],
+        page=_page(),
+        has_more=len(found) > start + PAGE_SIZE,
+        is_untrained=not status.is_trained,
+        users=_users(),
+    )
+
+
+@pages.get("/overview")
+def look_back() -> str:
+    spam_filter = desk().filter
+    status = spam_filter.status()
+    scores = spam_filter.recent_scores(_SCORES_SHOWN) if status.format else {HAM: [], SPAM: []}
+    days, cutoffs = overview.by_day(spam_filter.verdict_log().tallies()), status.cutoffs
+    return render_template(
+        "overview.html",
+        status=status,
+        days=days,
+        busiest=max((day.ham + day.unsure + day.spam for day in days), default=0),
+        scale=(scale := charts.Scale.around(cutoffs, 0)),
+        counts={label: len(each) for label, each in scores.items()},
+        histograms={label: overview.histogram(each, scale.reach) for label, each in scores.items()},
+        options={
+            SPAM: overview.options(status.in_force, cutoffs.spam_score, scores),
+            HAM: overview.options(status.in_force, cutoffs.ham_score, scores),
+        },
+        senders=[
+            each for each in (spam_filter.people.senders() if status.format else ()) if each.kind in (ALLOW, BLOCK)
+        ],
+        runs=spam_filter.history(_RUNS_SHOWN) if status.format else [],
+        users=_users(),
+    )
