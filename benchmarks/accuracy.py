@@ -5,6 +5,7 @@ Usage: python benchmarks/accuracy.py CORPORA_DIR [--picture FILE.svg]
 
 import argparse
 import tempfile
+from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from statistics import geometric_mean
@@ -68,6 +69,12 @@ def print_verdicts(results):
         *(pooled(name, name, PROTOCOLS) for name in FILTERS),
         *(pooled(f"spamnb with {cell}", "spamnb", [cell]) for cell in ("20 ham", "20 spam")),
     )
+    ours = [each for found in results.values() for cell in PROTOCOLS for each in found["spamnb", cell]]
+    for threshold in (0.999, 0.9999, 0.99999):
+        above = Counter(each.label for each in ours if each.result.probability > threshold)
+        totals = Counter(each.label for each in ours)
+        print(f"Above {threshold}:", *(f"{above[label]:,} of {totals[label]:,} {label}." for label in ("ham", "spam")))
+    print()
     errors = (f"{summarise(found['spamnb', 'split']).calibration_error:.4f}" for found in results.values())
     corpora.print_table(("", *results), ("calibration error under split", *errors))
 

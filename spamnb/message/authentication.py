@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from spamnb.errors import InputError
@@ -149,6 +150,7 @@ def _site(host: str, owner_of: Callable[[str], str]) -> str:
     return MICROSOFT if (owner := owner_of(host)) in _MICROSOFT_DOMAINS else owner
 
 
+@lru_cache(maxsize=64)  # several readers ask about each field
 def _is_from_outside(received: str, owner_of: Callable[[str], str]) -> bool:
     client, by = _CLIENT.match(received), _BY.search(received)
     addresses = _ADDRESS.findall(received, 0, by.start() + 1 if by else len(received))

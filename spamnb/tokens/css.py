@@ -42,19 +42,20 @@ def style(block: str) -> Style:
     """Return those of a block's declarations that ``visibility`` reads."""
     declared = StyleDeclaration.parse(block.lower())
     found: tuple[list[tuple[str, str]], ...] = ([], [])
-    for name in declared.properties():
-        if name in visibility.PROPERTIES:
-            found[declared.important(name)].extend(visibility.longhands(name, declared[name][:200]))
-    return Style(*map(tuple, found))
+    for name in filter(visibility.PROPERTIES.__contains__, declared.properties()):
+        found[declared.important(name)].extend(visibility.longhands(name, declared[name][:200]))
+    return Style(tuple(found[0]), tuple(found[1]))
 
 
 def rules(sheet: str, media: str = "") -> Iterator[Rule]:
     """Yield a sheet's rules in order. One that applies on only some screens can show text, but cannot hide it."""
     conditions, selectors = [_applies(media.lower())], ""
-    for text, brace in _BLOCK_EDGE.findall(_COMMENT_OR_STRING.sub(r"\1", sheet)):
+    if "/*" in sheet or "--" in sheet:
+        sheet = _COMMENT_OR_STRING.sub(r"\1", sheet)
+    for text, brace in _BLOCK_EDGE.findall(sheet):
         if brace == "{":
             selectors = text.rpartition(";")[2].strip()
-            conditions.append(_within(conditions[-1], selectors))
+            conditions.append(_within(conditions[-1], selectors) if selectors[:1] == "@" else conditions[-1])
         elif brace and len(conditions) > 1:
             applies = conditions.pop()
             if selectors and applies is not False and not selectors.startswith("@"):
@@ -62,23 +63,26 @@ def rules(sheet: str, media: str = "") -> Iterator[Rule]:
             selectors = ""
 
 
-def _rules_of(selectors: str, block: str, is_certain: bool) -> Iterator[Rule]:
+@lru_cache(maxsize=1024)  # the same few templates lie under much of the mail
+def _rules_of(selectors: str, block: str, is_certain: bool) -> tuple[Rule, ...]:
     found = style(block) if is_certain else Style(*map(visibility.only_showing, style(block)))
+    kept = []
     for selector in map(str.strip, _SELECTOR.findall(selectors) if any(found) else ()):
         if len(selector) <= _LONGEST_SELECTOR and not _NOT_AT_REST.search(selector):
-            simple = _SIMPLE_SELECTOR.findall(selector)
-            ids, classes, types = (sum(bool(each[at]) for each in simple) for at in range(3))
-            yield Rule((ids, classes, types), selector, found)
+            kinds = [each.lastindex for each in _SIMPLE_SELECTOR.finditer(selector)]
+            kept.append(Rule((kinds.count(1), kinds.count(2), kinds.count(3)), selector, found))
+    return tuple(kept)
 
 
 def _within(outer: bool | None, prelude: str) -> bool | None:
-    if not prelude.startswith("@") or outer is False:
+    if outer is False:
         return outer
     keyword, condition = re.findall(r"(?s)@([\w-]*)(.*)", prelude.lower())[0]
     inner = _applies(condition) if keyword == "media" else None if keyword in ("supports", "layer") else False
     return inner and outer
 
 
+@lru_cache(maxsize=256)
 def _applies(media: str) -> bool | None:
     """Whether a list of media queries holds on every screen. None if it holds on some, or if that cannot be told."""
     results = set()

@@ -29,8 +29,10 @@ _DEFAULTS: dict[str, Declarations] = {
 }
 _GROWS_TO_FIT = {"table", "tr", "td", "th"}
 _OUTLOOK_ONLY = re.compile(r"\[if\s(?![^\]]*!\s*\(?\s*mso)[^\]]{0,100}\]>(.*)", re.I | re.S)
+_WORD_LISTS = {"class", "rel", "rev", "headers", "accesskey"}
 _LONGEST_VALUE = 12
 _LINK_TEXT_PIECES = 20
+_DEEP = ">".join("*" * 100)
 # Work is counted in elements visited. Honest mail has fewer than one for every ten characters.
 _FREE_WORK, _CHARACTERS_PER_WORK, _MOST_WORK = 500, 6, 150_000
 _ATTRIBUTE_CHARACTERS_PER_WORK, _MATCHES_PER_WORK = 100, 400
@@ -43,7 +45,7 @@ class _OverBudget(Exception):
 class _Tag(NamedTuple):
     """What one start tag says, wherever it stands."""
 
-    markup: tuple[str, ...]
+    markup: dict[str, None]
     presentation: Declarations
     style: css.Style
     work: int
@@ -67,6 +69,7 @@ class Page:
         """HTML in comments, which only Outlook shows."""
         self.is_over_budget = False
         """If so, nothing was taken to be hidden."""
+        self._looks: dict[object, tuple[Look, int]] = {}
         self._work_left = min(_FREE_WORK + len(html) / _CHARACTERS_PER_WORK, _MOST_WORK)
         document = turbohtml.parse(html, positions=False)
         try:
@@ -93,9 +96,12 @@ class Page:
             return matched
         # The parser copies a formatting tag into each paragraph that it is left open over, attributes and all.
         for element in document.select("a,b,big,code,em,font,i,nobr,s,small,strike,strong,tt,u"):
-            self._spend(len(str(element.attrs)) // (10 * _ATTRIBUTE_CHARACTERS_PER_WORK))
+            self._spend(
+                sum([len(key) + len(element.attr(key) or "") for key in element.attrs])
+                // (10 * _ATTRIBUTE_CHARACTERS_PER_WORK)
+            )
         search = (len(document.select("*")) + size / 200) / _MATCHES_PER_WORK
-        is_deep = document.select_one(">".join("*" * 100)) is not None
+        is_deep = document.select_one(_DEEP) is not None
         for rule in sorted(rules, key=lambda rule: rule.specificity):
             self._spend(search * (100 if is_deep else 1))
             try:
@@ -149,38 +155,42 @@ class Page:
     def _enter(self, element: Element, name: str, parent: Look, rules: list[css.Style] | None) -> Look:
         if name in _NEVER_SHOWN:
             return REMOVED
-        markup, presentation, style, work = _tag(name, element.attrs)
+        attributes: Any = element.attrs
+        pairs = tuple([(key, element.attr(key) or "") for key in attributes]) if attributes else ()
+        situation = name, pairs, parent, rules and tuple(map(id, rules))
+        if (known := self._looks.get(situation)) is None:  # most tags repeat one before them
+            tag = _read_tag(name, pairs)
+            known = self._looks[situation] = _look(name, tag, parent, rules or []), tag.work
+            if known[0] is not REMOVED:
+                self.markup.update(tag.markup)
+        look, work = known
         self._spend(work)
-        if rules:  # the cascade, from its weakest origin to its strongest
-            styles = [*rules, style]
-            declarations = (
-                *presentation,
-                *(d for each in styles for d in each.normal),
-                *(d for each in styles for d in each.important),
-            )
-        else:
-            declarations = presentation + style.normal + style.important
-        if name in _GROWS_TO_FIT and declarations:
-            declarations += (("overflow", "visible"),)
-        look = visibility.styled(parent, name not in _BREAKS_WORDS, declarations) if declarations else parent
         if look is REMOVED:
             self.hidden_characters += len("".join(element.stripped_strings))
-            return look
-        self.markup.update(dict.fromkeys(markup))
-        if name == "img":
+        elif name == "img":
             self.images.append(element.attr("src") or "")
         return look
 
 
-def _tag(name: str, attributes: Any) -> _Tag:
-    pairs = tuple([(key, value if type(value) is str else " ".join(value)) for key, value in attributes.items()])
-    return _read_tag(name, pairs)
+def _look(name: str, tag: _Tag, parent: Look, rules: list[css.Style]) -> Look:
+    """The cascade, from its weakest origin to its strongest."""
+    normal = important = Declarations()
+    if rules:
+        normal = tuple([declaration for each in rules for declaration in each.normal])
+        important = tuple([declaration for each in rules for declaration in each.important])
+    declarations = tag.presentation + normal + tag.style.normal + important + tag.style.important
+    if name in _GROWS_TO_FIT and declarations:
+        declarations += (("overflow", "visible"),)
+    return visibility.styled(parent, name not in _BREAKS_WORDS, declarations) if declarations else parent
 
 
 @lru_cache(maxsize=4096)
 def _read_tag(name: str, pairs: tuple[tuple[str, str], ...]) -> _Tag:
     attributes = dict(pairs)
-    markup = (name, *[f"{key}={value}" if len(value) <= _LONGEST_VALUE else f"{key}=" for key, value in pairs])
+    markup: dict[str, None] = {name: None}
+    for key, value in pairs:
+        value = " ".join(value.split()) if key in _WORD_LISTS else value
+        markup[f"{key}={value}" if len(value) <= _LONGEST_VALUE else f"{key}="] = None
     work = 1 + len(pairs) // 10 + sum(map(len, attributes.values())) // _ATTRIBUTE_CHARACTERS_PER_WORK
     return _Tag(markup, tuple(_presentation(name, attributes)), css.style(attributes.get("style", "")), work)
 

@@ -14,7 +14,7 @@ from spamnb.tokens import domains, words
 _HOST = re.compile(r"[\w.-]{1,253}")
 _SIGNING_DOMAIN = re.compile(r"(?:^|;)\s*d\s*=\s*([\w.-]+)")
 _METHODS = {"spf", "dkim", "dmarc", "arc", "compauth", "iprev"}
-_NOT_A_WORD = re.compile(r"(?:https?://|www\.)\S+|[ .&'-]")
+_LINK = re.compile(r"(?:https?://|www\.)\S+")
 _NAME_WORD = re.compile(r"[a-z0-9]{3,}")
 _COMPARED_WITH_FROM = ("return-path", "reply-to", "sender", "message-id", "to", "list-unsubscribe")
 
@@ -33,7 +33,7 @@ def sender_tokens(message: Message, link_domains: set[str], text: str) -> Iterat
         return
     yield from _address_tokens(mailbox, host, home)
     # A firm's mail names the firm, and a phisher's names another.
-    mentions = "".join(_NOT_A_WORD.split(text[:20_000])).count(home.partition(".")[0].replace("-", "") or home)
+    mentions = _mentions(home.partition(".")[0].replace("-", "") or home, text[:20_000])
     yield f"origin:named-in-text-{min(mentions, 2)}"
     if link_domains:
         share = "agree" if link_domains == {home} else "partly-agree" if home in link_domains else "differ"
@@ -48,6 +48,15 @@ def sender_tokens(message: Message, link_domains: set[str], text: str) -> Iterat
         signers = map(domains.registered, _SIGNING_DOMAIN.findall(signatures.lower()))
         yield f"from-domain:dkim-{'agrees' if home in signers else 'differs'}"
     yield f"from-domain:{_display_name_agreement(words.undisguised(message.header('from')).lower(), home)}"
+
+
+def _mentions(name: str, text: str) -> int:
+    """Outside links, and however it is spaced or punctuated."""
+
+    def count(within: str) -> int:
+        return within.encode("utf-8", "replace").translate(None, b" .&'-").count(name.encode("utf-8", "replace"))
+
+    return count(text) and count(_LINK.sub("", text))
 
 
 def _route_tokens(message: Message, home: str) -> Iterator[str]:

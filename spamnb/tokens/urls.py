@@ -39,7 +39,7 @@ def destination(link: str) -> Url | None:
     """
     url = _parsed(link)
     for _ in range(_MOST_REWRITINGS):
-        if url is None or (inner := _parsed(_target(url))) is None:
+        if url is None or not (target := _target(url)) or (inner := _parsed(target)) is None:
             break
         url = inner._replace(is_redirected=url.is_redirected or "google." in url.host)
     return url

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
-from itertools import filterfalse, groupby, pairwise
+from functools import cache, lru_cache
+from itertools import groupby, pairwise
 
 # Punctuation is a word too. How a text is punctuated, and next to what, tells more than any other token tried.
 _ASCII_WORD = re.compile(r"[0-9A-Z_a-z]{1,30}|[!-/:-@\[-^`{-~]{1,3}")
@@ -22,6 +22,7 @@ _OVERLAYS = "\u0300-\u036f\u0488\u0489\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\uf
 _TONES = set("\u0300\u0301\u0304\u0323")  # Yoruba and others stack these on letters that Unicode has no one code for
 _LATIN = "a-zA-Z\u00c0-\u024f\u1e00-\u1eff"
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_ASCII = bytes(range(128))
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0dff"  # vowel signs and accents, which \w leaves out
 
 
@@ -53,13 +54,22 @@ def undisguised(text: str) -> str:
     if text.isascii():
         return text
     patterns = _patterns()
-    text = patterns.invisible.sub("", text).replace("’", "'")
+    for character in set(patterns.invisible.findall(_beyond_ascii(text))):
+        text = text.replace(character, "")
+    text = text.replace("’", "'")
     # Normalising is quadratic in a run of accents, so it is given the text in pieces.
     text = "".join(unicodedata.normalize("NFKC", text[at : at + 2000]) for at in range(0, len(text), 2000))
-    text = patterns.fancy.sub(lambda letter: _FANCY_LETTERS[ord(letter[0])], text)
-    if patterns.marked.search(text):
+    rare = _beyond_ascii(text)
+    if patterns.fancy.search(rare):
+        text = text.translate(_FANCY_LETTERS)
+    if patterns.marked.search(rare) and patterns.marked.search(text):
         text = re.sub(f"[{_LATIN}0-9][{_LATIN}0-9{_OVERLAYS}]*", _unmarked, re.sub(f"(?<= )[{_OVERLAYS}]+", "", text))
-    return patterns.letters.sub(_latinised, text) if patterns.greek_or_cyrillic.search(text) else text
+    return patterns.letters.sub(_latinised, text) if patterns.greek_or_cyrillic.search(rare) else text
+
+
+def _beyond_ascii(text: str) -> str:
+    """Searching these few characters first spares most searches of the whole text."""
+    return text.encode("utf-8", "surrogatepass").translate(None, _ASCII).decode("utf-8", "surrogatepass")
 
 
 def _unmarked(match: re.Match[str]) -> str:
@@ -91,7 +101,13 @@ def split(text: str) -> list[str]:
     if text.isascii():
         return _ASCII_WORD.findall(text)
     patterns = _patterns()
-    return patterns.word.findall(patterns.unspaced.sub(lambda run: f" {' '.join(run[0])} ", text))
+    if _has_unspaced(text):
+        text = patterns.unspaced.sub(lambda run: f" {' '.join(run[0])} ", text)
+    return patterns.word.findall(text)
+
+
+def _has_unspaced(text: str) -> bool:
+    return not text.isascii() and _patterns().unspaced.search(_beyond_ascii(text)) is not None
 
 
 def pairs(words: Sequence[str]) -> Iterator[str]:
@@ -100,7 +116,7 @@ def pairs(words: Sequence[str]) -> Iterator[str]:
     >>> list(pairs(["free", "发", "票"]))
     ['free 发', '发票']
     """
-    if max("".join(filterfalse(str.isascii, words)), default="") < _UNSPACED[0]:
+    if not _has_unspaced("".join(words)):
         return map(" ".join, pairwise(words))
     is_unspaced = _patterns().unspaced.fullmatch
     return (one + two if is_unspaced(one + two) else f"{one} {two}" for one, two in pairwise(words))
@@ -108,7 +124,7 @@ def pairs(words: Sequence[str]) -> Iterator[str]:
 
 def short_phrases(text: str) -> list[str]:
     """Whole runs of a script without spaces, where they are short enough to be met again."""
-    return [] if text.isascii() else [run for run in _patterns().unspaced.findall(text) if len(run) <= 8]
+    return [run for run in _patterns().unspaced.findall(text) if len(run) <= 8] if _has_unspaced(text) else []
 
 
 def tagged(origin: str, words: Iterable[str]) -> list[str]:
@@ -121,6 +137,7 @@ def number_shapes(words: Iterable[str]) -> list[str]:
     return ["9" * len(word) for word in filter(str.isdigit, words)]
 
 
+@lru_cache(maxsize=1024)
 def shape(text: str) -> str:
     """Letters and digits replaced by their kind. One program makes identifiers of one shape.
 

@@ -1,0 +1,87 @@
+"""What a thousand users cost a server, on each database. Each has learned 100 messages of the spamassassin corpus.
+
+Usage: python benchmarks/users.py CORPORA_DIR [USERS]
+It starts the tests' own PostgreSQL, so it needs the test extra.
+"""
+
+import os
+import random
+import socket
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+import corpora
+from spamnb import SpamFilter
+from spamnb.evaluation import protocols
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+from tests.support import postgresql
+
+OWN_MESSAGES = 100
+
+
+def seconds(work, *arguments):
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start
+
+
+def fill(corpus, users, db):
+    [(shared, others)] = protocols.rounds("split", corpora.samples(corpus))
+    pool, chance = [sample.message for sample in others[::2]], random.Random(0)
+    with SpamFilter(db, scratch=True) as spam_filter:
+        spam_filter.train_tokenized([sample.message for sample in shared], "shared")
+        for user in range(users):
+            spam_filter.for_user(f"user{user}").train_tokenized(chance.sample(pool, OWN_MESSAGES), "own")
+
+
+def ask(path, raw, user=None):
+    with socket.socket(socket.AF_UNIX) as client:
+        client.connect(str(path))
+        name = b"User: user%d\r\n" % user if user is not None else b""
+        client.sendall(b"CHECK SPAMC/1.5\r\n%sContent-length: %d\r\n\r\n%s" % (name, len(raw), raw))
+        assert b"EX_OK" in client.recv(1000)
+
+
+def measure(db, users, unseen, scratch):
+    """Two servers are asked in turn about mail that nobody has learned, one of them for each user in rotation."""
+    spamnb, plain, personal = [corpora.SPAMNB, "--db", db], scratch / "plain", scratch / "personal"
+    with corpora.serving(spamnb, plain), corpora.serving(spamnb, personal, "--per-user") as server:
+        pairs = [
+            (seconds(ask, plain, raw), seconds(ask, personal, raw, at % users)) for at, (raw, _) in enumerate(unseen)
+        ]
+        megabytes = corpora.worker_megabytes(server)
+    steps = []
+    with SpamFilter.open(db) as shared:
+        for at, (raw, label) in enumerate(unseen[::15]):
+            with SpamFilter.open(db, read_only=True, user=f"user{at % users}") as uncached:
+                steps.append(
+                    (seconds(uncached.classify, raw), seconds(shared.for_user(uncached.user).learn, raw, label))
+                )
+    cells = []
+    for timings in (pairs, steps):
+        first, second = (1000 * median(side) for side in zip(*timings, strict=True))
+        cells += [f"{first:.1f}", f"{second:.1f}", f"{second / first:.2f}"]
+    return *cells, f"{megabytes:.0f}"
+
+
+def main(folder, users="1000"):
+    with tempfile.TemporaryDirectory() as scratch, postgresql.running() as server:
+        os.chmod(scratch, 0o755)
+        corpus = corpora.unpacked(folder, scratch, ["spamassassin"]) / "spamassassin"
+        stores = {"SQLite": f"{scratch}/spamnb.db", "PostgreSQL": server.new_database()}
+        with ProcessPoolExecutor() as pool:
+            list(pool.map(partial(fill, corpus, int(users)), stores.values()))
+        unseen = [(path.read_bytes(), label) for label, path in corpora.index(corpus)[3::4]]
+        header = "store", "no user, ms", "a user, ms", "ratio", "uncached, ms", "learn, ms", "ratio", "worker, MB"
+        rows = [(name, *measure(db, int(users), unseen, Path(scratch))) for name, db in stores.items()]
+        corpora.print_table(header, *rows)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
