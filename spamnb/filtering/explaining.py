@@ -1,5 +1,6 @@
 """An explanation in a user's words: the pull of each origin, and what a token means."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -43,6 +44,21 @@ _TAGS = {
     "limit": ("structure", "it reaches the limit on {}"),
 }
 
+# What is worked out about the sender, where the token's own words would not do.
+_FACTS = {
+    r"origin:(domain|mailbox)-shape-(.*)": r"a sender's \1 shaped like \2",
+    r"origin:domain-length-(\d+)": r"a sender's domain of about \1 letters",
+    r"origin:mailbox-length-(\d+)": r"a sender's mailbox of under \1 letters",
+    r"origin:suffix-(.*)": r"a sender's domain ending in .\1",
+    r"origin:named-in-text-0": "the text never names the sender's domain",
+    r"origin:named-in-text-\d": "the text names the sender's domain",
+    r"origin:client-of-(.*)": r"handed over by a server of \1",
+    r"origin:(\w+=\w+)-aligned": r"\1 for the sender's own domain",
+    r"origin:(\w+=\w+)-unaligned": r"\1 for another domain than the sender's",
+    r"from-domain:(.*)-(?<!partly-)agrees?": r"the sender's domain agrees with the \1",
+    r"from-domain:(.*)-differs?": r"the sender's domain differs from the \1",
+}
+
 
 class OriginPull(NamedTuple):
     origin: str
@@ -63,6 +79,9 @@ def described(token: str) -> tuple[str, str]:
         return "text", "the discount for judging by one passage, or by text that is not shown"
     if not (colon and tag[-1:].isalnum()):
         return "text", f'"{token}" in the text'
+    for pattern, words in _FACTS.items():
+        if fact := re.fullmatch(pattern, token):
+            return "sender", fact.expand(words)
     if tag in _TAGS:
         return _TAGS[tag][0], _TAGS[tag][1].format(rest, words=rest.replace("-", " "))
     tag, _, rest = rest.rpartition(":") if tag == "field" else (tag, "", rest)

@@ -1,7 +1,6 @@
 """The classifier: score, explain, learn, unlearn and replay."""
 
 import math
-import sys
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
@@ -18,8 +17,7 @@ if TYPE_CHECKING:
 
 _MOST_CACHED_TERMS = 500_000
 _SHARE_WORTH_A_TABLE = 0.1  # of the vocabulary: a run that has scored this many tokens will probably score many more
-# In tokens, at 40 bytes each in every process. A table needs hashes of 64 bits.
-_LARGEST_TABLE = 4_000_000 if sys.hash_info.width >= 64 else 0
+_LARGEST_TABLE = 2_000_000  # tokens, at about 150 bytes each in every process
 
 
 class Example(NamedTuple):
