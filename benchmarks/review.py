@@ -24,6 +24,7 @@ VIEWS = (
     "?show=spam",
     "?show=all",
     "?user=user3",
+    "?user=nobody",
     "?account=account1",
     "?words=order+7",
     "?words=order",

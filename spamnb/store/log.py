@@ -38,6 +38,8 @@ CREATE TABLE IF NOT EXISTS tallies (
 CREATE INDEX IF NOT EXISTS by_rank ON entries (rank, id DESC);
 CREATE INDEX IF NOT EXISTS by_user ON entries (user, rank, id DESC);
 CREATE INDEX IF NOT EXISTS by_account ON entries (account, rank, id DESC);
+CREATE INDEX IF NOT EXISTS by_both ON entries (user, account, rank, id DESC);
+CREATE INDEX IF NOT EXISTS by_user_and_age ON entries (user);
 CREATE INDEX IF NOT EXISTS by_digest ON entries (digest);
 CREATE TRIGGER IF NOT EXISTS added AFTER INSERT ON entries BEGIN {_ADD} END;
 CREATE TRIGGER IF NOT EXISTS labelled AFTER UPDATE ON entries BEGIN {_TAKE} {_ADD} END;
@@ -190,10 +192,11 @@ class Log:
     def entries(self, query: Query, most: int, skipped: int = 0) -> list[Entry]:
         conditions: dict[str, Sequence[object]] = {"+time >= ?": [query.since]}
         # A plus sign keeps SQLite from an index, where the search for a word is the shorter way.
-        plus = "+" * (bool(query.words.strip()) or not query.is_for_review)
+        has_words = bool(query.words.strip())
+        plus = "+" * (has_words or not query.is_for_review)
         for name in ("user", "account", "verdict"):
             if (value := getattr(query, name)) is not None:
-                conditions[f"{plus}{name} = ?"] = [value]
+                conditions[f"{plus * (has_words or name != 'user')}{name} = ?"] = [value]
         if query.is_for_review:
             conditions[f"{plus}rank BETWEEN ? AND ?"] = _RANKS.get(query.verdict or "", (0, 3))
         if query.sender:
@@ -219,13 +222,16 @@ class Log:
         query = "SELECT day, verdict, label, score, sum(count) FROM tallies WHERE day >= ? AND user = coalesce(?, user)"
         return [Tally(*row) for row in self._rows(f"{query} AND count > 0 GROUP BY 1, 2, 3, 4", [since // 86400, user])]
 
-    def distinct(self, column: str) -> list[str]:
+    def distinct(self, column: str, user: str | None = None) -> list[str]:
         """Return the users or the accounts that have entries, hopping through the index from each to the next."""
-        following = f"SELECT min({column}) FROM entries WHERE {column} >"
+        following = f"SELECT min({column}) FROM entries WHERE {'' if user is None else 'user = ?1 AND'} {column} >"
         query = (
             f"WITH RECURSIVE found(name) AS ({following} '' UNION SELECT ({following} name) FROM found WHERE name > '')"
         )
-        return [name for (name,) in self._rows(f"{query} SELECT name FROM found WHERE name > ''")]
+        return [
+            name
+            for (name,) in self._rows(f"{query} SELECT name FROM found WHERE name > ''", [user] * (user is not None))
+        ]
 
     def set_labels(self, labels: Iterable[tuple[str, str | None]], user: str | None) -> None:
         """Note what messages, by digest, have been learned as. ``user`` keeps that to one user's entries."""

@@ -47,9 +47,7 @@ def review() -> str:
         has_more=len(entries) > PAGE_SIZE,
         is_log_empty=not (entries or log.entries(Query(), 1)),
         is_untrained=not entries and not desk().filter.status().is_trained,
-        accounts=[
-            name for name in log.file.distinct("account") if log.entries(Query(account=name, is_for_review=True), 1)
-        ],
+        accounts=log.file.distinct("account", log.user),
         users=_users(),
     )
 
