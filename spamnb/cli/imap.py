@@ -16,10 +16,11 @@ from spamnb.cli.inputs import Decorated, Skips, jobs_option
 from spamnb.cli.learning import say_report, undo_command
 from spamnb.cli.output import counted, progress, say, say_table, warn
 from spamnb.cli.target import Target
-from spamnb.errors import InputError, SpamnbError, describe
+from spamnb.errors import InputError, SpamnbError, StoreError, describe
 from spamnb.filtering.accounts import moving, sweeping
 from spamnb.filtering.accounts.account import Account
 from spamnb.filtering.accounts.learning import Learner
+from spamnb.filtering.accounts.mailbox import Interrupted
 from spamnb.filtering.accounts.sweeping import Judged, Rules, Sweep
 from spamnb.filtering.spam_filter import SpamFilter
 from spamnb.frontends.imap import watching
@@ -219,7 +220,11 @@ def watch(target: Target, /, profiles: list[Profile], interval: float, yes: bool
       spamnb imap watch
     """
     with target.filter() as spam_filter:
-        _require_trained(spam_filter, profiles)
+        try:
+            _require_trained(spam_filter, profiles)
+        except StoreError:
+            if spam_filter.location.path:  # a database server may yet come up
+                raise
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     rules, printing = Rules(**chosen, takes_backlog=yes), threading.Lock()
 
@@ -231,6 +236,8 @@ def watch(target: Target, /, profiles: list[Profile], interval: float, yes: bool
         name, login, named = f"{profile.name}: " * bool(profile.name), profile.login(ask), set[str]()
 
         def sweep_once(account: Account) -> None:
+            if not profile.filter_of(own_filter).status().is_trained:
+                raise Interrupted("this account's layer lacks ham or spam; run 'spamnb imap train'")
             done = sweeping.sweep(account, rules, lambda _: yes, lambda _: None)
             with printing:
                 for line in _lines(profile, account, done, is_quiet=True):
@@ -248,7 +255,7 @@ def watch(target: Target, /, profiles: list[Profile], interval: float, yes: bool
             own_filter.note_account_error(profile.key, trouble)
 
         with target.filter() as own_filter:  # a connection to the store is for one thread
-            watching.watch(lambda: profile.opened(own_filter, login), sweep_once, interval, report)
+            watching.watch(lambda: profile.opened(own_filter, login), sweep_once, interval, report, bool(profile.name))
 
     for profile in profiles:
         profile.login()  # a missing extra is one error

@@ -2,9 +2,13 @@
 
 import click
 
-from spamnb.cli.output import log_to_standard_error
+from spamnb.cli.imap_login import password_prompt
+from spamnb.cli.output import log_to_standard_error, warn
 from spamnb.cli.target import Target
-from spamnb.errors import require_extra
+from spamnb.errors import SpamnbError, describe, require_extra
+from spamnb.filtering.spam_filter import SpamFilter
+from spamnb.frontends.imap import saved
+from spamnb.frontends.imap.login import Login
 
 
 @click.command()
@@ -28,8 +32,22 @@ def review(target: Target, port: int, no_browser: bool) -> None:
     log_to_standard_error()
     with target.filter() as spam_filter:
         spam_filter.status()  # a store that cannot be used is an error here, and not on every page
-        with serving.listening(spam_filter, port) as page:
+        with serving.listening(spam_filter, port, _logins(spam_filter)) as page:
             print(f"The review page is at {page.address}", flush=True)
             if not no_browser:
                 page.open_in_browser()
             page.run()
+
+
+def _logins(spam_filter: SpamFilter) -> dict[saved.Profile, Login]:
+    """The page cannot ask for a password, so any that no keyring or command gives is asked for now."""
+    log, logins = spam_filter.verdict_log(), {}
+    for profile in saved.load().values():
+        is_shown = not log.user or profile.filter_of(spam_filter).verdict_log().user == log.user
+        if profile.log and is_shown and not (profile.password_command or profile.token_command):
+            try:
+                (login := profile.login(password_prompt())).secret()
+                logins[profile] = login
+            except SpamnbError as error:
+                warn(f"the page will not be able to move mail: {describe(error)}")
+    return logins

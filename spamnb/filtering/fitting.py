@@ -185,8 +185,9 @@ def _calibrated(ledger: Ledger, state: State, window: int | None) -> State:
     totals, is_personal = layers.in_force(ledger, state).totals, ledger.layer is not None
     if not (totals.has_both_classes and state.totals.messages):
         return state._replace(is_calibrated=False)
+    # A layer often holds nothing but corrections, and judged by its mistakes alone the filter would seem worthless.
     # Sorted, so that the sums come out the same whatever the order of learning.
-    ham_scores, spam_scores = (sorted(ledger.recent_scores(label, window)) for label in (HAM, SPAM))
+    ham_scores, spam_scores = (sorted(ledger.recent_scores(label, window, not is_personal)) for label in (HAM, SPAM))
     return state._replace(
         calibration=calibrate(
             ham_scores, spam_scores, totals.ham, totals.spam, state.totals.ham if is_personal else None

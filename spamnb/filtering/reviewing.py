@@ -93,6 +93,9 @@ def decide(spam_filter: SpamFilter, cases: Sequence[Case], label: str, accounts:
         decision.runs += [(user, report.run)] if report.run else []
     entries = [case.entry for case in cases if case.entry]
     decision.moved, decision.troubles = _refile(entries, accounts, label == SPAM, is_decided=True)
+    if decision.troubles:  # mail that may lie in the wrong folder stays on the list, to be tried again
+        for entry in (entry for entry in entries if entry.account and entry not in decision.moved):
+            spam_filter.verdict_log().file.set_labels([(entry.digest, None)], entry.user)
     return decision
 
 

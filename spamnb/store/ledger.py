@@ -116,11 +116,12 @@ class Ledger(Snapshot):
         for batch in batches(fits.items(), 5000):
             self._execute(statement, [dict(zip(names, (key, *fit), strict=True)) for key, fit in batch])
 
-    def recent_scores(self, label: str, most: int | None) -> list[float]:
+    def recent_scores(self, label: str, most: int | None, with_corrections: bool = True) -> list[float]:
         """The out-of-sample scores of the latest messages that are not doubted."""
         columns = self._messages.c
         query = self.scope.select(self._messages, columns.score).where(columns.label == label)
         query = query.where(columns.score.is_not(None), ~columns.is_doubted)
+        query = query if with_corrections else query.where(~columns.is_correction)
         return list(
             self._execute(query.order_by(columns.learned_at.desc(), columns.digest.desc()).limit(most)).scalars()
         )

@@ -125,8 +125,12 @@ class Log:
         try:
             if not os.path.exists(self.path):
                 self.prepare()
-            with self._connection(_DELIVERY_PATIENCE_SECONDS, is_writing=True) as connection:
+            is_sweep = bool(records[0][0].account)  # which nothing waits for, and which may be tried again
+            with self._connection(_PATIENCE_SECONDS if is_sweep else _DELIVERY_PATIENCE_SECONDS, True) as connection:
                 for entry, content in records:
+                    repeat = "SELECT 1 FROM entries WHERE digest = ? AND +account = ? AND verdict = ?"
+                    if is_sweep and connection.execute(repeat, (entry.digest, entry.account, entry.verdict)).fetchone():
+                        continue
                     marks = ", ?" * (len(entry) - 1)
                     number = connection.execute(
                         f"INSERT INTO entries ({_COLUMNS}) VALUES (NULL{marks})", entry[1:]

@@ -214,3 +214,10 @@ def test_a_user_who_may_only_read_the_store_writes_the_log(open_folder, open_scr
     as_user(guest, HOOK, "--log")
     assert b"log:1" in as_user(owner, SPAMNB, "log")
     assert not any(path.stat().st_mode & 0o007 for path in open_folder.rglob("*"))
+
+
+def test_a_layer_of_mistakes_alone_does_not_blunt_the_filter(trained):
+    with SpamFilter.open(user="bo") as bo:
+        bo.learn(mail.SPAM, "ham")
+        bo.learn(mail.HAM, "spam")
+        assert bo.cutoffs().spam_score < 6

@@ -255,3 +255,32 @@ def test_a_month_with_two_accounts(trained, open_folder, monkeypatch, tmp_path):
     for user, labelled in labels.items():
         with SpamFilter.open(trained, user=user) as spam_filter:
             assert {spam_filter.learn(raw, label) for raw, label in labelled} == {"known"}
+
+
+def test_marks_that_a_program_may_have_set_overrule_nobody(trained, mailbox):
+    mailbox.put("INBOX", SPAM)
+    mailbox.put("INBOX", mail.copy_of(SPAM, 1), flags=[b"$NotJunk"])
+    mailbox.run("sweep")
+    mailbox.client.select_folder("Junk")
+    mailbox.client.add_flags(mailbox.client.search(), [b"$Junk"])
+    for command in ("undo", "sweep", "train"):
+        mailbox.run(command)
+    assert (learned(), mailbox["Junk"]) == ((20, 20), [])
+
+
+def test_a_sweep_of_everything_logs_what_it_now_junks_once(trained, mailbox):
+    mailbox.put("INBOX", HAM)
+    mailbox.run("sweep", "--log")
+    spamnb("block", "work.example")
+    mailbox.refusal("sweep", "--all", "--log", "--limit", 0)
+    mailbox.run("sweep", "--all", "--log")
+    assert [entry["verdict"] for entry in records("log")] == ["spam", "ham"]
+
+
+def test_held_mail_that_has_been_read_is_held_no_longer(trained, mailbox):
+    mailbox.put("INBOX", SPAM)
+    mailbox.refusal("sweep", "--limit", 0)
+    assert "are held" in spamnb("status").stdout
+    mailbox.mark(SPAM, SEEN)
+    mailbox.run("sweep", "--yes")
+    assert "are held" not in spamnb("status").stdout and mailbox["Junk"] == []

@@ -13,9 +13,10 @@ from playwright.sync_api import expect
 from werkzeug.test import Client
 
 from spamnb import SpamFilter
+from spamnb.cli import review
 from spamnb.frontends.review import app
 from tests.frontends.test_imap import SEEN, of_sample
-from tests.support import browser, mail, stores
+from tests.support import browser, dovecot, mail, stores
 from tests.support.mail import HAM, SPAM, UNSURE
 from tests.support.programs import SPAMNB, background, eventually, learned, records, refusal, spamnb
 
@@ -241,3 +242,17 @@ def test_the_browser_is_given_a_private_file_and_not_the_token(trained, tmp_path
 def test_a_port_in_use_is_named(trained):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "--port" in refusal("review", "--port", taken.getsockname()[1])
+
+
+def test_mail_that_could_not_be_moved_stays_listed_and_a_typed_password_moves_it(trained, mailbox, client, monkeypatch):
+    spamnb("imap", "add", "home", *mailbox.options)
+    mailbox.put("INBOX", SPAM)
+    spamnb("imap", "sweep")
+    monkeypatch.delenv("SPAMNB_IMAP_PASSWORD")
+    say = {"data": {"say": "ham log:1"}, "follow_redirects": True}
+    text = client().post("/token/decide", **say).text
+    assert "no password" in text and 'value="log:1"' in text and mailbox["Junk"] == [SPAM]
+    monkeypatch.setattr(review, "password_prompt", lambda: lambda _: dovecot.PASSWORD)
+    with SpamFilter() as spam_filter:
+        Client(app.create(spam_filter, "token", review._logins(spam_filter))).post("/token/decide", **say)
+    assert (mailbox["INBOX"], mailbox["Junk"]) == ([SPAM], [])

@@ -61,8 +61,8 @@ class Learner:
             for folder in [account.look(name) for name in dict.fromkeys([account.junk, *ham_folders])]:
                 new = [row for row in folder.messages if again or not row.is_learned or _has_new_mark(row, folder)]
                 is_unsorted = self._is_unsorted(folder) and not with_unjudged
-                unread = folder.unread - folder.marked_junk - folder.marked_not_junk if is_unsorted else set()
-                judged = [row for row in new if row.uid not in unread]
+                unread = folder.unread - folder.marked_junk if is_unsorted else set()
+                judged = [row for row in new if row.uid not in unread or _has_new_mark(row, folder)]
                 self._training.report.known += len(folder.messages) - len(new)
                 self.skipped += Counter({_UNREAD: len(new) - len(judged)})
                 self._learn(folder, judged, doubt_tags=not with_unjudged)
@@ -167,16 +167,22 @@ class Learner:
         disposition = verdict and verdict.state
         if verdict and disposition in MOVED_BY_SWEEP:
             is_half_moved = row.stage == Stage.MOVING or is_in_junk_too
-            if is_half_moved or verdict.destination == row.folder:
+            is_only_a_view = folder.name == self._account.mailbox.special_folders().get(ALL)
+            if (
+                is_half_moved
+                or verdict.destination == row.folder
+                or (is_only_a_view and disposition == Disposition.SET_ASIDE)
+            ):
                 return self._left_out(row, _OUR_OWN)
         is_rescued = disposition in _CAN_BE_RESCUED and not is_in_junk_too
-        if row.uid in folder.marked_not_junk or is_rescued:
+        was_doubted = verdict or row.uid in self._tags or row.stage == Stage.MARKED_JUNK
+        if is_rescued or (row.uid in folder.marked_not_junk and was_doubted):
             rescued = Verdict(message.copy_digest, Disposition.RESCUED, verdict and verdict.sweep, None, row.folder)
             stage = Stage.MARKED_NOT_JUNK if row.uid in folder.marked_not_junk else Stage.DONE
             return _Outcome(row._replace(stage=stage), message._replace(is_correction=True), rescued)
         if row.uid in folder.marked_junk:
             # Filters set this mark too, so it may be doubted. Clients leave it on mail that is moved out of Junk.
-            marked = None if disposition == Disposition.RESCUED else message._replace(label=SPAM)
+            marked = None if disposition in (Disposition.RESCUED, Disposition.UNDONE) else message._replace(label=SPAM)
             return _Outcome(row._replace(stage=Stage.MARKED_JUNK), marked)
         is_suspect = disposition in (Disposition.LEFT, Disposition.UNDONE) or (
             row.uid in self._tags and not disposition

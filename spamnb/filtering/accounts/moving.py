@@ -105,16 +105,24 @@ def refile(account: Account, digests: Iterable[str], to_junk: bool, is_decided: 
         disposition = Disposition.RESCUED if is_decided else Disposition.UNDONE
     with account.alone():
         settle(account)
-        earlier = account.state.verdicts(wanted).values()
-        places = {INBOX, account.junk, *(each.destination for each in earlier if each.state == Disposition.SET_ASIDE)}
+        earlier = account.state.verdicts(wanted)
+        aside = (each.destination for each in earlier.values() if each.state == Disposition.SET_ASIDE)
+        places = sorted({INBOX, account.junk, *aside} - {destination})
+        # A try that was cut short may have left a copy there already.
+        wanted -= {row.digest for row in _holding(account, destination, wanted)}
         moved: set[str] = set()
-        for folder in sorted(places - {destination}):
-            # A sweep has read whatever it judged in the inbox, so only other folders can hold it unrecognised.
-            held = account.look(folder).messages
-            held = account.with_digests(folder, (row for row in held if row.digest or row.stage == Stage.ARRIVED))
-            rows = [row for row in held if row.digest in wanted]
+        for folder in places:
+            rows = _holding(account, folder, wanted)
             account.mailbox.move(folder, [row.uid for row in rows], destination)
-            verdicts = [Verdict(str(row.digest), disposition, None, None, destination) for row in rows]
+            found = [str(row.digest) for row in rows]
+            sweeps = {digest: verdict.sweep for digest, verdict in earlier.items()}
+            verdicts = [Verdict(digest, disposition, sweeps.get(digest), None, destination) for digest in found]
             account.state.record(verdicts=verdicts, gone=rows)
-            moved.update(each.digest for each in verdicts)
+            moved.update(found)
     return moved
+
+
+def _holding(account: Account, folder: str, digests: set[str]) -> list[Seen]:
+    """A sweep has read whatever it judged, so only mail that has arrived since can be unrecognised."""
+    rows = (row for row in account.look(folder).messages if row.digest or row.stage == Stage.ARRIVED)
+    return [row for row in account.with_digests(folder, rows) if row.digest in digests]

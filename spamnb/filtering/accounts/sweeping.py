@@ -100,6 +100,7 @@ def _sweep(account: Account, rules: Rules, confirm: Callable[[int], bool], advan
     account.state.update_activity(fingerprint="")
     learned = Learner(account, advance=advance).learn_moves()
     moving.settle(account)
+    _release_read(account)
     judged = list(judge(account, rules, advance, is_logged=True))
     going = [each for each in judged if rules.moves(each)]
     if rules.flag_unsure:
@@ -113,6 +114,14 @@ def _sweep(account: Account, rules: Rules, confirm: Callable[[int], bool], advan
     }
     number = moving.move_out(account, by_destination)
     return Sweep(learned, judged, {name: len(rows) for name, rows in by_destination.items() if rows}, number)
+
+
+def _release_read(account: Account) -> None:
+    """Held mail that its owner has since read is no longer waiting to be moved."""
+    if account.state.activity().held:
+        inbox = account.look(INBOX)
+        read = [row for row in inbox.messages if row.stage == Stage.HELD and row.uid not in inbox.unread]
+        account.state.record([row._replace(stage=Stage.SUSPECT) for row in read])
 
 
 def _leave(account: Account, staying: list[Judged], stage_of_suspects: Stage) -> None:
@@ -154,8 +163,8 @@ def judge(account: Account, rules: Rules, advance: Callable[[int], None], is_log
             ):
                 yield unjudged
             else:
-                new += [judged] * is_due(row.stage)
-                yield unjudged._replace(result=judged.result)
+                yield (each := unjudged._replace(result=judged.result))
+                new += [judged] * (is_due(row.stage) or rules.moves(each))
         if account.log and is_logged:
             account.log.record(new, account.mailbox.account)
         advance(len(batch))

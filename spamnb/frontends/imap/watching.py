@@ -11,7 +11,7 @@ from spamnb.frontends.imap.login import LoginRefused, Throttled
 
 _FIRST_DELAY_SECONDS, _LONGEST_DELAY_SECONDS = 1, 300
 _REST_SECONDS = 0.5  # a burst of changes makes one sweep
-_MOST_REFUSED_TOKENS = 3  # the next may be a fresh one, but a password will be the same
+_MOST_REFUSED_TOKENS = 10  # the next may be a fresh one, but a password will be the same
 
 
 def watch(
@@ -19,19 +19,20 @@ def watch(
     sweep: Callable[[Account], None],
     interval: float,
     report: Callable[[str], None],
+    has_worked: bool,
 ) -> None:
     """Sweep one account for ever, waiting out all that time can mend. It returns only when the owner has to act.
 
-    ``report`` is told of each failure.
+    ``report`` is told of each failure. ``has_worked`` says that these settings have logged in before.
     """
-    has_swept, refusals, delay = False, 0, _FIRST_DELAY_SECONDS
+    refusals, delay = 0, _FIRST_DELAY_SECONDS
     while True:
         try:
             with connect() as account:
                 refusals = 0
                 while True:
                     sweep(account)
-                    has_swept = True
+                    has_worked = True
                     account.mailbox.wait(INBOX, interval)
                     delay = _FIRST_DELAY_SECONDS
                     time.sleep(_REST_SECONDS)
@@ -41,7 +42,7 @@ def watch(
                 may_mend = error.is_token and refusals < _MOST_REFUSED_TOKENS
             else:  # settings that have worked are right, even if a hotel's network now answers with its own certificate
                 may_mend = (
-                    has_swept or isinstance(error, Interrupted | StoreError) or not isinstance(error, SpamnbError)
+                    has_worked or isinstance(error, Interrupted | StoreError) or not isinstance(error, SpamnbError)
                 )
             if not may_mend:
                 report(f"{describe(error)} (this account is no longer watched)")

@@ -2,6 +2,7 @@
 
 import itertools
 import threading
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from typing import Generic, NamedTuple, TypeVar
 
@@ -13,6 +14,8 @@ from spamnb.filtering.accounts.account import Account
 from spamnb.filtering.reviewing import Case, Decision
 from spamnb.filtering.spam_filter import SpamFilter
 from spamnb.frontends.imap import saved
+from spamnb.frontends.imap.login import Login
+from spamnb.frontends.imap.saved import Profile
 
 DROPPED = "file:"
 _Kept = TypeVar("_Kept")
@@ -42,7 +45,8 @@ class Notice(NamedTuple):
 
 
 class Desk:
-    def __init__(self, spam_filter: SpamFilter) -> None:
+    def __init__(self, spam_filter: SpamFilter, logins: Mapping[Profile, Login]) -> None:
+        self._logins = logins
         self.whole = spam_filter
         """With the user that the command was given, if any."""
         self.notices, self.files = Recent[Notice](200), Recent[Case](5)
@@ -66,7 +70,7 @@ class Desk:
 
     def account(self, key: str) -> AbstractContextManager[Account] | None:
         profile = next((each for each in saved.load().values() if each.key == key), None)
-        return profile.opened(self.whole, profile.login()) if profile else None
+        return profile.opened(self.whole, self._logins.get(profile) or profile.login()) if profile else None
 
 
 def desk() -> Desk:
