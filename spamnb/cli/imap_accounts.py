@@ -129,7 +129,8 @@ def list_accounts(as_json: bool) -> None:
 
 @imap.command()
 @click.argument("name")
-def remove(name: str) -> None:
+@click.pass_obj
+def remove(target: Target, name: str) -> None:
     """Remove a saved account and its password. What it taught stays.
 
     \b
@@ -140,4 +141,6 @@ def remove(name: str) -> None:
     name = names.require(name, profiles, "account")
     saved.save(name, None)
     secrets.remove_from_keyring(profiles[name].key)
+    with target.filter() as spam_filter:
+        spam_filter.note_account_error(profiles[name].key, "")  # or status would warn of it for ever
     say(f"Removed {name}. No mail was touched, and the store keeps what it learned.")

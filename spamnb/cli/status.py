@@ -97,8 +97,13 @@ def _account_rows(account: dict[str, Any]) -> list[tuple[str, str]]:
         if account["moved"]
         else "; moved nothing yet"
     )
-    error = [("", f"last error, at {local_time(account['error_at'])}: {account['error']}")] if account["error"] else []
-    return [("Account", f"{account['name']}: {said}"), *error]
+    rows = [("Account", f"{account['name']}: {said}")]
+    if account["error"]:
+        is_over = (account["swept_at"] or 0) > account["error_at"]
+        rows.append(
+            ("", f"last error, at {local_time(account['error_at'])}{' and over now' * is_over}: {account['error']}")
+        )
+    return rows
 
 
 def _check(target: Target, servers: dict[str, str | tuple[str, int]]) -> NoReturn:

@@ -35,6 +35,9 @@ def findings(spam_filter: SpamFilter) -> Iterator[Finding]:
             yield WARNING, f"the queue is stuck: {len(waiting):,} wait, the oldest for {age / 60:.0f} minutes"
     if set_aside:
         yield WARNING, f"{len(set_aside):,} queued file(s) could not be read"
+    for account, activity in status.accounts.items():
+        if activity.is_failing:
+            yield WARNING, f"{account} is not being swept: {activity.error}"
     # A refit writes the whole store again beside the old one.
     if location.path and (free := shutil.disk_usage(location.path).free) < max(_LOW_BYTES, 2 * status.size):
         yield CRITICAL if free < _CRITICAL_BYTES else WARNING, f"the disk is nearly full: {free / 1e6:,.0f} MB free"

@@ -68,12 +68,14 @@ def in_file(spam_filter: SpamFilter, path: str, source: str) -> Case:
     items = spam_filter.read([path])
     first, second = next(items, None), next(items, None)
     if not isinstance(first, Item):
-        raise InputError(f"{source} was not read: {first.reason if isinstance(first, Skipped) else 'it has no mail'}")
+        raise InputError(f"{source}: {first.reason if isinstance(first, Skipped) else 'it has no mail'}")
     if second:
         raise InputError(f"{source} holds more than one message; give it to 'spamnb classify' or 'spamnb train'")
-    message = Message(first.data)
+    message = Message(data := first.data.lstrip(b"\r\n"))
+    if not message.fields:
+        raise InputError(f"{source} has no mail header; save the message from your mail program as an .eml file")
     sender, subject = (printable(message.header(name))[:300] for name in ("from", "subject"))
-    return Case(first._replace(source=source), spam_filter.user, sender, subject, _address(message))
+    return Case(Item(source, data), spam_filter.user, sender, subject, _address(message))
 
 
 def _address(message: Message) -> str | None:

@@ -71,11 +71,17 @@ class Status:
     @property
     def next_step(self) -> str:
         if not self.is_trained:
-            return "teach it both classes with 'spamnb train --ham PATH... --spam PATH...'"
+            return (
+                "teach it both classes with 'spamnb train --ham PATH... --spam PATH...', or with 'spamnb imap add NAME'"
+            )
+        if any(activity.is_failing for activity in self.accounts.values()):
+            return "mend the account's last error, and see that 'spamnb imap watch' is running"
         if self.state.doubted and not self.is_stale:
             return "run 'spamnb misfiled', and settle the labels that look wrong"
         if self.is_stale:
-            return f"run 'spamnb refit', to bring the fit up to date with {self.state.changes_since_replay:,} changes"
+            return "run 'spamnb refit', to bring the fit up to date with what has been learned since the last"
+        if self.accounts:
+            return "keep 'spamnb imap watch' running, and look over its verdicts with 'spamnb review'"
         return "try 'spamnb classify PATH', or filter new mail with 'spamnb setup' or 'spamnb imap'"
 
 

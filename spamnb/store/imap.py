@@ -69,6 +69,11 @@ class Activity(NamedTuple):
     fingerprint: str = ""
     """Of its folders, at the start of the last sweep that left nothing to do."""
 
+    @property
+    def is_failing(self) -> bool:
+        """Whether it has been swept, but not since its last error."""
+        return bool(self.error and self.swept_at and self.error_at and self.error_at > self.swept_at)
+
 
 def activities(connection: Connection, format: str | None) -> dict[str, Activity]:
     """Return every account's."""

@@ -82,6 +82,8 @@ def test_a_provider_that_needs_a_token_says_so_before_it_connects(monkeypatch):
         ('[a]\nhost = "h"\nuser = "u"\nport = "993"\n', "'port' must be"),
         ('[a]\npassword = "s3cret"\n', "never read"),
         ('[a]\nhost = "h"\n', "'user' is missing"),
+        ('[example.org]\nhost = "h"\n', '["example.org"]'),
+        ('[a]\nhost = "h"\nuser = "u"\npassword_variable = "s3cret word"\n', "not the password"),
     ],
 )
 def test_a_mistake_in_the_file_is_named(text, cause):
@@ -284,3 +286,15 @@ def test_held_mail_that_has_been_read_is_held_no_longer(trained, mailbox):
     mailbox.mark(SPAM, SEEN)
     mailbox.run("sweep", "--yes")
     assert "are held" not in spamnb("status").stdout and mailbox["Junk"] == []
+
+
+def test_the_check_warns_of_an_account_until_it_is_swept_again_or_removed(trained, mailbox, monkeypatch):
+    add(mailbox)
+    for remedy in (["sweep"], ["remove", "home"]):
+        spamnb("imap", "sweep")
+        monkeypatch.setenv("SPAMNB_IMAP_PASSWORD", "wrong")
+        refusal("imap", "sweep")
+        assert "not being swept" in spamnb("status", "--check", status=1).stdout
+        monkeypatch.setenv("SPAMNB_IMAP_PASSWORD", dovecot.PASSWORD)
+        spamnb("imap", *remedy)
+        spamnb("status", "--check")

@@ -171,7 +171,11 @@ def test_a_name_is_never_a_path_and_bad_input_is_named(trained, client):
     path = mail.write(Path("secret.eml"), SPAM)
     for name in (path, "log:9", "log:x", "stored:", "file:1"):
         assert page.get("/token/why", query_string={"name": name}).status_code == 400
-    for data, words in [(mail.mbox(HAM, SPAM), "more than one"), (b"\x89PNG\r\n\x1a\n\0\0", "was not read")]:
+    for data, words in [
+        (mail.mbox(HAM, SPAM), "more than one"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "not mail"),
+        (b"Shopping list\nmilk\n", "no mail header"),
+    ]:
         assert words in page.post("/token/file", data={"message": (BytesIO(data), "a")}).text
     for action in ("undo", "sender", "sender/remove", "file"):
         assert page.post(f"/token/{action}").status_code == 400

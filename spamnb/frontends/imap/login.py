@@ -83,7 +83,9 @@ def _tls_context(ca_file: str | None) -> ssl.SSLContext:
     try:
         return ssl.create_default_context(cafile=ca_file)
     except OSError as error:
-        raise InputError(f"--ca-file {ca_file} is not a readable file of PEM certificates") from error
+        raise InputError(
+            f"{ca_file}, given as --ca-file or ca_file, is not a readable file of PEM certificates"
+        ) from error
 
 
 def _log_in(client: Any, login: Login, secret: str) -> None:
@@ -126,7 +128,7 @@ def plain_errors(login: Login, action: str) -> Iterator[None]:
             raise Throttled(login.host) from error
         if getattr(error, "reason", None) in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE") and action == "connect":
             raise MailboxError(f"{server} does not start with TLS; try --starttls, or --port 993") from error
-        advice = "check --host and --port" if action == "connect" else "nothing is lost, so run it again"
+        advice = "see that the server is up, and check --host and --port" if action == "connect" else "nothing is lost"
         raise Interrupted(f"cannot {action} on {server} ({describe(error)}); {advice}") from error
     except imaplib.IMAP4.error as error:
         if _THROTTLED.search(str(error)):

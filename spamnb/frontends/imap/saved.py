@@ -101,7 +101,8 @@ def load() -> dict[str, Profile]:
     try:
         return {name: _checked(name, table) for name, table in tomllib.loads(_text()).items()}
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path()}: {error}") from error
+        hint = 'text goes in quotation marks, as does a name like ["me@example.org"]; true and false are in lower case'
+        raise InputError(f"{path()}: {error}; {hint}") from error
 
 
 def _checked(name: str, table: Any) -> Profile:
@@ -111,6 +112,8 @@ def _checked(name: str, table: Any) -> Profile:
     if not isinstance(table, dict):
         raise InputError(f"{path()}: {name!r} stands outside any account; put it below a line such as [home]")
     for key, value in table.items():
+        if isinstance(value, dict):
+            raise mistake(f'a name with a dot needs quotation marks, as in ["{name}.{key}"]')
         if key in ("password", "token"):
             raise mistake(f"{key!r} is never read from this file; remove it, and use {key}_command or the keyring")
         if key not in Profile._fields[1:]:
@@ -125,8 +128,12 @@ def _checked(name: str, table: Any) -> Profile:
     for key in {"host", "user"} - set(table):
         raise mistake(f"{key!r} is missing")
     profile = Profile(name, **{**table, "folders": tuple(table.get("folders", ()))})
-    if profile.security not in _SECURITIES or not 0 < (993 if profile.port is None else profile.port) < 65536:
-        raise mistake(f"'security' must be one of {', '.join(_SECURITIES)}, and 'port' from 1 to 65535")
+    if profile.security not in _SECURITIES:
+        raise mistake(f"'security' must be one of {', '.join(_SECURITIES)}")
+    if profile.port is not None and not 0 < profile.port < 65536:
+        raise mistake("'port' must be from 1 to 65535")
+    if not (profile.password_variable or "unset").isidentifier():
+        raise mistake("'password_variable' must be the name of an environment variable, and not the password")
     return profile
 
 

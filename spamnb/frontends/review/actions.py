@@ -57,10 +57,12 @@ def decide() -> Response:
 def _outcome(decision: Decision) -> str:
     what, where = ("spam", "Junk") if decision.label == SPAM else ("not spam", "the inbox")
     count, moved = len(decision.cases), len(decision.moved)
-    learned = f"Learned {_messages(count)} as {what}"
+    learned = f"{'Learned' if decision.runs else 'Already knew'} {_messages(count)} as {what}"
+    if decision.troubles:
+        return f"{learned}. What could not be moved to {where} stays in the list, so that you can try again."
     if moved:
         return f"{learned}, and moved {'it' if count == 1 else f'{moved:,}'} to {where}."
-    return f"{learned}. This only taught the filter: no mail was moved."
+    return f"{learned}. {'This only taught the filter: no' if decision.runs else 'No'} mail was moved."
 
 
 @actions.post("/undo")
@@ -80,7 +82,8 @@ def undo() -> Response:
         raise InputError("that is undone already, or too long ago; the history is in the overview")
     moved, troubles = reviewing.take_back(desk().whole, decision, desk().account)
     notices[number] = notices[number]._replace(decision=None)
-    return _back(Notice(f"Undone{f', and moved {_messages(len(moved))} back' * bool(moved)}.", tuple(troubles)))
+    taught = "Took back what that taught" if decision.runs else "That had taught nothing new"
+    return _back(Notice(f"{taught}, and moved {_messages(len(moved)) if moved else 'no mail'} back.", tuple(troubles)))
 
 
 @actions.post("/sender")
@@ -110,8 +113,8 @@ def cutoffs() -> Response:
 
 @actions.post("/file")
 def file() -> Response:
-    if not (upload := request.files.get("message")):
-        raise InputError("choose a file first")
+    if not (upload := request.files.get("message")) or len(request.files.getlist("message")) > 1:
+        raise InputError("choose one file at a time")
     with tempfile.TemporaryDirectory(prefix="spamnb-review-") as folder:
         upload.save(path := os.path.join(folder, "message"))
         case = reviewing.in_file(desk().filter, path, str(upload.filename)[:200])

@@ -5,6 +5,7 @@ from flask import Blueprint, render_template, request
 from spamnb.filtering import explaining, overview, reviewing
 from spamnb.filtering.senders import ALLOW, BLOCK
 from spamnb.filtering.verdict_log import Query
+from spamnb.frontends.imap import saved
 from spamnb.frontends.review import charts
 from spamnb.frontends.review.desk import desk
 from spamnb.labels import HAM, SPAM, UNSURE
@@ -29,6 +30,11 @@ def _users() -> list[str]:
     return sorted({*whole.verdict_log().file.distinct("user"), *(each.name for each in whole.people.users())})
 
 
+def _account_names() -> dict[str, str | None]:
+    """What their owner calls the saved accounts, by what the store does."""
+    return {profile.key: profile.name for profile in saved.load().values()}
+
+
 @pages.get("/")
 def review() -> str:
     log, asked = desk().filter.verdict_log(), request.args
@@ -47,6 +53,7 @@ def review() -> str:
         has_more=len(entries) > PAGE_SIZE,
         is_log_empty=not (entries or log.entries(Query(), 1)),
         is_untrained=not entries and not desk().filter.status().is_trained,
+        names=_account_names(),
         accounts=log.file.distinct("account", log.user),
         users=_users(),
     )
@@ -101,6 +108,7 @@ def look_back() -> str:
     return render_template(
         "overview.html",
         status=status,
+        names=_account_names(),
         days=days,
         busiest=max((day.ham + day.unsure + day.spam for day in days), default=0),
         scale=(scale := charts.Scale.around(cutoffs, 0)),
