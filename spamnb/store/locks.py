@@ -24,7 +24,9 @@ def holding(location: Location, name: str, patience: float) -> Iterator[None]:
             take = f"SET lock_timeout = {int(1000 * patience)}; SELECT pg_advisory_lock({key})"
         else:  # an empty database is a lock that works wherever SQLite does
             folder, store = path.split(location.path)
-            connection = sqlite3.connect(path.join(folder, f"lock-{store}-{key:08x}"), patience, isolation_level=None)
+            connection = sqlite3.connect(
+                path.join(folder, f"lock-{store}-{key:08x}"), timeout=patience, isolation_level=None
+            )
             take = "BEGIN EXCLUSIVE"
     with closing(connection):
         with drivers.plain_errors(location):

@@ -166,7 +166,7 @@ class Log:
         self, patience: float = _PATIENCE_SECONDS, is_writing: bool = False
     ) -> Iterator[sqlite3.Connection]:
         try:
-            connection = sqlite3.connect(self.path, patience, isolation_level=None)
+            connection = sqlite3.connect(self.path, timeout=patience, isolation_level=None)
             try:
                 connection.executescript("PRAGMA synchronous = OFF; PRAGMA secure_delete = ON")
                 if not connection.execute("PRAGMA user_version").fetchone()[0]:
