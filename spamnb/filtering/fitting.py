@@ -139,8 +139,8 @@ def replay(ledger: Ledger, change: Change | None = None, state: State | None = N
         lambda digest: _document(ledger.find([digest])[digest], is_legacy),
     )
     ledger.set_fits(fits)
-    state = _calibrated(ledger, state._replace(totals=classifier.totals), window=None)
-    ledger.save_state(_with_doubted(state, Change(added=ledger.doubted())))
+    state = _with_doubted(state._replace(totals=classifier.totals), Change(added=ledger.doubted()))
+    ledger.save_state(_calibrated(ledger, state, window=None))
 
 
 def examples(messages: Iterable[StoredMessage]) -> Iterator[Example]:
@@ -190,7 +190,12 @@ def _calibrated(ledger: Ledger, state: State, window: int | None) -> State:
     ham_scores, spam_scores = (sorted(ledger.recent_scores(label, window, not is_personal)) for label in (HAM, SPAM))
     return state._replace(
         calibration=calibrate(
-            ham_scores, spam_scores, totals.ham, totals.spam, state.totals.ham if is_personal else None
+            ham_scores,
+            spam_scores,
+            totals.ham,
+            totals.spam,
+            state.totals.ham if is_personal else None,
+            state.doubted_spam,
         ),
         changes_since_calibration=0,
         is_calibrated=is_personal,

@@ -128,7 +128,11 @@ def plain_errors(login: Login, action: str) -> Iterator[None]:
             raise Throttled(login.host) from error
         if getattr(error, "reason", None) in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE") and action == "connect":
             raise MailboxError(f"{server} does not start with TLS; try --starttls, or --port 993") from error
-        advice = "see that the server is up, and check --host and --port" if action == "connect" else "nothing is lost"
+        advice = (
+            "see that the server is up, and check --host and --port"
+            if action == "connect"
+            else "nothing is lost, so run it again"
+        )
         raise Interrupted(f"cannot {action} on {server} ({describe(error)}); {advice}") from error
     except imaplib.IMAP4.error as error:
         if _THROTTLED.search(str(error)):
