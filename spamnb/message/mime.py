@@ -16,6 +16,7 @@ from spamnb.message.headers import Block, Field
 _MEDIA_TYPE = re.compile(rb"\s*([\w.+-]{1,40})\s*/\s*([\w.+-]{1,80})")
 _ENCLOSED_MESSAGES = ("message/rfc822", "message/global")
 _FOLDED_TYPES = ("text/calendar", "text/x-vcalendar", "text/vcard", "text/x-vcard", "text/directory")
+_PADDED_BREAK = re.compile(rb"=[ \t]++\n")  # transport may add spaces to a line of quoted-printable
 _MISSES_WORTH_A_PATTERN = 20
 
 
@@ -68,8 +69,7 @@ class Part:
         if self.transfer_encoding == "base64":
             return headers.decode_base64(body)
         if self.transfer_encoding == "quoted-printable":
-            is_padded = b"= \n" in body or b"=  " in body or b"=\t" in body  # as transport may pad a line
-            return binascii.a2b_qp(re.sub(rb"=[ \t]++\n", b"", body) if is_padded else body)
+            return binascii.a2b_qp(_PADDED_BREAK.sub(b"", body))
         return body
 
     def text(self, limit: int = limits.PART_BYTES) -> str:
