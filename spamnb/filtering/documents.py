@@ -24,7 +24,7 @@ def of_reading(reading: Reading, is_legacy: bool) -> Document:
     if is_legacy:
         return _legacy(list(chain(*reading.origins)))
     unshown = [set(text) for text in reading.texts[1:]]
-    return Document(reading.origins, lambda: _passages(_blocks(reading)), unshown)
+    return Document(reading.origins, lambda: _passages(_blocks(reading)), unshown, links=reading.links)
 
 
 def packed(reading: Reading) -> Packed:
@@ -41,7 +41,9 @@ def of_packed(tokens: bytes, passages: bytes | None, is_legacy: bool) -> Documen
     for token in packing.unpack(tokens):
         by_origin[origins.origin_of(token)].append(token)
     texts = packing.unpack_passages(passages) if passages else []
-    return Document(by_origin, lambda: _passages(texts), [set(chain(*blocks)) for blocks in texts[1:]])
+    links = list(filter(origins.is_link, by_origin[origins.FIELDS]))
+    unshown = [set(chain(*blocks)) for blocks in texts[1:]]
+    return Document(by_origin, lambda: _passages(texts), unshown, links=links)
 
 
 def legacy_origin_of(token: str) -> int | None:

@@ -137,6 +137,7 @@ def replay(ledger: Ledger, change: Change | None = None, state: State | None = N
         examples(ledger.all_messages()),
         documents.legacy_origin_of if is_legacy else origins.origin_of,
         lambda digest: _document(ledger.find([digest])[digest], is_legacy),
+        origins.is_link,
     )
     ledger.set_fits(fits)
     state = _with_doubted(state._replace(totals=classifier.totals), Change(added=ledger.doubted()))
@@ -190,12 +191,7 @@ def _calibrated(ledger: Ledger, state: State, window: int | None) -> State:
     ham_scores, spam_scores = (sorted(ledger.recent_scores(label, window, not is_personal)) for label in (HAM, SPAM))
     return state._replace(
         calibration=calibrate(
-            ham_scores,
-            spam_scores,
-            totals.ham,
-            totals.spam,
-            state.totals.ham if is_personal else None,
-            state.doubted_spam,
+            ham_scores, spam_scores, totals.ham, totals.spam, state.totals.ham if is_personal else None
         ),
         changes_since_calibration=0,
         is_calibrated=is_personal,

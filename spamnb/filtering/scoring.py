@@ -118,7 +118,7 @@ class Scorer:
         label = view.snapshot.correction(found.message.digests) if view.snapshot.layer else None
         if label and label != result.verdict:  # the shared store may have learned this very message since
             result = dataclasses.replace(result, verdict=label, rule=verdicts.CORRECTED)
-        if not label and view.snapshot.has_senders():
+        if not label and view.snapshot.has_senders:
             from spamnb.filtering import senders
 
             is_own = partial(_is_name_of, self._site, view.user)

@@ -127,7 +127,7 @@ def _add_training(status: Status, store: Ledger) -> None:
 def _add_senders(status: Status, store: Ledger, user: str | None) -> None:
     site = store.site()
     status.user = None if user is None else site.user_named(user)
-    if store.has_senders() and not site.servers and people.has_kind(store.connection, store.layer, senders.SENT):
+    if store.has_senders and not site.servers and people.has_kind(store.connection, store.layer, senders.SENT):
         status.upkeep_warnings.append(
             "trust in the people you have written to is off, except in accounts at a known provider, because no "
             "server is named to verify them; see 'spamnb senders servers --help'"

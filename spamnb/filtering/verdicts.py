@@ -39,6 +39,7 @@ class Judged(NamedTuple):
 
 TEST_SPAM = Classification(SPAM, 1.0, 100.0, rule="gtube")
 CORRECTED = "corrected"
+_LEGACY_CAUTION = 0.5  # such a store's cutoff was fitted to other tokens than those of the mail that it now meets
 _LEAST_TO_REJECT = 100  # of each class
 UNREADABLE = Classification(UNSURE, 0.5, 0.0, "a message could not be read, so it is left unsure")
 ONE_PASSAGE = "(one passage decided)"
@@ -75,7 +76,8 @@ def cutoffs(state: State) -> Cutoffs:
     """Return the cutoffs in force. One that the user set prevails over a fitted one that crosses it."""
     fitted = state.calibration
     ham = fitted.ham_cutoff if state.ham_cutoff is None else fitted.score_at(state.ham_cutoff)
-    spam = fitted.spam_cutoff if state.spam_cutoff is None else fitted.score_at(state.spam_cutoff)
+    caution = _LEGACY_CAUTION if state.is_legacy and state.totals.has_both_classes else 0.0
+    spam = fitted.spam_cutoff + caution if state.spam_cutoff is None else fitted.score_at(state.spam_cutoff)
     ham, spam = (ham, max(ham, spam)) if state.spam_cutoff is None else (min(ham, spam), spam)
     low, high = (round(fitted.probability(score), 12) for score in (ham, spam))
     return Cutoffs(low, high, state.ham_cutoff is None, state.spam_cutoff is None, ham, spam)

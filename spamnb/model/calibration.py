@@ -14,10 +14,9 @@ _INTERCEPT_PRECISION = 1.0
 _LEAST_SLOPE = 0.2
 _MIDPOINT_LEAN = 0.6  # scores lean towards the class with more training, by this much of the log of their ratio
 
-_CUTOFF = 4.36
-_FEW_HAM_CAUTION = 3.0  # few ham show little of what ham can be
+_CUTOFF = 4.2
+_FEW_HAM_CAUTION = 4.0  # few ham show little of what ham can be
 _SCARCITY_CAUTION, _SCARCE_FROM = 0.5, 1.5  # where spam far outnumbers ham, anything new looks like spam
-_MISFILING_CAUTION = 12.0  # times the share of the spam that is doubted: where some ham was found in Junk, more hides
 _STRANGER_CAUTION, _AT_HOME = 1.0, 100  # other people's ham shows little of a user's, until they have this much
 _TAIL_SHARE = 0.005  # far enough from the top that a few misfiled messages do not set the cutoff
 _TAIL_MARGIN = 5.3
@@ -52,16 +51,11 @@ class Calibration(NamedTuple):
 
 
 def calibrate(
-    ham_scores: Sequence[float],
-    spam_scores: Sequence[float],
-    ham: int,
-    spam: int,
-    own_ham: int | None = None,
-    doubted_spam: int = 0,
+    ham_scores: Sequence[float], spam_scores: Sequence[float], ham: int, spam: int, own_ham: int | None = None
 ) -> Calibration:
     """``ham`` and ``spam`` count the messages learned. The scores may be of only some of them.
 
-    In a user's layer, ``own_ham`` counts the ham that is theirs. ``doubted_spam`` were left out of ``spam``.
+    In a user's layer, ``own_ham`` counts the ham that is theirs.
     """
     imbalance = math.log(spam / ham)
     curve = Calibration(*_logistic_fit(ham_scores, spam_scores, prior_intercept=-_MIDPOINT_LEAN * imbalance))
@@ -74,7 +68,6 @@ def calibrate(
         tail = sorted(ham_scores, reverse=True)[int(len(ham_scores) * _TAIL_SHARE)]
         trust = len(ham_scores) / (len(ham_scores) + _TAIL_TRUSTED_AT)
         cutoff += trust * (tail + _TAIL_MARGIN - cutoff)
-    cutoff += _MISFILING_CAUTION * min(doubted_spam / spam, 0.1)
     return curve._replace(
         ham_cutoff=curve.score_at(_HAM_PROBABILITY), spam_cutoff=max(cutoff, curve.score_at(_LEAST_SPAM_PROBABILITY))
     )

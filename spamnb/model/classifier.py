@@ -1,8 +1,9 @@
 """The classifier: score, explain, learn, unlearn and replay."""
 
 import math
+import sys
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from spamnb.bayes.vectorizer import CountVectorizer
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 _MOST_CACHED_TERMS = 500_000
 _SHARE_WORTH_A_TABLE = 0.1  # of the vocabulary: a run that has scored this many tokens will probably score many more
-_LARGEST_TABLE = 2_000_000  # tokens, at about 150 bytes each in every process
+_LARGEST_TABLE = 4_000_000 if sys.hash_info.width == 64 else 0  # tokens, at about 50 bytes each in every process
 
 
 class Example(NamedTuple):
@@ -131,10 +132,11 @@ class Classifier:
     def scores(self, documents: Sequence[Document]) -> list[float]:
         """Return the score that decides each document's verdict, which is higher for spam."""
         self._prepare_cache()
-        totals = iter(self._term_totals([tokens for document in documents for tokens in document.origins]))
+        groups = [document.groups() for document in documents]
+        totals = iter(self._term_totals(list(chain(*groups))))
         return [
-            formulas.deciding_text(document, list(islice(totals, len(document.origins))), self._term_totals)[0]
-            for document in documents
+            formulas.decision(document, list(islice(totals, len(own))), self._term_totals).score
+            for document, own in zip(documents, groups, strict=True)
         ]
 
     def _prepare_cache(self) -> None:
@@ -157,8 +159,7 @@ class Classifier:
 
     def explain(self, document: Document) -> Breakdown:
         """Return a document's score, with each token's share of it."""
-        score, text = formulas.deciding_text(document, self._term_totals(document.origins), self._term_totals)
-        groups = document.origins if text is None else [text, *document.origins[1:]]
+        score, groups, discount = formulas.decision(document, self._term_totals(document.groups()), self._term_totals)
         totals, pulls = self._term_totals(groups), []
         evidence_scale = formulas.evidence_scale(totals)
         for tokens, scale in zip(groups, formulas.emphasis_scales(totals), strict=True):
@@ -167,17 +168,16 @@ class Classifier:
                 evidence, _, _, weighted = self._cache[token]
                 pulls.append(Pull(token, ham, spam, evidence * evidence_scale, weighted * scale))
         pulls.sort(key=lambda each: -abs(each.pull))
-        return Breakdown(
-            score, pulls, sum(map(len, groups)) - len(pulls), 0.0 if text is None else -formulas.PASSAGE_DISCOUNT
-        )
+        return Breakdown(score, pulls, sum(map(len, groups)) - len(pulls), 0.0 - discount)
 
     def learn(self, document: Document, is_spam: bool, may_doubt: bool = False) -> Fit:
         """Score a document, move its tokens' weights by one step, and count it, unless its label is doubted."""
         rows = self.counts.rows(tokens := document.tokens())
         self._remember(tokens, self._rows(tokens, rows))
-        origins, fit = self._term_totals(document.origins), Fit(None, 0.0)
+        totals = self._term_totals(document.groups())
+        origins, fit = totals[: len(document.origins)], Fit(None, 0.0)
         if self.all_totals.has_both_classes:
-            whole, (deciding, _) = formulas.score(origins), formulas.deciding_text(document, origins, self._term_totals)
+            whole, deciding = formulas.score(origins), formulas.decision(document, totals, self._term_totals).score
             if may_doubt and doubt.excess(is_spam, whole, self.all_totals) > 0:
                 return Fit(deciding, 0.0, is_doubted=True)
             fit = Fit(deciding, formulas.step(is_spam, whole if is_spam else deciding))
@@ -210,17 +210,18 @@ class Classifier:
         examples: Iterable[Example],
         origin_of: Callable[[str], int | None] = lambda _: 0,
         document_of: Callable[[str], Document] | None = None,
+        is_link: Callable[[str], bool] = lambda _: False,
     ) -> dict[str, Fit]:
         """Discard everything and learn these, in a way that owes nothing to their order. Return the fits by digest.
 
         ``origin_of`` gives a token's place in a document's ``origins``, or None if it is not scored. ``document_of``
-        gives the few documents, by digest, whose passages are needed.
+        gives the few documents, by digest, whose passages are needed. ``is_link`` tells a document's ``links``.
         """
         from spamnb.model.corpus import Corpus
         from spamnb.model.replay import Replay
 
         corpus = Corpus(examples, self._shared)
-        weights, fits = Replay(corpus, origin_of, document_of, self._is_graded).fit()
+        weights, fits = Replay(corpus, origin_of, document_of, is_link, self._is_graded).fit()
         self.counts.replace(corpus.rows(weights))
         self._set_totals(corpus.totals)
         return dict(zip(corpus.digests, fits, strict=True))

@@ -22,11 +22,17 @@ class Document(NamedTuple):
     """The words of each text that a reader is not shown. They are scored, but never learned."""
     unscored: Tokens = ()
     """Tokens that are counted, but never scored."""
+    links: Tokens = ()
+    """Those of the second origin that come with the text. A passage is judged without them."""
 
     @classmethod
     def of(cls, tokens: Iterable[str]) -> "Document":
         """Return a document that is all text."""
         return cls([set(tokens)])
+
+    def groups(self) -> list[Tokens]:
+        """Return all that is scored whatever the message: the origins, the links, and the texts that are not shown."""
+        return [*self.origins, self.links, *self.unshown]
 
     def tokens(self) -> list[str]:
         """Return all that are learned, sorted."""

@@ -6,6 +6,7 @@ docs/model.md gives the reason for each constant.
 import math
 from collections.abc import Callable, Sequence
 from functools import cache
+from operator import sub
 from typing import Any, NamedTuple
 
 from spamnb.bayes.logspace import sigmoid
@@ -26,9 +27,9 @@ _RATE = 12.0
 _MARGIN = 3.0
 _LEAST_AFTER_STEP = 5.0
 _GRID = 1.5 * 2**24
-
-PASSAGE_DISCOUNT = 2.0
-"""The best of many passages is high by chance alone."""
+_SUSPECT_FROM = 1.0
+_UNSHOWN_DISCOUNT = 2.0
+_PASSAGE_DISCOUNT = 3.5  # the best of many passages is high by chance alone
 
 Term = tuple[float, float, float, float]
 """What one token adds to each field of ``TermTotals`` after the first."""
@@ -91,6 +92,19 @@ class TermTotals(NamedTuple):
     def of(cls, terms: Sequence[Term]) -> "TermTotals":
         return cls(len(terms), *map(sum, zip(*terms, strict=True)))
 
+    def less(self, part: "TermTotals") -> "TermTotals":
+        return TermTotals(*map(sub, self, part))
+
+
+class Decision(NamedTuple):
+    """The score that decides a verdict."""
+
+    score: float
+    tokens: Sequence[Tokens]
+    """Those that it rests on, by origin."""
+    discount: float = 0.0
+    """What was taken off, because something stood in for the text."""
+
 
 def evidence_scale(origins: Sequence[TermTotals]) -> float:
     """Evidence is a mean and not a sum, so that long mail does not drown short mail."""
@@ -109,28 +123,46 @@ def emphasis_scales(origins: Sequence[TermTotals]) -> list[float]:
 
 
 def score(origins: Sequence[TermTotals]) -> float:
-    """Return the score of these tokens, which is higher for spam."""
-    weighted = [scale * each.weighted_emphasis for scale, each in zip(emphasis_scales(origins), origins, strict=True)]
-    return evidence_scale(origins) * sum([each.evidence for each in origins]) + sum(weighted)
+    """Return the score of these tokens, which is higher for spam.
+
+    It is their evidence and weighted emphases by the scales above, in one pass, since every passage needs it.
+    """
+    tokens = evidence = votes = say = weighted = 0.0
+    for more_tokens, more_evidence, more_votes, squared_emphasis, weighted_emphasis in origins:
+        tokens += more_tokens
+        evidence += more_evidence
+        votes += more_votes
+        say += squared_emphasis / (squared_emphasis + _SMALL_ORIGIN)
+        weighted += weighted_emphasis / math.sqrt(squared_emphasis + _SMALL_ORIGIN)
+    whole = say / tokens * (tokens + _SHORTNESS) if tokens else 1.0
+    return _EVIDENCE_WEIGHT * evidence / (votes + _NEUTRAL_VOTES) + weighted / math.sqrt(whole)
 
 
-def is_suspect(origins: Sequence[TermTotals]) -> bool:
-    """Return whether a message's context leans to spam without its text. Only then is a passage looked at alone."""
-    return score(origins[1:]) > 0
+def is_suspect(context: Sequence[TermTotals]) -> bool:
+    """Return whether a message leans to spam without its text and links. Only then is a passage looked at alone."""
+    return score(context) > _SUSPECT_FROM
 
 
-def deciding_text(
-    document: Document, origins: Sequence[TermTotals], totals_of: Callable[[Sequence[Tokens]], list[TermTotals]]
-) -> tuple[float, Tokens | None]:
-    """Return the score that decides a verdict, and the tokens that took the text's place in it, if any did.
+def decision(
+    document: Document, totals: Sequence[TermTotals], totals_of: Callable[[Sequence[Tokens]], list[TermTotals]]
+) -> Decision:
+    """Return the highest of a document's scores. ``totals`` are those of its ``groups``.
 
     Innocent words around a spammy passage must not excuse it, and spam must not hide where it is not shown.
     """
-    best: tuple[float, Tokens | None] = score(origins), None
-    texts = [*document.unshown, *(document.passages() if is_suspect(origins) else ())]
-    for text, totals in zip(texts, totals_of(texts) if texts else (), strict=True):
-        if (discounted := score([totals, *origins[1:]]) - PASSAGE_DISCOUNT) > best[0]:
-            best = discounted, text
+    size, (_, *context) = len(document.origins), document.origins
+    origins, links, unshown = totals[:size], totals[size], totals[size + 1 :]
+    best = Decision(score(origins), document.origins)
+    for text, found in zip(document.unshown, unshown, strict=True):
+        if (discounted := score([found, *origins[1:]]) - _UNSHOWN_DISCOUNT) > best.score:
+            best = Decision(discounted, [text, *context], _UNSHOWN_DISCOUNT)
+    # Filler brings links of its own, and nothing says which passage a link belongs to.
+    unlinked = [origins[1].less(links), *origins[2:]] if context else []
+    if is_suspect(unlinked) and (passages := document.passages()):
+        scores = [score([found, *unlinked]) - _PASSAGE_DISCOUNT for found in totals_of(passages)]
+        if (highest := max(scores)) > best.score:
+            tokens = [passages[scores.index(highest)], set(context[0]).difference(document.links), *context[1:]]
+            best = Decision(highest, tokens, _PASSAGE_DISCOUNT)
     return best
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spamnb.model import doubt, formulas
 from spamnb.model.classifier import Fit
@@ -34,12 +35,14 @@ class Replay:
         corpus: Corpus,
         origin_of: Callable[[str], int | None],
         document_of: Callable[[str], Document] | None,
+        is_link: Callable[[str], bool],
         is_graded: bool,
     ) -> None:
         self._corpus, self._document_of, self._is_graded = corpus, document_of, is_graded
         origins = np.array([_UNSCORED if each is None else each for each in map(origin_of, corpus.vocabulary)], np.int8)
         # Shifted by one, so that the tokens which are not scored are the first origin, and can be sliced off.
         self._origins, self._width = origins - _UNSCORED, int(origins.max(initial=0)) + 2
+        self._context = np.where(np.fromiter(map(is_link, corpus.vocabulary), bool), 0, self._origins)  # less links
 
     def fit(self) -> tuple[Floats, list[Fit]]:
         """Return the weights and each example's fit. Doubted examples are taken out of the corpus's counts."""
@@ -72,7 +75,9 @@ class Replay:
         """Take the trusted examples' steps in four orders, and average them."""
         corpus, size = self._corpus, len(self._corpus.digests)
         self._tabulate_terms()
-        unweighted = [self._origin_totals(at, self._terms_of(at)) for at in range(size)]
+        unweighted = [
+            self._origin_totals(self._origins.take(corpus.tokens[at]), self._terms_of(at)) for at in range(size)
+        ]
         evidence = list(map(formulas.score, unweighted))
         scales = np.array([[0.0, *formulas.emphasis_scales(origins)] for origins in unweighted])
         orders = _orders(corpus.digests)
@@ -123,9 +128,8 @@ class Replay:
         terms: Floats = self._terms[self._kind(at)].take(self._pair_of_token.take(self._corpus.tokens[at]), axis=1)
         return terms
 
-    def _origin_totals(self, at: int, terms: Floats) -> list[TermTotals]:
-        """``TermTotals.of`` for each origin of an example."""
-        origins = self._origins.take(self._corpus.tokens[at]).astype(np.intp)
+    def _origin_totals(self, origins: NDArray[np.int8], terms: Floats) -> list[TermTotals]:
+        """``TermTotals.of`` for each origin of an example's tokens."""
         sums = [np.bincount(origins, part, self._width).tolist()[1:] for part in (None, *terms)]
         return list(map(TermTotals, *sums))
 
@@ -135,16 +139,15 @@ class Replay:
             return score
         terms = self._terms_of(at)
         terms[3] = weights * np.sqrt(terms[2])
-        origins = self._origin_totals(at, terms)
-        if not formulas.is_suspect(origins):
+        if not formulas.is_suspect(self._origin_totals(self._context.take(self._corpus.tokens[at]), terms)[1:]):
             return score
         document = self._document_of(self._corpus.digests[at])
         term_of = dict(zip(document.tokens(), terms.T.tolist(), strict=True))
 
-        def totals_of(texts: Sequence[Tokens]) -> list[TermTotals]:
-            return [TermTotals.of([term_of.get(token, UNSEEN) for token in text]) for text in texts]
+        def totals_of(groups: Sequence[Tokens]) -> list[TermTotals]:
+            return [TermTotals.of([term_of.get(token, UNSEEN) for token in group]) for group in groups]
 
-        return formulas.deciding_text(document, origins, totals_of)[0]
+        return formulas.decision(document, totals_of(document.groups()), totals_of).score
 
 
 def _orders(digests: Sequence[str]) -> list[list[int]]:

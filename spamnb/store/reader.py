@@ -68,6 +68,7 @@ class Snapshot:
         query = f"SELECT label FROM {self._prefix}messages WHERE {self._within} AND digest IN (?, ?) AND is_correction"
         return next((label for (label,) in self._fetch(query, digests[0], digests[-1])), None)
 
+    @cached_property
     def has_senders(self) -> bool:
         query = "SELECT 1 FROM senders WHERE layer IN (?, ?) LIMIT 1"
         return self._has_layers and bool(self._fetch(query, SHARED_LAYER, self.layer or SHARED_LAYER))

@@ -12,7 +12,7 @@ from spamnb.tokens import links, urls, words
 
 _MOST_TOKENS_OF_MARKUP = 500
 _MOST_UNSHOWN_TEXTS = 8
-_LONG_WORD = re.compile(r"[^\W\d_]{4,}")
+_WORDS = re.compile(r">\s*+[^<>]*?[^\W\d]{3}\s+\w")
 _LEAST_WORDS_TO_COMPARE = 10
 _LEAST_SHARED = 0.5
 _BLANKS = r"[\s\u00ad\u034f\u200b-\u200f\u2060\ufeff]{20,}"
@@ -23,6 +23,8 @@ class Body:
 
     def __init__(self, message: Message) -> None:
         self.tokens: list[str] = []
+        self.facts: list[str] = []
+        """Tokens for whether its parts agree with one another."""
         self.links: list[str] = []
         self._conditional: list[str] = []
         display = Display(message.root)
@@ -33,14 +35,15 @@ class Body:
         self.text = self._tidied([*self._read(display.shown, True), charsets.decode(message.header_text), *subjects])
         self.links += urls.IN_TEXT.findall(self.text)
 
-        alternatives = list(self._read(display.alternatives, False))
+        # Their links repeat those that are shown, and a tracking link is a hundred words of noise.
+        alternatives = [urls.IN_TEXT.sub("", text) for text in self._read(display.alternatives, False)]
         others = [*self._read([*display.attached, *message.wrappers], False), *self._outlook_text()]
         texts = sorted(filter(str.strip, alternatives + others), key=len, reverse=True)
         texts[_MOST_UNSHOWN_TEXTS - 1 :] = ["\n".join(texts[_MOST_UNSHOWN_TEXTS - 1 :])]
         self.unshown = [self._tidied([text]) for text in texts if text]
         """Other alternatives, text attachments, and what only some clients show."""
         if alternatives:
-            self.tokens += _agreement(self.text, "\n".join(alternatives)[: limits.TEXT_CHARACTERS])
+            self.facts += _agreement(self.text, "\n".join(alternatives)[: limits.TEXT_CHARACTERS])
         self.tokens += words.tagged("limit", self._limits)
 
     def _describe(self, part: Part) -> None:
@@ -68,9 +71,9 @@ class Body:
         if is_shown:
             self.links += [*(target for target, _ in page.links), *page.images]
             # A tag can have any name, even that of the token for hidden text.
-            markup = (each for each in map(str.lower, page.markup) if not each.startswith("hidden-"))
+            markup = (each for each in map(str.lower, page.markup()) if not each.startswith("hidden-"))
             self.tokens += words.tagged("html", islice(markup, _MOST_TOKENS_OF_MARKUP))
-            self.tokens += links.link_text_tokens(page.links)
+            self.facts += links.link_text_tokens(page.links)
             if page.hidden_characters:
                 self.tokens.append(f"html:hidden-{10 ** len(str(page.hidden_characters))}")
             self._conditional += page.conditional
@@ -79,11 +82,7 @@ class Body:
 
     def _outlook_text(self) -> list[str]:
         # Nearly all such comments hold nothing but tags.
-        worded = [
-            html
-            for html in self._conditional
-            if re.search(r"(?:^|>)[^<>]*?[^\W\d]{3}\s+\w", html[:20_000]) and "<style" not in html
-        ]
+        worded = [html for html in self._conditional if "<style" not in html and _WORDS.search(">" + html[:20_000])]
         return [self._read_html("".join(worded), False)] if worded else []
 
     def _tidied(self, texts: list[str]) -> str:
@@ -92,13 +91,13 @@ class Body:
         if sum(map(len, texts)) > limits.TEXT_CHARACTERS:
             self._limits.add("text")
             texts = [text[: limits.TEXT_CHARACTERS // len(texts)] for text in texts]
-        return words.undisguised(" ".join("\n".join(texts).split())).lower()
+        return words.undisguised("\n".join(texts)).lower()
 
 
 def _agreement(shown: str, alternative: str) -> list[str]:
     """Honest alternatives say the same thing. A plain one that only points to the HTML is too short to tell."""
-    said = set(_LONG_WORD.findall(urls.IN_TEXT.sub("", alternative.lower())))
+    said = {word for word in alternative.lower().split() if len(word) > 3 and (word.isalpha() or not word.isascii())}
     if len(said) < _LEAST_WORDS_TO_COMPARE:
         return ["alternatives:short"]
-    shared = len(said.intersection(_LONG_WORD.findall(shown))) / len(said)
+    shared = len(said.intersection(shown.split())) / len(said)
     return ["alternatives:agree" if shared >= _LEAST_SHARED else "alternatives:differ"]

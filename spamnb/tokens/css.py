@@ -13,12 +13,16 @@ from turbohtml.cssom import StyleDeclaration
 
 from spamnb.tokens import visibility
 
-_COMMENT_OR_STRING = re.compile(r"""/\*.*?(?:\*/|\Z)|<!--|-->|("[^"\n]*+"|'[^'\n]*+')""", re.S)
+_CODE_AND_COMMENT = re.compile(
+    r"""((?:[^/<"'-]++|"[^"\n]*+"|'[^'\n]*+'|(?!/\*|<!--|-->).)*+)(?:/\*.*?(?:\*/|\Z)|<!--|-->)?""", re.S
+)
 _BLOCK_EDGE = re.compile(r"""((?:[^{}"']++|"[^"\n]*+"|'[^'\n]*+'|["'])*+)([{}]|\Z)""")
 _SELECTOR = re.compile(r"(?:[^,(\[]|\([^()]*+\)|\[[^\]\[]*+\]|[(\[])++")
 _SIMPLE_SELECTOR = re.compile(r"(#)[\w-]+|:(?:not|is|where)\(|(\[[^\]]*\]|[.:][\w-]+(?:\([^)]*\))?)|([a-zA-Z][\w-]*)")
 # Rules for a state or a pseudo-element say nothing of the text at rest, and mail clients have no :has().
 _NOT_AT_REST = re.compile(r"::|:(?:hover|active|focus|visited|target|before|after|first-l|has\()")
+# The classes and ids that an element must have. Others, as within brackets or with an escape, give an empty string.
+_REQUIRED_NAME = re.compile(r"""\[[^]"'\\]*+]|[\[(\\].*|[.#]([^\s.#>+~:\[(\\]++)(?!\\)""", re.S)
 _WIDTH = re.compile(r"\(\s*(min|max)-(?:device-)?width\s*:\s*([\d.]+\s*[a-z]*)\s*\)")
 _SCREEN_WIDTHS = (375, 1280)  # a phone and a desk
 _LONGEST_SELECTOR = 300
@@ -47,31 +51,51 @@ def style(block: str) -> Style:
     return Style(tuple(found[0]), tuple(found[1]))
 
 
-def rules(sheet: str, media: str = "") -> Iterator[Rule]:
-    """Yield a sheet's rules in order. One that applies on only some screens can show text, but cannot hide it."""
+def rules(sheet: str, media: str, names: set[str]) -> Iterator[Rule]:
+    """Yield a sheet's rules in order. One that applies on only some screens can show text, but cannot hide it.
+
+    ``names`` are the page's classes and ids, in lower case. Most of a template's rules are for others, and go unread.
+    """
+    for selectors, block, is_certain in _blocks(sheet, media):
+        for selector, required in _selectors(selectors):
+            if required <= names and any(found := style(block) if is_certain else _showing_style(block)):
+                yield Rule(_specificity(selector), selector, found)
+
+
+def _blocks(sheet: str, media: str) -> Iterator[tuple[str, str, bool]]:
+    """The selectors and declarations of each rule that applies on some screen, and whether it does on all."""
     conditions, selectors = [_applies(media.lower())], ""
     if "/*" in sheet or "--" in sheet:
-        sheet = _COMMENT_OR_STRING.sub(r"\1", sheet)
+        sheet = "".join(_CODE_AND_COMMENT.findall(sheet))
     for text, brace in _BLOCK_EDGE.findall(sheet):
         if brace == "{":
             selectors = text.rpartition(";")[2].strip()
             conditions.append(_within(conditions[-1], selectors) if selectors[:1] == "@" else conditions[-1])
         elif brace and len(conditions) > 1:
             applies = conditions.pop()
-            if selectors and applies is not False and not selectors.startswith("@"):
-                yield from _rules_of(selectors, text, is_certain=bool(applies))
+            if selectors and applies is not False and selectors[0] != "@":
+                yield selectors, text, bool(applies)
             selectors = ""
 
 
 @lru_cache(maxsize=1024)  # the same few templates lie under much of the mail
-def _rules_of(selectors: str, block: str, is_certain: bool) -> tuple[Rule, ...]:
-    found = style(block) if is_certain else Style(*map(visibility.only_showing, style(block)))
-    kept = []
-    for selector in map(str.strip, _SELECTOR.findall(selectors) if any(found) else ()):
-        if len(selector) <= _LONGEST_SELECTOR and not _NOT_AT_REST.search(selector):
-            kinds = [each.lastindex for each in _SIMPLE_SELECTOR.finditer(selector)]
-            kept.append(Rule((kinds.count(1), kinds.count(2), kinds.count(3)), selector, found))
-    return tuple(kept)
+def _selectors(selectors: str) -> list[tuple[str, set[str]]]:
+    """Each selector of a list that can reach text at rest, with the names that it requires."""
+    return [
+        (selector, set(filter(None, _REQUIRED_NAME.findall(selector.lower()))))
+        for selector in (map(str.strip, _SELECTOR.findall(selectors)) if "," in selectors else [selectors])
+        if len(selector) <= _LONGEST_SELECTOR and not (":" in selector and _NOT_AT_REST.search(selector))
+    ]
+
+
+def _specificity(selector: str) -> tuple[int, int, int]:
+    kinds = [each.lastindex for each in _SIMPLE_SELECTOR.finditer(selector)]
+    return kinds.count(1), kinds.count(2), kinds.count(3)
+
+
+@lru_cache(maxsize=256)
+def _showing_style(block: str) -> Style:
+    return Style(*map(visibility.only_showing, style(block)))
 
 
 def _within(outer: bool | None, prelude: str) -> bool | None:

@@ -1,6 +1,7 @@
 """Tokens for a message's header fields."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -26,16 +27,28 @@ _DATE = re.compile(r"(?<!\S)(?:[a-z]{3},? )?\d\d? [a-z]{3} \d{2,4} \d\d?:\d\d.{0
 _RECEIVED_BY = re.compile(rb"\bby ((?:[\w-]{1,63}\.){1,8}(?!local)[a-z]{2,24})(?![\w.-])")
 _RECIPIENT_HOST = re.compile(rb"@((?:[\w-]{1,63}\.){1,8}[a-z]{2,24})")
 _WORDS_PER_FIELD = 40
+_WORDS_PER_HOP = 20
+_LONGEST_WHOLE_NAME = 50  # with a longer one, a token may have to be cut
+_FIELDS_PER_FAMILY = 2  # a platform writes dozens of fields such as X-MS-..., and they are all one fact
 
 
 def field_tokens(message: Message) -> list[str]:
-    tokens = list(_name_tokens(tuple([name for name, _ in message.fields])))
+    """Return storable tokens for the fields' names and words, and for where the message was delivered."""
+    tokens: list[str] = []
+    families: defaultdict[str, set[str]] = defaultdict(set)
     for name, value in message.fields:
-        if _has_telling_value(name):
-            tokens += _value_tokens(name, value[: _WORDS_PER_FIELD * 20], message.root.charset)
+        if name.startswith("x-"):
+            family = families[name[2:].partition("-")[0]]
+            if len(family) == _FIELDS_PER_FAMILY and name not in family:
+                continue
+            family.add(name)
+        tokens += _tokens_of(
+            name, value[: _WORDS_PER_FIELD * 20] if _has_telling_value(name) else b"", message.root.charset
+        )
+    others = list(_delivery_tokens(message))
     if identifier := message.header("message-id"):
-        tokens.append("shape:" + words.shape(identifier.partition("@")[0]))
-    return [*tokens, *_delivery_tokens(message)]
+        others.append("shape:" + words.shape(identifier.partition("@")[0]))
+    return [*tokens, *words.storable(others)]
 
 
 def subject_tokens(subject: str) -> list[str]:
@@ -44,28 +57,26 @@ def subject_tokens(subject: str) -> list[str]:
     return words.tagged("subject", [*cased, *lower, *words.pairs(lower)])
 
 
-@lru_cache(maxsize=256)
-def _name_tokens(names: tuple[str, ...]) -> tuple[str, ...]:
-    """Which fields there are, and in what order, is the fingerprint of the program that sent the message."""
-    return tuple(words.tagged("header", [*names, *words.pairs(names)]))
-
-
 @lru_cache(maxsize=2048)
 def _has_telling_value(name: str) -> bool:
     return not _NAME_SAYS_ALL.search(name)
 
 
-@lru_cache(maxsize=4096)
-def _value_tokens(name: str, raw: bytes, charset: str) -> tuple[str, ...]:
+@lru_cache(maxsize=1024)
+def _tokens_of(name: str, raw: bytes, charset: str) -> tuple[str, ...]:
     value = words.undisguised(headers.decode_value(raw, charset)).lower()
     if name.endswith("received"):
         value = value.rpartition(";")[0] or _DATE.sub("", value)
-    found = _FIELD_WORD.findall(value)[:_WORDS_PER_FIELD]
+    found = _FIELD_WORD.findall(value)[: _WORDS_PER_HOP if name == "received" else _WORDS_PER_FIELD]
     if name in _WITH_HOSTS:  # one level wider: an address's network, a host's parent domain
         found += [w.rpartition(".")[0] if w[-1].isdigit() else w.partition(".")[2] for w in found if "." in w]
-    return tuple(
-        words.tagged(f"field:{name}" if name in origins.RESERVED_TAGS or not _TAG.fullmatch(name) else name, found)
-    )
+    tokens = ["header:" + name, *words.tagged(_tag_of(name), found)]
+    return tuple(tokens if len(name) <= _LONGEST_WHOLE_NAME else words.storable(tokens))  # such words are printable
+
+
+@lru_cache(maxsize=2048)
+def _tag_of(name: str) -> str:
+    return f"field:{name}" if name in origins.RESERVED_TAGS or not _TAG.fullmatch(name) else name
 
 
 def _delivery_tokens(message: Message) -> Iterator[str]:

@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import lru_cache
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from operator import itemgetter
+from typing import Any, cast
 
 import turbohtml
 from turbohtml import Comment, Document, Element, Text
@@ -20,6 +20,7 @@ _BREAKS_WORDS = {
     *("body", "details", "fieldset", "figcaption", "legend", "summary"),
 }
 _NEVER_SHOWN = {"script", "style", "title", "template", "noembed", "noframes"}
+_FORMATTING = ("a", "b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u")
 _CONTROLS = ("button", "input", "select", "textarea", "mark")
 # What browsers style by themselves. Without a doctype, a table does not inherit the size of its text.
 _DEFAULTS: dict[str, Declarations] = {
@@ -31,6 +32,9 @@ _GROWS_TO_FIT = {"table", "tr", "td", "th"}
 _OUTLOOK_ONLY = re.compile(r"\[if\s(?![^\]]*!\s*\(?\s*mso)[^\]]{0,100}\]>(.*)", re.I | re.S)
 _WORD_LISTS = {"class", "rel", "rev", "headers", "accesskey"}
 _LONGEST_VALUE = 12
+_DESCRIBED_ELEMENTS = 20  # the first few are the mark of the program that wrote the page
+_TARGETS = {"a": "href", "area": "href", "form": "action", "img": "src"}
+_PRESENTATIONAL = "[hidden],[bgcolor],[background],font[size],font[color],body[text]"
 _LINK_TEXT_PIECES = 20
 _DEEP = ">".join("*" * 100)
 # Work is counted in elements visited. Honest mail has fewer than one for every ten characters.
@@ -40,15 +44,6 @@ _ATTRIBUTE_CHARACTERS_PER_WORK, _MATCHES_PER_WORK = 100, 400
 
 class _OverBudget(Exception):
     """The markup asks for more work than its size can honestly need."""
-
-
-class _Tag(NamedTuple):
-    """What one start tag says, wherever it stands."""
-
-    markup: dict[str, None]
-    presentation: Declarations
-    style: css.Style
-    work: int
 
 
 class Page:
@@ -63,17 +58,17 @@ class Page:
         self.links: list[tuple[str, str]] = []
         """The target and the text of each."""
         self.images: list[str] = []
-        self.markup: dict[str, None] = {}  # a set that keeps its order
         self.hidden_characters = 0
         self.conditional: list[str] = []
         """HTML in comments, which only Outlook shows."""
         self.is_over_budget = False
         """If so, nothing was taken to be hidden."""
-        self._looks: dict[object, tuple[Look, int]] = {}
+        self._shown: list[Element] = []
         self._work_left = min(_FREE_WORK + len(html) / _CHARACTERS_PER_WORK, _MOST_WORK)
         document = turbohtml.parse(html, positions=False)
         try:
-            self.text = self._read(document, self._matched_rules(document, len(html)))
+            size = self._measure(document)
+            self.text = self._read(document, self._matched_rules(document, size + len(html) / 200))
         except _OverBudget:
             self.is_over_budget = True
             document.remove(",".join(_NEVER_SHOWN))
@@ -87,34 +82,44 @@ class Page:
         if self._work_left < 0:
             raise _OverBudget
 
-    def _matched_rules(self, document: Document, size: int) -> dict[Element, list[css.Style]]:
-        """The styles of the rules that reach each element, weakest first."""
-        sheets = document.select("style:not(template *)")
-        rules = [rule for sheet in sheets for rule in css.rules(sheet.text, sheet.attr("media") or "")]
-        matched: dict[Element, list[css.Style]] = defaultdict(list)
-        if not rules:
-            return matched
+    def _measure(self, document: Document) -> int:
+        """Spend what a walk of the tree will cost, and return its number of elements."""
+        size = int(cast(float, document.xpath("count(//*)")))
+        self._spend(size)
         # The parser copies a formatting tag into each paragraph that it is left open over, attributes and all.
-        for element in document.select("a,b,big,code,em,font,i,nobr,s,small,strike,strong,tt,u"):
-            self._spend(
-                sum([len(key) + len(element.attr(key) or "") for key in element.attrs])
-                // (10 * _ATTRIBUTE_CHARACTERS_PER_WORK)
-            )
-        search = (len(document.select("*")) + size / 200) / _MATCHES_PER_WORK
-        is_deep = document.select_one(_DEEP) is not None
-        for rule in sorted(rules, key=lambda rule: rule.specificity):
-            self._spend(search * (100 if is_deep else 1))
+        for element in document.iter_elements(_FORMATTING):
+            characters = 0
+            for key in element.attrs:
+                characters += len(key) + len(element.attr(key) or "")
+            self._spend(characters / _ATTRIBUTE_CHARACTERS_PER_WORK)
+        return size
+
+    def _matched_rules(self, document: Document, size: float) -> dict[Element, list[css.Style]]:
+        """The styles that reach each element from its attributes and from rules, weakest first."""
+        matched: dict[Element, list[css.Style]] = defaultdict(list)
+        for element in document.select(_PRESENTATIONAL):
+            matched[element].append(_presentation(element))
+        if not (sheets := [each for each in document.iter_elements("style") if not each.closest("template")]):
+            return matched
+        names = set(" ".join(cast(list[str], document.xpath("//@class | //@id"))).lower().split())
+        rules = [rule for sheet in sheets for rule in css.rules(sheet.text, sheet.attr("media") or "", names)]
+        if rules:
+            self._spend(len(rules) * size / _MATCHES_PER_WORK * (100 if document.select_one(_DEEP) else 1))
+        for _, selector, style in sorted(rules, key=itemgetter(0)):
             try:
-                elements = document.select(rule.selector)
+                elements = document.select(selector)
             except ValueError:  # browsers pass over a selector that they cannot read, too
                 continue
-            self._spend(len(elements) / 20)
-            for element in elements:
-                matched[element].append(rule.style)
+            if elements:
+                self._spend(len(elements) / 20)
+                for element in elements:
+                    matched[element].append(style)
         return matched
 
     def _read(self, document: Document, matched: dict[Element, list[css.Style]]) -> str:
+        """Walk the tree. This loop runs for every node of every page, so it calls as little as it can."""
         pieces: list[str] = []
+        looks: dict[object, Look] = {}
         look = Look()
         nodes: Iterator[Any] = iter(document)
         above: list[tuple[Iterator[Any], Look, str, str | None, int]] = []  # of each open element
@@ -122,90 +127,76 @@ class Page:
             for node in nodes:
                 kind = type(node)
                 if kind is Text:
-                    text = node.data
-                    if not look.hides_text:
-                        pieces.append(text)
-                    elif text.isspace():
+                    if (text := node.data).isspace():
                         pieces.append(" ")
-                    else:
+                    elif look.hides_text:
                         self.hidden_characters += len(text.strip())
-                elif kind is Element:
-                    name = node.tag
-                    inner = self._enter(node, name, look, matched.get(node) if matched else None)
-                    if inner is not REMOVED:
-                        if name in _BREAKS_WORDS:
-                            pieces.append(" ")
-                        target = (
-                            node.attr("action" if name == "form" else "href") if name in ("a", "area", "form") else None
-                        )
-                        above.append((nodes, look, name, target, len(pieces)))
-                        nodes, look = iter(node), inner
-                        break
+                    else:
+                        pieces.append(text)
+                elif kind is Element and (name := node.tag) not in _NEVER_SHOWN:
+                    style, rules, inner = node.attr("style"), matched.get(node), look
+                    if style or rules or name in _DEFAULTS:
+                        situation = name, style, id(look), rules and tuple(map(id, rules))
+                        # Most tags repeat one before them.
+                        inner = looks.get(situation) or looks.setdefault(situation, _look(name, style, look, rules))
+                    if inner is REMOVED:
+                        self.hidden_characters += len("".join(node.stripped_strings))
+                        continue
+                    if name in _BREAKS_WORDS:
+                        pieces.append(" ")
+                    self._shown.append(node)
+                    target = node.attr(_TARGETS[name]) if name in _TARGETS else None
+                    above.append((nodes, look, name, target, len(pieces)))
+                    nodes, look = iter(node), inner
+                    break
                 elif kind is Comment and (only := _OUTLOOK_ONLY.match(node.data)):
                     self.conditional.append(only[1])
             else:
                 if not above:
                     return "".join(pieces)
                 nodes, look, name, target, start = above.pop()
-                if target:
+                if target and name == "img":
+                    self.images.append(target)
+                elif target:
                     self.links.append((target, "".join(pieces[start : start + _LINK_TEXT_PIECES]).strip()))
                 if name in _BREAKS_WORDS:
                     pieces.append(" ")
 
-    def _enter(self, element: Element, name: str, parent: Look, rules: list[css.Style] | None) -> Look:
-        if name in _NEVER_SHOWN:
-            return REMOVED
-        attributes: Any = element.attrs
-        pairs = tuple([(key, element.attr(key) or "") for key in attributes]) if attributes else ()
-        situation = name, pairs, parent, rules and tuple(map(id, rules))
-        if (known := self._looks.get(situation)) is None:  # most tags repeat one before them
-            tag = _read_tag(name, pairs)
-            known = self._looks[situation] = _look(name, tag, parent, rules or []), tag.work
-            if known[0] is not REMOVED:
-                self.markup.update(tag.markup)
-        look, work = known
-        self._spend(work)
-        if look is REMOVED:
-            self.hidden_characters += len("".join(element.stripped_strings))
-        elif name == "img":
-            self.images.append(element.attr("src") or "")
-        return look
+    def markup(self) -> Iterable[str]:
+        """Return the distinct tags that are shown, and their attributes, with the values that are short."""
+        found: dict[str, None] = {}
+        for element in self._shown[:_DESCRIBED_ELEMENTS]:
+            found[element.tag] = None
+            for key in element.attrs:
+                value = element.attr(key) or ""
+                value = " ".join(value.split()) if key in _WORD_LISTS else value
+                found[f"{key}={value}" if len(value) <= _LONGEST_VALUE else f"{key}="] = None
+        return found
 
 
-def _look(name: str, tag: _Tag, parent: Look, rules: list[css.Style]) -> Look:
+def _look(name: str, style: str | None, parent: Look, rules: list[css.Style] | None) -> Look:
     """The cascade, from its weakest origin to its strongest."""
-    normal = important = Declarations()
-    if rules:
-        normal = tuple([declaration for each in rules for declaration in each.normal])
-        important = tuple([declaration for each in rules for declaration in each.important])
-    declarations = tag.presentation + normal + tag.style.normal + important + tag.style.important
+    normal, important = css.style(style) if style else ((), ())
+    for rule in reversed(rules or ()):
+        normal, important = rule.normal + normal, rule.important + important
+    declarations = _DEFAULTS.get(name, ()) + normal + important
     if name in _GROWS_TO_FIT and declarations:
         declarations += (("overflow", "visible"),)
     return visibility.styled(parent, name not in _BREAKS_WORDS, declarations) if declarations else parent
 
 
-@lru_cache(maxsize=4096)
-def _read_tag(name: str, pairs: tuple[tuple[str, str], ...]) -> _Tag:
-    attributes = dict(pairs)
-    markup: dict[str, None] = {name: None}
-    for key, value in pairs:
-        value = " ".join(value.split()) if key in _WORD_LISTS else value
-        markup[f"{key}={value}" if len(value) <= _LONGEST_VALUE else f"{key}="] = None
-    work = 1 + len(pairs) // 10 + sum(map(len, attributes.values())) // _ATTRIBUTE_CHARACTERS_PER_WORK
-    return _Tag(markup, tuple(_presentation(name, attributes)), css.style(attributes.get("style", "")), work)
-
-
-def _presentation(name: str, attributes: dict[str, str]) -> Iterator[tuple[str, str]]:
-    """The styles that a tag and its attributes give. Any rule overrides them."""
-    yield from _DEFAULTS.get(name, ())
-    if "hidden" in attributes:
-        yield "display", "none"
-    if name == "font" and attributes.get("size"):
-        yield "font-size", "medium"
-    if name in ("font", "body") and (colour := attributes.get("color" if name == "font" else "text")):
-        yield "color", colour.strip().lower()
+def _presentation(element: Element) -> css.Style:
+    """The styles that an element's attributes give. Any rule overrides them."""
+    name, declarations = element.tag, []
+    if "hidden" in element.attrs:
+        declarations.append(("display", "none"))
+    if name == "font" and element.attr("size"):
+        declarations.append(("font-size", "medium"))
+    if name in ("font", "body") and (colour := element.attr("color" if name == "font" else "text")):
+        declarations.append(("color", colour.strip().lower()))
     if name == "body" or name in _GROWS_TO_FIT or name in ("tbody", "thead", "tfoot", "marquee"):
-        if colour := attributes.get("bgcolor"):
-            yield "background-color", colour.strip().lower()
-        if attributes.get("background"):
-            yield "background-image", "url()"
+        if colour := element.attr("bgcolor"):
+            declarations.append(("background-color", colour.strip().lower()))
+        if element.attr("background"):
+            declarations.append(("background-image", "url()"))
+    return css.Style(tuple(declarations), ())

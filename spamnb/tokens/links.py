@@ -4,41 +4,44 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from spamnb.tokens import domains, urls
+from spamnb.tokens import domains, urls, words
 
 _PATH_WORD = re.compile(r"[a-z0-9]+")
 _MOST_LINKS = 200
-_PATH_WORDS = 8
+_PATH_WORDS, _LONGEST_PATH_WORD = 8, 20
 
 
 class Links:
     """The tokens of some links, and the domains that they lead to."""
 
     def __init__(self, links: Iterable[str]) -> None:
-        self.tokens: list[str] = []
-        self.domains: set[str] = set()
-        distinct = dict.fromkeys(links)
-        for link in islice(distinct, _MOST_LINKS):
+        self.tokens: set[str] = set()
+        self.facts: set[str] = set()
+        """Tokens for what is odd about them."""
+        found = []
+        for link in islice(dict.fromkeys(links), _MOST_LINKS):
             if url := urls.destination(link):
-                self.domains.add(domains.registered(url.host))
-                self.tokens += _url_tokens(url)
+                found.append(url)
             elif ":" in link[:12]:
-                self.tokens.append("url:" + link.partition(":")[0].strip().lower() + ":")
-
-
-def _url_tokens(url: urls.Url) -> list[str]:
-    host = url.host
-    tokens = ["url:" + host, "url:" + domains.registered(host)]
-    tokens.append("link:numeric-host" if domains.is_address(host) else "url:." + host.rpartition(".")[2])
-    if url.has_user_name:
-        tokens.append("link:user-name")
-    if url.has_port:
-        tokens.append("link:port")
-    if url.is_redirected:
-        tokens.append("link:redirected")
-    if "xn--" in host or not host.isascii():
-        tokens.append("link:international-host")
-    return tokens + ["url:/" + word for word in _PATH_WORD.findall(url.rest, 0, 500)[:_PATH_WORDS] if len(word) <= 20]
+                self.tokens.add("url:" + link.partition(":")[0].strip().lower() + ":")
+        hosts = {url.host for url in found}
+        self.domains = set(map(domains.registered, hosts))
+        suffixes = ["." + host.rpartition(".")[2] for host in hosts if not domains.is_address(host)]
+        path_words = {word for url in found for word in _PATH_WORD.findall(url.rest, 0, 500)[:_PATH_WORDS]}
+        paths = ["/" + word for word in path_words if len(word) <= _LONGEST_PATH_WORD]
+        self.tokens.update(words.tagged("url", [*hosts, *self.domains, *suffixes, *paths]))
+        oddities = (
+            {
+                "link:numeric-host": len(suffixes) < len(hosts),
+                "link:international-host": any("xn--" in host or not host.isascii() for host in hosts),
+                "link:user-name": any(url.has_user_name for url in found),
+                "link:port": any(url.has_port for url in found),
+                "link:redirected": any(url.is_redirected for url in found),
+            }
+            if found
+            else {}
+        )
+        self.facts.update(filter(oddities.get, oddities))
 
 
 def link_text_tokens(links: Iterable[tuple[str, str]]) -> Iterator[str]:

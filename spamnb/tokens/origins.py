@@ -26,3 +26,8 @@ def origin_of(token: str) -> int:
     tag, colon, _ = token.partition(":")
     # Punctuation is a word of its own, so a colon in the text never follows a letter or a digit.
     return _OF_TAG.get(tag, FIELDS) if colon and tag[-1:].isalnum() else TEXT
+
+
+def is_link(token: str) -> bool:
+    """Return whether a token says where a link leads. Such tokens are among the FIELDS."""
+    return token[:4] == "url:"

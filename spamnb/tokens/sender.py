@@ -54,7 +54,7 @@ def _mentions(name: str, text: str) -> int:
     """Outside links, and however it is spaced or punctuated."""
 
     def count(within: str) -> int:
-        return within.encode("utf-8", "replace").translate(None, b" .&'-").count(name.encode("utf-8", "replace"))
+        return within.encode("utf-8", "replace").translate(None, b" \t\r\n.&'-").count(name.encode("utf-8", "replace"))
 
     return count(text) and count(_LINK.sub("", text))
 

@@ -1,21 +1,20 @@
 """A message to its tokens. Each is counted once, and all but the text's own words are tagged with their origin."""
 
-from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from spamnb.errors import printable
 from spamnb.message.canonical import Message
-from spamnb.tokens import fields, origins, sender, words
+from spamnb.tokens import fields, sender, words
 from spamnb.tokens.body import Body
 from spamnb.tokens.links import Links
+from spamnb.tokens.words import storable
 
-VERSION = 3
+VERSION = 4
 """Raise this with any change to the tokens, so that a message learned before it is learned afresh."""
 
-_PAIRED_WORDS = 500
+_PAIRED_WORDS = 64  # pairs from further on double the vocabulary, and tell nothing more
+_MOST_PHRASES = 500
 _LEADING_WORDS = 30
 _STEMMED_WORDS, _STEM_LETTERS = 150, 4
-_LONGEST_TOKEN = 100
 _MOST_WORDS = 20_000
 _GTUBE = "xjs*c4jdbqadn1.nsbn3*2idnen*gtube-standard-anti-ube-test-email*c.34x"
 
@@ -25,6 +24,8 @@ class Reading(NamedTuple):
 
     origins: tuple[set[str], set[str], set[str]]
     """The tokens, by ``origins.origin_of``."""
+    links: set[str]
+    """Those for which ``origins.is_link`` holds."""
     texts: list[list[str]]
     """The words of the text that is shown, in order, and then those of each that is not."""
     has_route: bool
@@ -47,31 +48,25 @@ def read(message: Message) -> Reading:
     subject = words.undisguised(message.header("subject"))
     text = f"{subject.lower()}\n{body.text}"
     in_order = _words(text)
-    by_origin = _text_tokens(in_order, text), set[str](), set[str]()
-    by_origin[origins.TEXT].update(_printable_and_short(fields.subject_tokens(subject)))
-    by_origin[origins.FIELDS].update(_printable_and_short(fields.field_tokens(message)))
-    others = {*body.tokens, *links.tokens, *sender.sender_tokens(message, links.domains, body.text)}
-    for token in _printable_and_short(others):
-        by_origin[origins.origin_of(token)].add(token)
+    of_text = _text_tokens(in_order, text)
+    of_text.update(storable(fields.subject_tokens(subject)))
+    of_links = set(storable(links.tokens))
+    of_fields = {*fields.field_tokens(message), *storable(body.tokens), *of_links}
+    facts = {*body.facts, *links.facts, *storable([*sender.sender_tokens(message, links.domains, body.text)])}
     is_test = any(_GTUBE in each for each in (body.text, *body.unshown))
-    return Reading(by_origin, [in_order, *filter(None, map(_words, body.unshown))], message.has_route, is_test)
+    texts = [in_order, *filter(None, map(_words, body.unshown))]
+    return Reading((of_text, of_fields, facts), of_links, texts, message.has_route, is_test)
 
 
 def _words(text: str) -> list[str]:
     found = words.split(text)[:_MOST_WORDS]
-    return found if text.isascii() else list(_printable_and_short(found))  # words of ASCII are so as they come
-
-
-def _printable_and_short(tokens: Collection[str]) -> Iterable[str]:
-    if "".join(tokens).isprintable() and max(map(len, tokens), default=0) <= _LONGEST_TOKEN:
-        return tokens
-    return (printable(token)[:_LONGEST_TOKEN] for token in tokens)
+    return found if words.are_printable(text) else list(storable(found))
 
 
 def _text_tokens(in_order: list[str], text: str) -> set[str]:
     tokens = set(in_order)
     tokens.update(words.tagged("number", words.number_shapes(tokens)), words.pairs(in_order[:_PAIRED_WORDS]))
-    tokens.update(_printable_and_short(words.short_phrases(text)[:_PAIRED_WORDS]))
+    tokens.update(storable(words.short_phrases(text)[:_MOST_PHRASES]))
     tokens.update(words.tagged("lead", in_order[:_LEADING_WORDS]))
     tokens.update(["stem:" + word[:_STEM_LETTERS] for word in in_order[:_STEMMED_WORDS] if len(word) > _STEM_LETTERS])
     tokens.add(f"length:{1 << len(in_order).bit_length()}")

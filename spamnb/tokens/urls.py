@@ -1,6 +1,7 @@
 """Where a click on a link would go. Links are read as text, and never followed."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from spamnb.tokens import domains
@@ -51,10 +52,14 @@ def _parsed(link: str) -> Url | None:
     if not match:
         return None
     _, at, place = match[1].rpartition("@")
-    host, colon = _HOST_AND_PORT.findall(place[:_LONGEST_HOST])[0]
-    if not _PLAIN_HOST.fullmatch(host):
-        host = _as_browsers_read(host)
-    return Url(host.rstrip("."), match[2], bool(at), bool(colon)) if host.rstrip(".") else None
+    host, has_port = _host_and_port(place[:_LONGEST_HOST])
+    return Url(host, match[2], bool(at), has_port) if host else None
+
+
+@lru_cache(maxsize=64)  # most of a message's links lead to one place
+def _host_and_port(place: str) -> tuple[str, bool]:
+    host, colon = _HOST_AND_PORT.findall(place)[0]
+    return (host if _PLAIN_HOST.fullmatch(host) else _as_browsers_read(host)).rstrip("."), bool(colon)
 
 
 def _as_browsers_read(host: str) -> str:

@@ -2,12 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import groupby, pairwise
 
+from spamnb.errors import printable
+
+_LONGEST_TOKEN = 100
 # Punctuation is a word too. How a text is punctuated, and next to what, tells more than any other token tried.
-_ASCII_WORD = re.compile(r"[0-9A-Z_a-z]{1,30}|[!-/:-@\[-^`{-~]{1,3}")
+_ASCII_WORD = re.compile(r" ?+([0-9A-Z_a-z]{1,30}+|[!-/:-@\[-^`{-~]{1,3}+)")
 _KINDS = str.maketrans("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789", "a" * 26 + "A" * 26 + "9" * 10)
 _LOOKALIKES = str.maketrans(
     "аеорсухіјѕԁһԛԝкАВЕКМНОРСТХУІЈЅοανρικΑΒΕΖΗΙΚΜΝΟΡΤΥΧ",
@@ -39,7 +42,7 @@ class _Patterns:
         self.greek_or_cyrillic = re.compile("[\u0370-\u052f]")
         self.letters = re.compile(r"[^\W\d_]+")
         self.unspaced = re.compile(f"[{_UNSPACED}]+")
-        self.word = re.compile(rf"[\w{_MARKS}]{{1,30}}|[^\w\s\0-\x1f\x7f-\x9f]{{1,3}}")
+        self.word = re.compile(rf" ?+([a-z0-9{_MARKS}\w]{{1,30}}+|[^\w\s\0-\x1f\x7f-\x9f]{{1,3}}+)")
 
 
 _patterns = cache(_Patterns)
@@ -63,7 +66,7 @@ def undisguised(text: str) -> str:
     if patterns.fancy.search(rare):
         text = text.translate(_FANCY_LETTERS)
     if patterns.marked.search(rare) and patterns.marked.search(text):
-        text = re.sub(f"[{_LATIN}0-9][{_LATIN}0-9{_OVERLAYS}]*", _unmarked, re.sub(f"(?<= )[{_OVERLAYS}]+", "", text))
+        text = re.sub(f"[{_LATIN}0-9][{_LATIN}0-9{_OVERLAYS}]*", _unmarked, re.sub(f"(?<=\\s)[{_OVERLAYS}]+", "", text))
     return patterns.letters.sub(_latinised, text) if patterns.greek_or_cyrillic.search(rare) else text
 
 
@@ -125,6 +128,18 @@ def pairs(words: Sequence[str]) -> Iterator[str]:
 def short_phrases(text: str) -> list[str]:
     """Whole runs of a script without spaces, where they are short enough to be met again."""
     return [run for run in _patterns().unspaced.findall(text) if len(run) <= 8] if _has_unspaced(text) else []
+
+
+def are_printable(text: str) -> bool:
+    """Return whether the words that ``split`` finds are sure to be printable. It passes over ASCII's controls."""
+    return text.isascii() or _beyond_ascii(text).isprintable()
+
+
+def storable(tokens: Collection[str]) -> Iterable[str]:
+    """Return tokens that are printable and short, so that any store or terminal can hold them."""
+    if "".join(tokens).isprintable() and max(map(len, tokens), default=0) <= _LONGEST_TOKEN:
+        return tokens
+    return (printable(token)[:_LONGEST_TOKEN] for token in tokens)
 
 
 def tagged(origin: str, words: Iterable[str]) -> list[str]:

@@ -18,10 +18,6 @@ def test_scarce_ham_raises_the_spam_cutoff():
     assert calibrate([], [], 20, 1000).spam_cutoff > calibrate([], [], 1000, 1000).spam_cutoff + 5
 
 
-def test_ham_found_in_junk_raises_the_spam_cutoff():
-    assert calibrate([], [], 1000, 1000, doubted_spam=50).spam_cutoff > calibrate([], [], 1000, 1000).spam_cutoff + 0.5
-
-
 def test_labels_that_are_backwards_do_not_reverse_the_curve():
     fitted = calibrate([5.0] * 500, [-5.0] * 500, 500, 500)
     assert fitted.probability(1) > fitted.probability(0)
