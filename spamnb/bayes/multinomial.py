@@ -81,11 +81,11 @@ class MultinomialNaiveBayes:
 
     def log_likelihoods(self, counts: Sequence[float]) -> tuple[float, float]:
         """``log P(feature | class)`` for a feature that each class has seen ``counts`` times."""
-        negative, positive = (
-            log_ratio(count + alpha, total + alpha * self.vocabulary_size)
-            for count, alpha, total in zip(counts, self._alphas, self._totals, strict=True)
+        alphas, totals, size = self._alphas, self._totals, self.vocabulary_size
+        return (
+            log_ratio(counts[0] + alphas[0], totals[0] + alphas[0] * size),
+            log_ratio(counts[1] + alphas[1], totals[1] + alphas[1] * size),
         )
-        return negative, positive
 
     def predict_log_probability(self, X: Iterable[Row]) -> list[tuple[float, float]]:
         """Each row's normalised log posteriors. An index that training never saw is ignored."""

@@ -8,16 +8,16 @@ from functools import partial
 from typing import NamedTuple
 
 from spamnb.errors import InputError
-from spamnb.filtering import documents, layers, verdicts
+from spamnb.filtering import documents, verdicts
 from spamnb.filtering.documents import Packed
 from spamnb.filtering.verdicts import Classification, Explanation, Judged
+from spamnb.filtering.views import View, Views
 from spamnb.labels import HAM
 from spamnb.message.canonical import Message
-from spamnb.model.classifier import Classifier, Pull
-from spamnb.model.counts import CachedCounts
+from spamnb.model.classifier import Pull
 from spamnb.model.document import Document
 from spamnb.store.location import Location
-from spamnb.store.reader import Reader, Snapshot
+from spamnb.store.reader import Reader
 from spamnb.store.site import Site
 from spamnb.store.state import State
 from spamnb.tokens import tokenizer
@@ -36,15 +36,6 @@ class Read(NamedTuple):
 Content = bytes | Read | Packed
 
 
-class _View(NamedTuple):
-    """One snapshot of the store, as it bears on one user."""
-
-    snapshot: Snapshot
-    classifier: Classifier
-    state: State
-    user: str | None
-
-
 def read(raw: bytes) -> Read:
     """Parse and tokenize a message. A failure is no error, since no message may take others along with it."""
     try:
@@ -56,10 +47,7 @@ def read(raw: bytes) -> Read:
 
 
 class Scorer:
-    """Keeps what it has looked up until the shared store changes. Threads may share one. It connects at first use.
-
-    A user's own rows are read afresh for each message, so their learning empties no cache.
-    """
+    """Keeps what it has looked up until the store changes. Threads may share one. It connects at first use."""
 
     def __init__(self, location: Location, is_bulk: bool = False) -> None:
         self._reader, self._is_bulk = Reader(location), is_bulk
@@ -67,23 +55,12 @@ class Scorer:
         self._generation: str | None = None
 
     @contextmanager
-    def _view(self, user: str | None) -> Iterator[_View]:
+    def _view(self, user: str | None) -> Iterator[View]:
         with self._turn, self._reader.snapshot() as shared:
             if (generation := shared.generation()) != self._generation:
-                self._state, self._site = shared.state(), shared.site()
-                self._classifier = Classifier(shared, self._state.totals, not self._state.is_legacy, self._is_bulk)
-                self._shared_rows = CachedCounts(shared)
-                self._generation = generation
-            self._classifier.counts = self._shared_rows.source = shared
-            name = None if user is None else self._site.user_named(user)
-            if name is None or (layer := shared.layer_of(name)) is None:
-                yield _View(shared, self._classifier, self._state, name)
-                return
-            own = (snapshot := shared.of_layer(layer)).state()
-            classifier = self._classifier
-            if own.totals.messages:
-                classifier = layers.classifier(snapshot, own, self._state, self._shared_rows)
-            yield _View(snapshot, classifier, layers.combined(self._state, own), name)
+                self._views, self._generation = Views(shared, self._is_bulk), generation
+            with self._views.of(shared, user) as view:
+                yield view
 
     def state(self, user: str | None) -> State:
         """Return the state that a user's verdicts rest on."""
@@ -92,7 +69,7 @@ class Scorer:
 
     def site(self) -> Site:
         with self._view(None):
-            return self._site
+            return self._views.site
 
     def judge(
         self, contents: Sequence[Content], user: str | None, plain: bool = False, servers: Sequence[str] = ()
@@ -112,7 +89,7 @@ class Scorer:
                 results = _results(view, [_document(each, view.state) for each in found], plain)
                 return [self._ruled(view, *each, servers) for each in zip(found, results, strict=True)]
 
-    def _ruled(self, view: _View, found: Read | Packed, result: Classification, servers: Sequence[str]) -> Judged:
+    def _ruled(self, view: View, found: Read | Packed, result: Classification, servers: Sequence[str]) -> Judged:
         if isinstance(found, Packed) or not found.message:
             return Judged(result, None, None)
         label = view.snapshot.correction(found.message.digests) if view.snapshot.layer else None
@@ -121,8 +98,9 @@ class Scorer:
         if not label and view.snapshot.has_senders:
             from spamnb.filtering import senders
 
-            is_own = partial(_is_name_of, self._site, view.user)
-            if rule := senders.rule_for(found.message, view.snapshot.senders, [*self._site.servers, *servers], is_own):
+            site = self._views.site
+            is_own = partial(_is_name_of, site, view.user)
+            if rule := senders.rule_for(found.message, view.snapshot.senders, [*site.servers, *servers], is_own):
                 result = dataclasses.replace(result, verdict=senders.VERDICT_OF_RULE[rule], rule=rule)
         is_protected = result.reason or (result.rule and result.verdict == HAM)
         is_rejectable = not is_protected and verdicts.is_large_enough(view.state)
@@ -137,9 +115,9 @@ class Scorer:
             with self._view(user) as view:
                 document = _document(found, view.state) or Document([])
                 _, pulls, unseen, discount = view.classifier.explain(document)
-                is_layered = view.classifier is not self._classifier
-                has_shared = is_layered and self._state.totals.has_both_classes
-                shared = self._classifier.explain(document).pulls if has_shared else []
+                is_layered = view.classifier is not self._views.classifier
+                has_shared = is_layered and self._views.state.totals.has_both_classes
+                shared = self._views.classifier.explain(document).pulls if has_shared else []
         discounted = [Pull(verdicts.ONE_PASSAGE, 0, 0, 0.0, discount)] if discount else []
         return Explanation(judged.result, discounted + pulls, unseen, shared if is_layered else None)
 
@@ -149,7 +127,7 @@ class Scorer:
             self._reader.close()
 
 
-def _results(view: _View, found: Sequence[Document | None], plain: bool) -> list[Classification]:
+def _results(view: View, found: Sequence[Document | None], plain: bool) -> list[Classification]:
     state, readable = view.state, list(filter(None, found))
     if not state.totals.has_both_classes:
         return [verdicts.no_opinion(state)] * len(found)

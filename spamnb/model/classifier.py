@@ -104,6 +104,10 @@ class Classifier:
         self._table: TermTable | None = None
         self._tokens_scored = 0
 
+    @property
+    def cached_terms(self) -> int:
+        return len(self._cache)
+
     def _rows(self, tokens: Sequence[str], own: list[TokenRow] | None = None) -> list[TokenRow]:
         """Our own rows, added to any that are shared."""
         own = self.counts.rows(tokens) if own is None else own

@@ -24,7 +24,8 @@ class Snapshot:
     def __init__(self, connection: Any, location: Location, layer: int | None = None) -> None:
         """``layer`` is a user's number, or None for the shared store."""
         self._connection, self._location, self.layer = connection, location, layer
-        self._within = "TRUE" if layer is None else f"layer = {layer:d}"
+        # The layer is a parameter, so that a thousand users share each compiled statement.
+        self._within, self._key = ("TRUE", []) if layer is None else ("layer = ?", [layer])
         self._prefix = "" if layer is None else "user_"
 
     def of_layer(self, layer: int | None) -> "Snapshot":
@@ -33,12 +34,16 @@ class Snapshot:
     def shared(self) -> "Snapshot":
         return self.of_layer(None)
 
+    def _cursor(self, query: str, *parameters: object) -> Any:
+        return self._connection.execute(query.replace("?", "%s") if self._location.url else query, parameters)
+
     def _fetch(self, query: str, *parameters: object) -> list[Any]:
-        marked = query.replace("?", "%s") if self._location.url else query
-        return list(self._connection.execute(marked, parameters).fetchall())
+        return list(self._cursor(query, *parameters).fetchall())
 
     def _setting(self, name: str) -> str:
-        rows = self._fetch("SELECT value FROM settings WHERE name = ?", name)
+        rows = self._fetch(
+            f"SELECT value FROM {self._prefix}settings WHERE {self._within} AND name = ?", *self._key, name
+        )
         return rows[0][0] if rows else ""
 
     @cached_property
@@ -46,18 +51,17 @@ class Snapshot:
         return bool(self._fetch("SELECT version_num FROM alembic_version")[0][0] > drivers.FORMATS[0])
 
     def generation(self) -> str:
-        """A mark that is new after every write to the shared store."""
+        """A mark that is new after every write to this layer."""
         return self._setting("generation")
 
     def site(self) -> Site:
-        return Site.from_json(self._setting("site") or "{}")
+        return Site.from_json(self.shared()._setting("site") or "{}")
 
     def state(self, salvage: bool = False) -> State:
         if self.layer is None:
             drivers.require_format(self._connection, self._location)
-        return State.from_settings(
-            self._fetch(f"SELECT name, value FROM {self._prefix}settings WHERE {self._within}"), salvage
-        )
+        query = f"SELECT name, value FROM {self._prefix}settings WHERE {self._within}"
+        return State.from_settings(self._fetch(query, *self._key), salvage)
 
     def layer_of(self, user: str) -> int | None:
         rows = self._fetch("SELECT id FROM users WHERE name = ?", user) if self._has_layers else []
@@ -66,12 +70,14 @@ class Snapshot:
     def correction(self, digests: Sequence[str]) -> str | None:
         """The label that a correction gave to the message with these digests."""
         query = f"SELECT label FROM {self._prefix}messages WHERE {self._within} AND digest IN (?, ?) AND is_correction"
-        return next((label for (label,) in self._fetch(query, digests[0], digests[-1])), None)
+        return next((label for (label,) in self._fetch(query, *self._key, digests[0], digests[-1])), None)
 
     @cached_property
     def has_senders(self) -> bool:
         query = "SELECT 1 FROM senders WHERE layer IN (?, ?) LIMIT 1"
-        return self._has_layers and bool(self._fetch(query, SHARED_LAYER, self.layer or SHARED_LAYER))
+        return (self.layer is not None or self._has_layers) and bool(
+            self._fetch(query, SHARED_LAYER, self.layer or SHARED_LAYER)
+        )
 
     def senders(self, entries: Sequence[str]) -> list[tuple[bool, str, str]]:
         """Those of these entries that the shared store or this layer has: whether each is the user's, and its kind."""
@@ -82,23 +88,21 @@ class Snapshot:
 
     def rows(self, tokens: Sequence[str]) -> list[TokenRow]:
         select, table = "SELECT token, ham, spam, weight FROM", f"{self._prefix}tokens"
-        # The layer is a parameter here, so that a thousand users share one compiled statement.
-        within, layer = ("TRUE", []) if self.layer is None else ("layer = ?", [self.layer])
         if self._location.url:
-            return self._fetch(f"{select} {table} WHERE token = ANY(?) AND {within}", list(tokens), *layer)
+            return self._fetch(f"{select} {table} WHERE token = ANY(?) AND {self._within}", list(tokens), *self._key)
         rows: list[TokenRow] = []
         start = 0
         for size in _QUERY_SIZES:
             wanted = f"WITH wanted(text) AS (VALUES {','.join(['(?)'] * size)})"
-            query = f"{wanted} {select} wanted CROSS JOIN {table} WHERE token = text AND {within}"
+            query = f"{wanted} {select} wanted CROSS JOIN {table} WHERE token = text AND {self._within}"
             while len(tokens) - start >= size:
-                rows += self._connection.execute(query, [*tokens[start : start + size], *layer]).fetchall()
+                rows += self._connection.execute(query, [*tokens[start : start + size], *self._key]).fetchall()
                 start += size
         return rows
 
     def all_rows(self) -> Iterable[TokenRow]:
         query = f"SELECT token, ham, spam, weight FROM {self._prefix}tokens WHERE {self._within}"
-        return cast(Iterable[TokenRow], self._connection.execute(query))
+        return cast(Iterable[TokenRow], self._cursor(query, *self._key))
 
     def add(self, changes: Iterable[TokenRow]) -> None:
         raise StoreError(f"the store {self._location} was opened read-only")

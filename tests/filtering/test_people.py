@@ -8,6 +8,8 @@ from contextlib import closing
 import pytest
 
 from spamnb import SpamFilter
+from spamnb.filtering import views
+from spamnb.store.reader import Snapshot
 from tests.support import mail, stores, users
 from tests.support.mail import HAM, SPAM
 from tests.support.programs import HOOK, SPAMNB, learned, records, refusal, run, spamnb
@@ -49,6 +51,42 @@ def test_a_correction_wins_and_shared_training_still_reaches_the_user(store):
     stores.learn(store, [(mail.copy_of(raw, n), "spam") for raw in (SPAM, new) for n in range(9)] + [(SPAM, "spam")])
     assert (result(SPAM)["verdict"], result(SPAM, *BO)["verdict"]) == ("spam", "ham")
     assert result(new, *BO)["score"] > before + 3
+
+
+@pytest.mark.parametrize("room", [0, 250_000])
+def test_a_running_filter_follows_each_users_learning_and_removal(store, monkeypatch, room):
+    monkeypatch.setattr(views, "_MOST_TERMS_OF_USERS", room)
+    probe, seen = mail.copy_of(SPAM, 1), set()
+    steps = [
+        (*BO, "train", "--ham", mail.write("spam.eml", SPAM)),
+        (*BO, "train", "--ham", mail.write("copy.eml", mail.copy_of(SPAM, 2))),
+        ("train", "--spam", mail.write("shared.eml", mail.copy_of(SPAM, 3))),
+        (*BO, "undo"),
+        ("users", "remove", "bo"),
+        (*BO, "train", "--spam", "spam.eml"),
+    ]
+    with SpamFilter.open(store, read_only=True, user="bo") as running:
+        for step in steps:
+            spamnb(*step)
+            seen.add(score := running.classify(probe).score)
+            assert score == running.classify(probe).score == result(probe, *BO)["score"]
+    assert len(seen) == len(steps)
+
+
+def test_one_users_learning_empties_nobody_elses_cache(trained, monkeypatch):
+    looked_up, rows = [], Snapshot.rows
+    monkeypatch.setattr(Snapshot, "rows", lambda self, tokens: looked_up.append(self.layer) or rows(self, tokens))
+    with SpamFilter.open(trained) as shared:
+        filters = shared, bo, cy = [shared.for_user(name) for name in (None, "bo", "cy")]
+        for each in (bo, cy):
+            each.learn(SPAM, "ham")
+        for each in filters:
+            each.classify(HAM)
+        bo.learn(mail.UNSURE, "ham")
+        looked_up.clear()
+        for each in filters:
+            each.classify(HAM)
+    assert looked_up == [1]  # the number of the first layer
 
 
 def test_one_person_has_one_layer_under_any_name(store):
