@@ -54,6 +54,16 @@ def test_innocent_words_do_not_excuse_spam(spam_filter, place):
     assert sum(each.pull for each in explanation.pulls) == pytest.approx(explanation.result.score)
 
 
+def test_innocent_links_do_not_excuse_a_passage(db):
+    links = " ".join(f"<a href='https://site{n}.example/page{n}'></a>" for n in range(40))
+    stores.learn(db, [(raw + links.encode() * (label == "ham"), label) for raw, label in MAIL])
+    padded = routed("spam", PLACES["after"](words("spam", 90, "new"), words("ham", 900, "new")))
+    with SpamFilter.open(db) as spam_filter:
+        bare, linked = (spam_filter.explain(raw) for raw in (padded, padded + links.encode()))
+    assert linked.result.verdict == bare.result.verdict == "spam"
+    assert not any(each.token.startswith("url:") for each in linked.pulls)
+
+
 @pytest.mark.parametrize("place", UNSHOWN)
 def test_what_is_not_shown_is_not_learned_but_hides_no_spam(spam_filter, place):
     innocent, hiding = (

@@ -6,6 +6,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from spamnb import SpamFilter
 from spamnb.store import drivers, migrate, schema
 from spamnb.store.database import Database
 from spamnb.store.location import Location
@@ -124,3 +125,10 @@ def test_an_older_store_keeps_its_way_of_scoring_until_most_is_renewed(db):
     spamnb("train", mail.SAMPLE_FOLDER, mail.write_corpus("old", mail.generated(6)))
     assert kinds_scored() >= {"lead", "stem", "origin"}
     assert records("status")[0]["older_tokenizer"] == 3
+
+
+def test_an_older_store_is_slower_to_junk_than_it_was_fitted_to_be(db):
+    db.write_bytes(gzip.decompress((RELEASED / "synced-copies-0001.db.gz").read_bytes()))
+    [(fitted,)] = stores.sql(db, "SELECT json_extract(value, '$.spam_cutoff') FROM settings WHERE name = 'calibration'")
+    with SpamFilter.open(db, read_only=True) as spam_filter:
+        assert spam_filter.status().cutoffs.spam_score == pytest.approx(fitted + 0.5)

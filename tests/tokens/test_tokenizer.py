@@ -96,6 +96,12 @@ def test_what_tells_phishing_from_a_bill():
     assert found.isdisjoint({"auth:dmarc=pass", "secretpayload"})
 
 
+def test_a_family_of_fields_counts_as_its_first_two():
+    fields = "".join(f"X-{name}: walrus\n" for name in ("MS-One", "MS-Two", "MS-Three", "Other", "MS-One"))
+    found = {token for token in tokens(message(headers=fields)) if token.startswith("header:x-")}
+    assert found == {"header:x-ms-one", "header:x-ms-two", "header:x-other"}
+
+
 def test_dates_are_not_learned():
     def dated(date):
         return message(headers=f"Date: {date}\nReceived: from a.example by b.example; {date}\n")
