@@ -189,10 +189,9 @@ def _calibrated(ledger: Ledger, state: State, window: int | None) -> State:
     # A layer often holds nothing but corrections, and judged by its mistakes alone the filter would seem worthless.
     # Sorted, so that the sums come out the same whatever the order of learning.
     ham_scores, spam_scores = (sorted(ledger.recent_scores(label, window, not is_personal)) for label in (HAM, SPAM))
+    own_ham = state.totals.ham if is_personal else None
     return state._replace(
-        calibration=calibrate(
-            ham_scores, spam_scores, totals.ham, totals.spam, state.totals.ham if is_personal else None
-        ),
+        calibration=calibrate(ham_scores, spam_scores, totals.ham, totals.spam, own_ham, state.doubted_ham),
         changes_since_calibration=0,
         is_calibrated=is_personal,
         calibrated_imbalance=layers.imbalance(totals) if is_personal else 0.0,

@@ -7,6 +7,7 @@ from spamnb.model.counts import Totals
 
 _LEAST_WRONGNESS = 3.0
 _WRONGNESS_PAST_LEAN = 2.0  # scores lean towards the larger class, by about the log of their ratio
+_FEW = 100  # a few messages show little of what their class can be, so its honest members often score wrongly
 _LEAST_SHARE = 0.004  # of a class. Any fewer are hard, honest examples, and the best that there are to learn from
 _LEAST_TRUSTED = 15
 
@@ -16,8 +17,8 @@ ROUNDS = 3
 
 def excess(is_spam: bool, score: float, totals: Totals) -> float:
     """Return how far an out-of-sample score lies past the worst that its label explains. Above 0, it is doubtful."""
-    sign = -1 if is_spam else 1
-    return sign * score - max(_LEAST_WRONGNESS, _WRONGNESS_PAST_LEAN + sign * math.log(totals.spam / totals.ham))
+    sign, own, other = (-1, totals.spam, totals.ham) if is_spam else (1, totals.ham, totals.spam)
+    return sign * score - max(_LEAST_WRONGNESS, _WRONGNESS_PAST_LEAN + math.log(other / own) + _FEW / own)
 
 
 def shows_misfiling(excesses: Sequence[float]) -> bool:

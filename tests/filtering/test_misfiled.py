@@ -3,6 +3,8 @@ from pathlib import Path
 import pytest
 
 from spamnb import SpamFilter
+from spamnb.model import doubt
+from spamnb.model.counts import Totals
 from tests.support import mail, stores
 from tests.support.programs import learned, records, refusal, spamnb
 
@@ -46,6 +48,10 @@ def test_ham_left_in_junk_is_doubted_too(db):
 def test_clean_labels_are_not_doubted():
     assert "misfiled" not in spamnb("train", mail.write_corpus("mail", TRUTH)).output
     assert records("misfiled") == []
+
+
+def test_the_hardest_of_a_few_honest_messages_is_not_doubted():
+    assert doubt.excess(False, 9.0, Totals(ham=20, spam=1000)) < 0 < doubt.excess(False, 9.0, Totals(2000, 100_000))
 
 
 @pytest.mark.parametrize("size", [1, 3])

@@ -115,6 +115,7 @@ REPORT = (
 )
 COPIES = {
     "CRLF": ORIGINAL.replace(b"\n", b"\r\n"),
+    "CR": ORIGINAL.replace(b"\n", b"\r"),
     "envelope": ENVELOPE + ORIGINAL,
     "quoted From": ORIGINAL.replace(b"\nFrom here", b"\n>From here"),
     "trailing line": ORIGINAL + b"\n",
@@ -133,6 +134,12 @@ COPIES = {
 def test_it_is_the_same_message(case):
     assert Message(COPIES[case]).digest == Message(ORIGINAL).digest
     assert tokens(COPIES[case]) == tokens(ORIGINAL)
+
+
+def test_a_return_that_ends_no_line_is_part_of_the_message():
+    lone = ORIGINAL + b"wal\rrus\n"
+    assert Message(lone.replace(b"\n", b"\r\n")).digest == Message(lone).digest
+    assert Message(lone.replace(b"\r", b"")).digest != Message(lone).digest
 
 
 @pytest.mark.parametrize("client", [b"(x [203.0.113.9])", b"([IPv6:2001:db8::9])", b"(2001:db8::9)", b"(a@192.0.2.9)"])

@@ -18,6 +18,11 @@ def test_scarce_ham_raises_the_spam_cutoff():
     assert calibrate([], [], 20, 1000).spam_cutoff > calibrate([], [], 1000, 1000).spam_cutoff + 5
 
 
+def test_spam_found_among_the_ham_raises_the_spam_cutoff_up_to_a_bound():
+    clean, some, many = (calibrate([], [], 1000, 1000, doubted_ham=count).spam_cutoff for count in (0, 100, 400))
+    assert clean + 0.3 == pytest.approx(some) == many
+
+
 def test_labels_that_are_backwards_do_not_reverse_the_curve():
     fitted = calibrate([5.0] * 500, [-5.0] * 500, 500, 500)
     assert fitted.probability(1) > fitted.probability(0)
