@@ -42,20 +42,30 @@ def fill(corpus, users, db):
 
 def ask(path, raw, user=None):
     with socket.socket(socket.AF_UNIX) as client:
-        client.connect(str(path))
+        client.connect(path)
         name = b"User: user%d\r\n" % user if user is not None else b""
         client.sendall(b"CHECK SPAMC/1.5\r\n%sContent-length: %d\r\n\r\n%s" % (name, len(raw), raw))
         assert b"EX_OK" in client.recv(1000)
 
 
-def measure(db, users, unseen, scratch):
-    """Two servers are asked in turn about mail that nobody has learned, one of them for each user in rotation."""
-    spamnb, plain, personal = [corpora.SPAMNB, "--db", db], scratch / "plain", scratch / "personal"
-    with corpora.serving(spamnb, plain), corpora.serving(spamnb, personal, "--per-user") as server:
-        pairs = [
-            (seconds(ask, plain, raw), seconds(ask, personal, raw, at % users)) for at, (raw, _) in enumerate(unseen)
-        ]
-        megabytes = corpora.worker_megabytes(server)
+def compared(timings):
+    first, second = (1000 * median(side) for side in zip(*timings, strict=True))
+    return f"{first:.1f}", f"{second:.1f}", f"{second / first:.2f}"
+
+
+def classifying(db, users, unseen):
+    """Two new servers are asked in turn about mail that nobody has learned, one of them for ``users`` in rotation."""
+    with tempfile.TemporaryDirectory() as scratch:
+        spamnb, plain, personal = [corpora.SPAMNB, "--db", db], f"{scratch}/plain", f"{scratch}/personal"
+        with corpora.serving(spamnb, plain), corpora.serving(spamnb, personal, "--per-user") as server:
+            pairs = [
+                (seconds(ask, plain, raw), seconds(ask, personal, raw, at % users))
+                for at, (raw, _) in enumerate(unseen)
+            ]
+            return *compared(pairs), f"{corpora.worker_megabytes(server):.0f}"
+
+
+def learning(db, users, unseen):
     steps = []
     with SpamFilter.open(db) as shared:
         for at, (raw, label) in enumerate(unseen[::15]):
@@ -63,11 +73,7 @@ def measure(db, users, unseen, scratch):
                 steps.append(
                     (seconds(uncached.classify, raw), seconds(shared.for_user(uncached.user).learn, raw, label))
                 )
-    cells = []
-    for timings in (pairs, steps):
-        first, second = (1000 * median(side) for side in zip(*timings, strict=True))
-        cells += [f"{first:.1f}", f"{second:.1f}", f"{second / first:.2f}"]
-    return *cells, f"{megabytes:.0f}"
+    return compared(steps)
 
 
 def main(folder, users="1000"):
@@ -78,9 +84,18 @@ def main(folder, users="1000"):
         with ProcessPoolExecutor() as pool:
             list(pool.map(partial(fill, corpus, int(users)), stores.values()))
         unseen = [(path.read_bytes(), label) for label, path in corpora.index(corpus)[3::4]]
-        header = "store", "no user, ms", "a user, ms", "ratio", "uncached, ms", "learn, ms", "ratio", "worker, MB"
-        rows = [(name, *measure(db, int(users), unseen, Path(scratch))) for name, db in stores.items()]
-        corpora.print_table(header, *rows)
+        corpora.print_table(
+            ("store", "the mail is for", "no user, ms", "a user, ms", "ratio", "worker, MB"),
+            *(
+                (name, title, *classifying(db, count, unseen))
+                for name, db in stores.items()
+                for title, count in (("one user", 1), ("each in turn", int(users)))
+            ),
+        )
+        corpora.print_table(
+            ("store", "classify uncached, ms", "learn, ms", "ratio"),
+            *((name, *learning(db, int(users), unseen)) for name, db in stores.items()),
+        )
 
 
 if __name__ == "__main__":

@@ -25,6 +25,7 @@ class View(NamedTuple):
 
 
 class _KeptLayer(NamedTuple):
+    number: int
     generation: str
     state: State
     classifier: Classifier | None
@@ -44,7 +45,7 @@ class Views:
         self.state, self.site = shared.state(), shared.site()
         self.classifier = Classifier(shared, self.state.totals, not self.state.is_legacy, is_bulk)
         self._shared_rows = CachedCounts(shared)
-        self._kept: OrderedDict[int, _KeptLayer] = OrderedDict()
+        self._kept: OrderedDict[str, _KeptLayer] = OrderedDict()
         self._kept_size = 0
 
     @contextmanager
@@ -52,29 +53,32 @@ class Views:
         """Lend a user's view of a snapshot of this generation."""
         self.classifier.counts = self._shared_rows.source = shared
         name = None if user is None else self.site.user_named(user)
-        if name is None or (layer := shared.layer_of(name)) is None:
+        if name is None or not (kept := self._take(name, shared) or self._load(name, shared)):
             yield View(shared, self.classifier, self.state, name)
             return
-        snapshot = shared.of_layer(layer)
-        kept = self._take(layer, snapshot)
-        yield View(snapshot, kept.classifier or self.classifier, kept.state, name)
-        self._keep(layer, kept)
-
-    def _take(self, layer: int, snapshot: Snapshot) -> _KeptLayer:
-        generation, kept = snapshot.generation(), self._kept.pop(layer, None)
-        self._kept_size -= kept.size() if kept else 0
-        if not kept or kept.generation != generation:
-            own = snapshot.state()
-            classifier = (
-                layers.classifier(snapshot, own, self.state, self._shared_rows) if own.totals.messages else None
-            )
-            kept = _KeptLayer(generation, layers.combined(self.state, own), classifier)
+        snapshot = shared.of_layer(kept.number)
         if kept.classifier:
             kept.classifier.counts = snapshot
-        return kept
+        yield View(snapshot, kept.classifier or self.classifier, kept.state, name)
+        self._keep(name, kept)
 
-    def _keep(self, layer: int, kept: _KeptLayer) -> None:
-        self._kept[layer] = kept
+    def _take(self, name: str, shared: Snapshot) -> _KeptLayer | None:
+        """What was kept for a user, if it still holds."""
+        if not (kept := self._kept.pop(name, None)):
+            return None
+        self._kept_size -= kept.size()
+        # A layer of nothing but senders has no generation, and its number may since have gone to someone else.
+        return kept if kept.generation and kept.generation == shared.of_layer(kept.number).generation() else None
+
+    def _load(self, name: str, shared: Snapshot) -> _KeptLayer | None:
+        if (number := shared.layer_of(name)) is None:
+            return None
+        own = (snapshot := shared.of_layer(number)).state()
+        classifier = layers.classifier(snapshot, own, self.state, self._shared_rows) if own.totals.messages else None
+        return _KeptLayer(number, snapshot.generation(), layers.combined(self.state, own), classifier)
+
+    def _keep(self, name: str, kept: _KeptLayer) -> None:
+        self._kept[name] = kept
         self._kept_size += kept.size()
         while self._kept_size > _MOST_TERMS_OF_USERS:
             self._kept_size -= self._kept.popitem(last=False)[1].size()
