@@ -27,7 +27,7 @@ _DATE = re.compile(r"(?<!\S)(?:[a-z]{3},? )?\d\d? [a-z]{3} \d{2,4} \d\d?:\d\d.{0
 _RECEIVED_BY = re.compile(rb"\bby ((?:[\w-]{1,63}\.){1,8}(?!local)[a-z]{2,24})(?![\w.-])")
 _RECIPIENT_HOST = re.compile(rb"@((?:[\w-]{1,63}\.){1,8}[a-z]{2,24})")
 _WORDS_PER_FIELD = 40
-_WORDS_PER_HOP = 20
+_WORDS_PER_HOP = 10  # these name the client and the server, and the rest are mostly ciphers and queue numbers
 _LONGEST_WHOLE_NAME = 50  # with a longer one, a token may have to be cut
 _FIELDS_PER_FAMILY = 2  # a platform writes dozens of fields such as X-MS-..., and they are all one fact
 
