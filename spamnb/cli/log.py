@@ -58,6 +58,7 @@ def log(
     with target.filter() as spam_filter:
         site = spam_filter.people.configure(**bounds) if bounds else spam_filter.site()
         verdicts = spam_filter.verdict_log()
+        verdicts.expire()
         if prepare:
             verdicts.file.prepare()
         if prepare or bounds:

@@ -218,4 +218,5 @@ def import_file(target: Target, file: IO[bytes], replace: bool) -> None:
 
 
 def _contents(counts: Counter[str]) -> str:
-    return f"{counted(counts['messages'], 'message')} and {counted(counts['categorical_models'], 'categorical model')}"
+    messages = counts["messages"] + counts["user_messages"]
+    return f"{counted(messages, 'message')} and {counted(counts['categorical_models'], 'categorical model')}"

@@ -17,12 +17,14 @@ def combined(shared: State, own: State) -> State:
     totals = shared.totals.added_to(own.totals)
     # Shared training since the user's last changes the lean of their scores, and must not wait for their refit.
     calibration = own.calibration.shifted(imbalance(totals) - own.calibrated_imbalance)
-    has_cutoffs = (own.ham_cutoff, own.spam_cutoff) != (None, None)
+    ham, spam = own.ham_cutoff or shared.ham_cutoff, own.spam_cutoff or shared.spam_cutoff
+    if ham and spam and ham > spam:  # one is the user's, and prevails
+        ham = spam = own.ham_cutoff or spam
     return own._replace(
         totals=totals,
         calibration=calibration if own.is_calibrated else shared.calibration,
-        ham_cutoff=own.ham_cutoff if has_cutoffs else shared.ham_cutoff,
-        spam_cutoff=own.spam_cutoff if has_cutoffs else shared.spam_cutoff,
+        ham_cutoff=ham,
+        spam_cutoff=spam,
         is_legacy=shared.is_legacy and shared.totals.has_both_classes,
     )
 

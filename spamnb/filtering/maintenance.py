@@ -30,8 +30,9 @@ class Undone(NamedTuple):
 
 def refit(layer: Layer) -> None:
     """Replay the store."""
-    with ledger.writing(layer) as store:
-        fitting.replay(store)
+    with ledger.writing(layer, create=False) as store:
+        if store.layer != people.NOBODY:
+            fitting.replay(store)
 
 
 def set_cutoffs(layer: Layer, ham: float | None, spam: float | None, reset: bool = False) -> None:

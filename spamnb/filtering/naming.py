@@ -2,11 +2,14 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from spamnb.filtering.tokenized import STORED, Mail, TokenizedMessage
+from spamnb.filtering.scoring import Scorer
+from spamnb.filtering.tokenized import STORED, TEST, Mail, TokenizedMessage, content_of
 from spamnb.filtering.verdict_log import LOGGED, VerdictLog
+from spamnb.filtering.verdicts import TEST_SPAM, Explanation
 from spamnb.message.canonical import seconds_in
 from spamnb.sources import reading
 from spamnb.sources.items import Found, Skipped
@@ -32,8 +35,19 @@ def read(
                 yield found
             elif needs_labels and not label:
                 yield Skipped(name, reading.UNLABELLED)
+            elif needs_labels and found.logged and found.logged.rule == TEST_SPAM.rule:
+                yield found._replace(tokens=b"", name=TEST)
             else:  # whoever names one message has looked at it, so its label is a correction however many are named
                 yield found._replace(label=label or found.label, is_correction=True, name=name)
+
+
+def explain(scorer: Scorer, user: str | None, mail: Mail) -> Explanation:
+    """Explain mail. A logged message keeps its recipient and, until it is learned, the rule that gave its verdict."""
+    entry = mail.logged if isinstance(mail, TokenizedMessage) else None
+    explanation = scorer.explain(content_of(mail), entry.user if entry and entry.user else user)
+    if entry and entry.rule and not entry.label:
+        return replace(explanation, result=replace(explanation.result, verdict=entry.verdict, rule=entry.rule))
+    return explanation
 
 
 def is_name(path: str) -> bool:
@@ -68,4 +82,5 @@ def _logged(store: "OpenStore", user: str | None, name: str) -> TokenizedMessage
         content.passages,
         True,
         content.tokenizer_version,
+        logged=entry,
     )

@@ -4,7 +4,6 @@ import dataclasses
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from typing import NamedTuple
 
 from spamnb.errors import InputError
@@ -14,7 +13,7 @@ from spamnb.filtering.verdicts import Classification, Explanation, Judged
 from spamnb.filtering.views import View, Views
 from spamnb.labels import HAM
 from spamnb.message.canonical import Message
-from spamnb.model.classifier import Pull
+from spamnb.model.classifier import Breakdown, Pull
 from spamnb.model.document import Document
 from spamnb.store.location import Location
 from spamnb.store.reader import Reader
@@ -98,9 +97,8 @@ class Scorer:
         if not label and view.snapshot.has_senders:
             from spamnb.filtering import senders
 
-            site = self._views.site
-            is_own = partial(_is_name_of, site, view.user)
-            if rule := senders.rule_for(found.message, view.snapshot.senders, [*site.servers, *servers], is_own):
+            site = self._views.site._replace(servers=[*self._views.site.servers, *servers])
+            if rule := senders.rule_for(found.message, view.snapshot.senders, site, view.user):
                 result = dataclasses.replace(result, verdict=senders.VERDICT_OF_RULE[rule], rule=rule)
         is_protected = result.reason or (result.rule and result.verdict == HAM)
         is_rejectable = not is_protected and verdicts.is_large_enough(view.state)
@@ -114,12 +112,11 @@ class Scorer:
                 return Explanation(judged.result, [], len(judged.reading.tokens()) if judged.reading else 0)
             with self._view(user) as view:
                 document = _document(found, view.state) or Document([])
-                _, pulls, unseen, discount = view.classifier.explain(document)
+                breakdown = view.classifier.explain(document)
                 is_layered = view.classifier is not self._views.classifier
                 has_shared = is_layered and self._views.state.totals.has_both_classes
-                shared = self._views.classifier.explain(document).pulls if has_shared else []
-        discounted = [Pull(verdicts.ONE_PASSAGE, 0, 0, 0.0, discount)] if discount else []
-        return Explanation(judged.result, discounted + pulls, unseen, shared if is_layered else None)
+                shared = _pulls(self._views.classifier.explain(document)) if has_shared else []
+        return Explanation(judged.result, _pulls(breakdown), breakdown.unseen, shared if is_layered else None)
 
     def close(self) -> None:
         """Drop the connection. The next use makes another."""
@@ -138,16 +135,17 @@ def _results(view: View, found: Sequence[Document | None], plain: bool) -> list[
     return [next(results) if each else verdicts.UNREADABLE for each in found]
 
 
+def _pulls(breakdown: Breakdown) -> list[Pull]:
+    discounts = [Pull(verdicts.ONE_PASSAGE, 0, 0, 0.0, breakdown.discount)] if breakdown.discount else []
+    return discounts + breakdown.pulls
+
+
 def _as_read(content: Content) -> Read | Packed:
     return content if isinstance(content, Read | Packed) else read(content)
 
 
 def _is_test(found: Read | Packed) -> bool:
     return isinstance(found, Read) and found.reading is not None and found.reading.is_test
-
-
-def _is_name_of(site: Site, user: str | None, address: str) -> bool:
-    return user is not None and site.user_named(address) == user
 
 
 def _document(found: Read | Packed, state: State) -> Document | None:

@@ -10,6 +10,7 @@ from spamnb.labels import HAM, SPAM
 from spamnb.message import authentication, limits, mime
 from spamnb.message.authentication import Result
 from spamnb.message.canonical import Message
+from spamnb.store.site import Site
 from spamnb.tokens import domains
 
 ALLOW, BLOCK, SENT, OWN = KINDS = "allow", "block", "sent", "own"
@@ -18,6 +19,8 @@ RULES = {ALLOW: "allowed-sender", BLOCK: "blocked-sender", SENT: "known-correspo
 VERDICT_OF_RULE = {RULES[ALLOW]: HAM, RULES[BLOCK]: SPAM, RULES[SENT]: HAM}
 
 _ENTRY = r"(?:[^\s@<>,;*]+@)?[\w-]+(?:\.[\w-]+)*"
+_PLAIN_NAME = r'(?:^|(?<=,))[^,<>"()]++(?=<)'  # it may hold an @, which the standard parser takes for an address
+_REPORTING_ADDRESS = r"^(?:report[-_.]?)?(?:spam|abuse|phish(?:ing)?|junk)[@.+]|@(?:spam|abuse|phish(?:ing)?)\..*\."
 _MOST_ADDRESSES = 100
 _MOST_LABELS = 10
 
@@ -53,7 +56,7 @@ def addresses(message: Message, *fields: str) -> list[str]:
     for name, value in message.fields:
         if name in fields:
             with suppress(InputError, RecursionError):
-                text = value[: 4 * limits.FIELD_BYTES].decode("utf-8", "replace")
+                text = re.sub(_PLAIN_NAME, "", value[: 4 * limits.FIELD_BYTES].decode("utf-8", "replace"))
                 found += [entry_for(address) for _, address in getaddresses([text]) if "@" in address]
     return found[:_MOST_ADDRESSES]
 
@@ -73,39 +76,34 @@ def correspondents(message: Message) -> list[str] | None:
     )
     if is_automatic or any(mime.attached_messages(message.root)):
         return None
-    written_to = addresses(message, "to", "cc", "bcc")
-    return [
-        each for each in written_to if not re.match(r"(?:report[-_.]?)?(?:spam|abuse|phish(?:ing)?|junk)[@.+]", each)
-    ]
+    return [each for each in addresses(message, "to", "cc", "bcc") if not re.search(_REPORTING_ADDRESS, each)]
 
 
-def rule_for(message: Message, entries: Entries, servers: Sequence[str], is_own: Callable[[str], bool]) -> str | None:
-    """Return the rule that decides a message's verdict, if one does.
-
-    ``servers`` are trusted to write Authentication-Results, and ``is_own`` knows the user's names.
-    """
+def rule_for(message: Message, entries: Entries, site: Site, user: str | None) -> str | None:
+    """Return the rule that decides the verdict on a user's message, if one does."""
     authors = addresses(message, "from")
     if not authors:
         return None
     domain = authors[0].rpartition("@")[2]
     labels = domain.split(".")[-_MOST_LABELS:]
     candidates = [authors[0], *(".".join(labels[at:]) for at in range(len(labels)))]
-    found = list(entries(candidates))
+    author = site.user_named(authors[0])
+    found = list(entries([*candidates, author]))
     deciding = sorted(
         (candidates.index(entry), not is_personal, KINDS.index(kind))
         for is_personal, entry, kind in found
-        if kind != OWN
+        if kind != OWN and entry in candidates
     )
     if not deciding:
         return None
-    results = authentication.results_by(servers, message.fields, domains.registered)
+    results = authentication.results_by(site.servers, message.fields, domains.registered)
     has_passed = len(authors) == 1 and _passes(results, domain)
+    is_allowed_by_name = any((entry, kind) == (authors[0], ALLOW) for _, entry, kind in found)
     # Mail that seems to come from its own recipient is the commonest forgery of all.
     needs_pass = (
         len(authors) > 1
         or any(kind == OWN for _, _, kind in found)
-        or is_own(authors[0])
-        or authors[0] in addresses(message, "to", "delivered-to", "x-original-to")
+        or author in (user, *map(site.user_named, _recipients(message, is_allowed_by_name)))
         or any(
             result.method in ("spf", "dkim", "dmarc") and result.outcome in ("fail", "softfail") for result in results
         )
@@ -114,6 +112,12 @@ def rule_for(message: Message, entries: Entries, servers: Sequence[str], is_own:
         if kind == BLOCK or has_passed or (kind == ALLOW and not needs_pass):
             return RULES[kind]
     return None
+
+
+def _recipients(message: Message, is_allowed_by_name: bool) -> list[str]:
+    """A newsletter is often addressed to its own author, so To counts least."""
+    delivered_to = addresses(message, "delivered-to", "x-original-to")
+    return delivered_to if delivered_to and is_allowed_by_name else [*delivered_to, *addresses(message, "to")]
 
 
 def _passes(results: list[Result], domain: str) -> bool:

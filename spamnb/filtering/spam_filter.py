@@ -242,10 +242,10 @@ class SpamFilter:
         return naming.read(self._store, self.user, paths, files, needs_labels=True)
 
     def explain_item(self, mail: "Mail") -> Explanation:
-        """Like ``explain``, for what ``read`` gives."""
-        from spamnb.filtering.tokenized import content_of
+        """Like ``explain``, for what ``read`` gives. A logged message is explained as it was delivered."""
+        from spamnb.filtering import naming
 
-        return self._store.scorer.explain(content_of(mail), self.user)
+        return naming.explain(self._store.scorer, self.user, mail)
 
     def forget_items(self, items: "Iterable[Mail]", label: str | None = None) -> int:
         """Like ``forget_many``, for what ``read`` gives. With ``label``, messages of the other label stay."""
@@ -378,7 +378,10 @@ class SpamFilter:
         from spamnb.filtering import maintenance
 
         with self._reading() if dry_run else self._writing() as layer:
-            return maintenance.prune(layer, bounds, dry_run)
+            pruned = maintenance.prune(layer, bounds, dry_run)
+        if not dry_run:
+            self.verdict_log().expire()
+        return pruned
 
     def migrate(self) -> None:
         """Bring the store to this release's format, creating it if need be."""

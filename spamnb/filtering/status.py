@@ -1,6 +1,7 @@
 """What a store holds, and what its user should know about it."""
 
 import os
+import shlex
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
@@ -76,10 +77,11 @@ class Status:
             )
         if any(activity.is_failing for activity in self.accounts.values()):
             return "mend the account's last error, and see that 'spamnb imap watch' is running"
+        spamnb = "spamnb" if self.user is None else f"spamnb --for {shlex.quote(self.user)}"
         if self.state.doubted and not self.is_stale:
-            return "run 'spamnb misfiled', and settle the labels that look wrong"
+            return f"run '{spamnb} misfiled', and settle the labels that look wrong"
         if self.is_stale:
-            return "run 'spamnb refit', to bring the fit up to date with what has been learned since the last"
+            return f"run '{spamnb} refit', to bring the fit up to date with what has been learned since the last"
         if self.accounts:
             return "keep 'spamnb imap watch' running, and look over its verdicts with 'spamnb review'"
         return "try 'spamnb classify PATH', or filter new mail with 'spamnb setup' or 'spamnb imap'"

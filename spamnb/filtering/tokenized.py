@@ -16,6 +16,7 @@ from spamnb.tokens import tokenizer
 
 if TYPE_CHECKING:
     from spamnb.store.ledger import StoredMessage
+    from spamnb.store.log import Entry
 
 STORED = "stored:"
 """With a digest, this names a learned message."""
@@ -36,10 +37,11 @@ class TokenizedMessage(NamedTuple):
     tokenizer_version: int = 0
     name: str = ""
     """By which the user named it, if that was not its source."""
+    logged: "Entry | None" = None
 
     @classmethod
     def of_stored(cls, message: "StoredMessage") -> "TokenizedMessage":
-        return cls((message.digest,), **{name: getattr(message, name) for name in cls._fields[1:-1]})
+        return cls((message.digest,), **{name: getattr(message, name) for name in cls._fields[1:-2]})
 
     @property
     def size(self) -> int:

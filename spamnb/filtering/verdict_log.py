@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 
-from spamnb.errors import printable
+from spamnb.errors import StoreError, printable
 from spamnb.filtering import documents
 from spamnb.filtering.verdicts import Judged
 from spamnb.message import limits
@@ -57,6 +58,11 @@ class VerdictLog:
                 records.append((entry, Content(date, raw_sender, tokenizer.VERSION, *documents.packed(reading))))
         if records:
             self.file.add(records, self._oldest, self._site.log_megabytes * 1e6)
+
+    def expire(self) -> None:
+        """Erase every user's expired entries, if the log can be written."""
+        with suppress(StoreError):
+            self.file.expire(self._oldest)
 
     def entries(self, query: Query, most: int, skipped: int = 0) -> list[Entry]:
         """Return the entries that a query asks for."""

@@ -38,7 +38,7 @@ class _KeptLayer(NamedTuple):
 class Views:
     """The views of one generation of the shared store. It is not for two threads at once.
 
-    The latest users each keep a cache of their own, which only their own learning empties.
+    The latest users each keep a cache of their own, which no other user's learning empties.
     """
 
     def __init__(self, shared: Snapshot, is_bulk: bool) -> None:
@@ -50,7 +50,7 @@ class Views:
 
     @contextmanager
     def of(self, shared: Snapshot, user: str | None) -> Iterator[View]:
-        """Lend a user's view of a snapshot of this generation."""
+        """Lend a user's view of a snapshot of this generation. Without a layer, it is the shared one."""
         self.classifier.counts = self._shared_rows.source = shared
         name = None if user is None else self.site.user_named(user)
         if name is None or not (kept := self._take(name, shared) or self._load(name, shared)):

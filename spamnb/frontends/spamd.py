@@ -64,7 +64,7 @@ class Spamd:
     def _answer(self, request: Request, client: Client) -> bytes:
         started, spam_filter = time.monotonic(), self._filter_for(request)
         if request.verb == "TELL":
-            self._require_leave(spam_filter, client)
+            self._require_leave(spam_filter, request, client)
             reply, outcome = self._tell(spam_filter, request)
         else:
             with self._metrics.timing():
@@ -85,11 +85,13 @@ class Spamd:
                 return self._filter.for_user(request.headers.get("user", ""))
         return self._filter
 
-    def _require_leave(self, spam_filter: SpamFilter, client: Client) -> None:
+    def _require_leave(self, spam_filter: SpamFilter, request: Request, client: Client) -> None:
         if not self._policy.allow_tell:
             raise Refusal(protocol.EX_NOPERM, "TELL needs the server to run with --allow-tell")
         if not self._policy.per_user:
             return
+        if spam_filter.user is None and request.headers.get("user"):
+            raise Refusal(protocol.EX_NOPERM, "TELL names no possible user")
         uid, name, user_named = client.peer_uid(), None, spam_filter.site().user_named
         with suppress(KeyError):
             name = None if uid is None else pwd.getpwuid(uid).pw_name

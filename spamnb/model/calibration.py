@@ -16,7 +16,7 @@ _MIDPOINT_LEAN = 0.6  # scores lean towards the class with more training, by thi
 
 _CUTOFF = 4.2
 _FEW_HAM_CAUTION = 4.0  # few ham show little of what ham can be
-_SCARCITY_CAUTION, _SCARCE_FROM = 0.5, 1.5  # where spam far outnumbers ham, anything new looks like spam
+_SCARCITY_CAUTION, _SCARCE_FROM = 0.4, 1.5  # where spam far outnumbers ham, anything new looks like spam
 _MISFILING_CAUTION, _MOST_MISFILED = 3.0, 0.1  # the hardest honest ham is doubted too, which flatters the rest
 _STRANGER_CAUTION, _AT_HOME = 1.0, 100  # other people's ham shows little of a user's, until they have this much
 _TAIL_SHARE = 0.005  # far enough from the top that a few misfiled messages do not set the cutoff
@@ -74,7 +74,8 @@ def calibrate(
         tail = sorted(ham_scores, reverse=True)[int(len(ham_scores) * _TAIL_SHARE)]
         trust = len(ham_scores) / (len(ham_scores) + _TAIL_TRUSTED_AT)
         cutoff += trust * (tail + _TAIL_MARGIN - cutoff)
-    cutoff += _MISFILING_CAUTION * min(doubted_ham / spam, _MOST_MISFILED)
+    misfiled_share = doubted_ham / spam  # of the spam, which is what doubted ham probably is
+    cutoff += _MISFILING_CAUTION * min(misfiled_share, _MOST_MISFILED)
     return curve._replace(
         ham_cutoff=curve.score_at(_HAM_PROBABILITY), spam_cutoff=max(cutoff, curve.score_at(_LEAST_SPAM_PROBABILITY))
     )

@@ -31,7 +31,7 @@ class Document(NamedTuple):
         return cls([set(tokens)])
 
     def groups(self) -> list[Tokens]:
-        """Return all that is scored whatever the message: the origins, the links, and the texts that are not shown."""
+        """Return what is totalled for every message: the origins, the links again, and the texts that are not shown."""
         return [*self.origins, self.links, *self.unshown]
 
     def tokens(self) -> list[str]:

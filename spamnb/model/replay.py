@@ -42,7 +42,7 @@ class Replay:
         origins = np.array([_UNSCORED if each is None else each for each in map(origin_of, corpus.vocabulary)], np.int8)
         # Shifted by one, so that the tokens which are not scored are the first origin, and can be sliced off.
         self._origins, self._width = origins - _UNSCORED, int(origins.max(initial=0)) + 2
-        self._context = np.where(np.fromiter(map(is_link, corpus.vocabulary), bool), 0, self._origins)  # less links
+        self._unlinked_origins = np.where(np.fromiter(map(is_link, corpus.vocabulary), bool), 0, self._origins)
 
     def fit(self) -> tuple[Floats, list[Fit]]:
         """Return the weights and each example's fit. Doubted examples are taken out of the corpus's counts."""
@@ -139,7 +139,9 @@ class Replay:
             return score
         terms = self._terms_of(at)
         terms[3] = weights * np.sqrt(terms[2])
-        if not formulas.is_suspect(self._origin_totals(self._context.take(self._corpus.tokens[at]), terms)[1:]):
+        if not formulas.is_suspect(
+            self._origin_totals(self._unlinked_origins.take(self._corpus.tokens[at]), terms)[1:]
+        ):
             return score
         document = self._document_of(self._corpus.digests[at])
         term_of = dict(zip(document.tokens(), terms.T.tolist(), strict=True))

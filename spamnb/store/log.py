@@ -262,6 +262,12 @@ class Log:
                 connection.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE); BEGIN")
         return len(rows)
 
+    def expire(self, oldest: float) -> None:
+        """Remove the entries from before a time. ``add`` does so too, a few at a time."""
+        if rows := self._rows("SELECT id, sender, subject FROM entries WHERE time < ?", [oldest]):
+            with self._connection(is_writing=True) as connection:
+                _delete(connection, rows)
+
     def rename_users(self, names: Iterable[tuple[str, str]]) -> None:
         if self._exists():
             with self._connection(is_writing=True) as connection:

@@ -12,7 +12,7 @@ from spamnb.tokens import links, urls, words
 
 _MOST_TOKENS_OF_MARKUP = 500
 _MOST_UNSHOWN_TEXTS = 8
-_WORDS = re.compile(r">\s*+[^<>]*?[^\W\d]{3}\s+\w")
+_PROSE = re.compile(r">\s*+[^<>]*?[^\W\d]{3}\s+\w")
 _LEAST_WORDS_TO_COMPARE = 10
 _LEAST_SHARED = 0.5
 _BLANKS = r"[\s\u00ad\u034f\u200b-\u200f\u2060\ufeff]{20,}"
@@ -82,7 +82,7 @@ class Body:
 
     def _outlook_text(self) -> list[str]:
         # Nearly all such comments hold nothing but tags.
-        worded = [html for html in self._conditional if "<style" not in html and _WORDS.search(">" + html[:20_000])]
+        worded = [html for html in self._conditional if "<style" not in html and _PROSE.search(">" + html[:20_000])]
         return [self._read_html("".join(worded), False)] if worded else []
 
     def _tidied(self, texts: list[str]) -> str:

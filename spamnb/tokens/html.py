@@ -67,8 +67,8 @@ class Page:
         self._work_left = min(_FREE_WORK + len(html) / _CHARACTERS_PER_WORK, _MOST_WORK)
         document = turbohtml.parse(html, positions=False)
         try:
-            size = self._measure(document)
-            self.text = self._read(document, self._matched_rules(document, size + len(html) / 200))
+            elements = self._measure(document)
+            self.text = self._read(document, self._matched_rules(document, elements + len(html) / 200))
         except _OverBudget:
             self.is_over_budget = True
             document.remove(",".join(_NEVER_SHOWN))
@@ -94,7 +94,7 @@ class Page:
             self._spend(characters / _ATTRIBUTE_CHARACTERS_PER_WORK)
         return size
 
-    def _matched_rules(self, document: Document, size: float) -> dict[Element, list[css.Style]]:
+    def _matched_rules(self, document: Document, search_cost: float) -> dict[Element, list[css.Style]]:
         """The styles that reach each element from its attributes and from rules, weakest first."""
         matched: dict[Element, list[css.Style]] = defaultdict(list)
         for element in document.select(_PRESENTATIONAL):
@@ -104,7 +104,7 @@ class Page:
         names = set(" ".join(cast(list[str], document.xpath("//@class | //@id"))).lower().split())
         rules = [rule for sheet in sheets for rule in css.rules(sheet.text, sheet.attr("media") or "", names)]
         if rules:
-            self._spend(len(rules) * size / _MATCHES_PER_WORK * (100 if document.select_one(_DEEP) else 1))
+            self._spend(len(rules) * search_cost / _MATCHES_PER_WORK * (100 if document.select_one(_DEEP) else 1))
         for _, selector, style in sorted(rules, key=itemgetter(0)):
             try:
                 elements = document.select(selector)

@@ -54,6 +54,13 @@ def test_innocent_words_do_not_excuse_spam(spam_filter, place):
     assert sum(each.pull for each in explanation.pulls) == pytest.approx(explanation.result.score)
 
 
+def test_a_users_explanation_gives_the_shared_score_of_a_passage(spam_filter):
+    raw = routed("spam", PLACES["after"](words("spam", 90, "new"), words("ham", 900, "new")))
+    spam_filter.for_user("bo").learn(mail.UNSURE, "ham")
+    shared = spam_filter.for_user("bo").explain(raw).shared_pulls
+    assert sum(each.pull for each in shared) == pytest.approx(spam_filter.classify(raw).score)
+
+
 def test_innocent_links_do_not_excuse_a_passage(db):
     links = " ".join(f"<a href='https://site{n}.example/page{n}'></a>" for n in range(40))
     stores.learn(db, [(raw + links.encode() * (label == "ham"), label) for raw, label in MAIL])

@@ -111,6 +111,19 @@ def test_cutoffs_and_export_are_the_users_own(store):
     assert result(HAM, *BO) == result(HAM, "--for", "cy") == result(HAM, "--db", "copy.db", "--for", "cy")
 
 
+def test_a_user_who_sets_one_cutoff_keeps_the_other_shared_one(trained):
+    spamnb("cutoffs", "--ham", 0.4, "--spam", 0.9999)
+    for option, value, expected in (("--ham", 0.2, (0.2, 0.9999)), ("--spam", 0.3, (0.3, 0.3))):
+        spamnb(*BO, "cutoffs", "--auto")
+        [found] = records(*BO, "cutoffs", option, value)
+        assert (found["ham_cutoff"], found["spam_cutoff"]) == pytest.approx(expected)
+
+
+def test_refitting_for_a_stranger_makes_no_layer(trained):
+    spamnb(*BO, "refit")
+    assert records("users") == []
+
+
 def test_removing_a_user_leaves_no_word(trained, tmp_path):
     private = mail.message("xylophonist", "xylophonist")
     spamnb(*BO, "train", "--ham", "-", input=private)
@@ -132,6 +145,7 @@ def test_explain_starts_from_the_origins(trained):
 ENTRY = "Received: from a.example (a.example [203.0.113.9]) by mx.example.net\n"
 PASS = "Authentication-Results: mx.example.net; dkim=pass header.d=friend.example\n"
 FAIL = "Authentication-Results: mx.example.net; dmarc=fail header.from=friend.example\n"
+SENT_FIELDS = ["To: ann@friend.example", "To: x@away.example\nAuto-Submitted: auto-replied", "To: x@spam.desk.example"]
 
 
 def spam_from(author, route=ENTRY):
@@ -166,8 +180,28 @@ def test_an_allowed_sender_can_be_forged_only_where_nobody_says_so(trained):
         assert rule(author) is None
 
 
+def test_an_allowed_newsletter_may_be_addressed_to_itself(trained):
+    spamnb("allow", "me@example.net")
+    spamnb("block", "example.net")
+    routes = (f"Delivered-To: {reader}\n{ENTRY}" for reader in ("reader@example.org", "me+news@example.net"))
+    assert [rule("me@example.net", route) for route in routes] == ["allowed-sender", "blocked-sender"]
+
+
+def test_an_address_in_a_display_name_is_not_the_author(trained):
+    spamnb("allow", "ann@friend.example")
+    spamnb("block", "evil.example")
+    assert rule("x@evil.example <ann@friend.example>") == "allowed-sender"
+    assert rule("ann@friend.example <x@evil.example>") == "blocked-sender"
+
+
+def test_ones_own_address_needs_a_pass_under_any_tag(trained):
+    spamnb("allow", "home.example")
+    spamnb("senders", "own", "bo@home.example")
+    assert [rule(f"{name}@home.example") for name in ("bo", "bo+x", "cy")] == [None, None, "allowed-sender"]
+
+
 def test_trust_from_sent_mail_needs_a_named_servers_aligned_pass(trained):
-    for number, more in enumerate(["To: ann@friend.example", "To: x@away.example\nAuto-Submitted: auto-replied"]):
+    for number, more in enumerate(SENT_FIELDS):
         mail.write(f"Sent/{number}.eml", mail.message("xylophonist", headers=more + "\n"))
     assert "no server is named" in spamnb("train", "--sent", "Sent").stderr
     assert (learned(), [each["entry"] for each in records("senders")]) == (
@@ -209,6 +243,25 @@ def test_a_logged_message_is_the_same_message_as_its_file(store, monkeypatch, tm
     assert "already knew 1" in spamnb("train", "--ham", "-", input=SPAM).stdout
     spamnb("forget", "-", input=SPAM)
     assert "no such entry" in refusal("explain", "log:1")
+
+
+def test_a_logged_message_is_explained_as_it_was_delivered(trained):
+    spamnb(*BO, "train", "--ham", "-", input=mail.copy_of(SPAM, 1))
+    spamnb(*BO, "block", "friend.example")
+    for raw in (blocked := spam_from("ann@friend.example"), mail.GTUBE):
+        run(HOOK, *BO, "--log", input=raw)
+    [explained], delivered = records("explain", "log:1"), result(blocked, *BO)
+    assert [explained[name] for name in ("verdict", "score", "rule")] == ["spam", delivered["score"], "blocked-sender"]
+    assert "never learned" in spamnb("train", "--spam", "log:2").stderr
+    assert learned() == (20, 20)
+
+
+@pytest.mark.parametrize("command", [["log"], ["prune", "--keep", 1000]])
+def test_expired_entries_are_erased_when_nothing_more_is_logged(trained, tmp_path, monkeypatch, command):
+    run(HOOK, "--log", input=mail.message("xylophonist", "xylophonist"))
+    monkeypatch.setattr(time, "time", lambda now=time.time(): now + 31 * 86400)  # noqa: B008
+    spamnb(*command)
+    assert not any(b"xylophonist" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
 
 
 def test_the_log_expires_and_is_bounded(trained, monkeypatch):

@@ -195,7 +195,9 @@ def test_per_user_takes_the_user_and_guards_tell(trained, start):
 
 def test_a_named_account_may_tell_for_anyone_but_not_over_tcp(trained, start, tmp_path):
     options = ("--per-user", "--allow-tell", "--tell-account", str(os.getuid()))
-    start(*options).spamc("-u", "bo", "-L", "ham")
+    (server := start(*options)).spamc("-u", "bo", "-L", "ham")
+    nobody = request(b"TELL", headers=b"User: <>\r\nMessage-class: ham\r\nSet: local\r\n")
+    assert server.ask(nobody).startswith(b"SPAMD/1.1 77 ")
     with serving(tmp_path, "--port", "0", *options) as server:
         command = (required("spamc"), "-x", "-d", "127.0.0.1", "-p", server.log.read_text().split()[-1])
         run(*command, "-u", "bo", "-L", "spam", input=mail.SPAM, status=None)
