@@ -152,6 +152,8 @@ def _between(spans: Iterator[tuple[int, int]], start: int, end: int) -> Iterator
 
 def attached_messages(root: Part, depth: int = 0) -> Iterator[Part]:
     """Yield the parts whose content is a whole message, without looking inside those."""
+    if root.media_type in _ENCLOSED_MESSAGES:
+        yield root
     for part in islice(root.children(), limits.PARTS) if root.media_type.startswith("multipart/") else ():
         if part.media_type in _ENCLOSED_MESSAGES or part.filename.lower().endswith(".eml"):
             yield part

@@ -14,7 +14,8 @@ _SAMPLED = 50
 
 def enclosed(raw: bytes) -> list[bytes]:
     """Return the messages that are attached to this one. One that they enclose in turn stays inside them."""
-    return [part.content(limits.MESSAGE_BYTES) for part in mime.attached_messages(Message(raw).root)]
+    contents = (part.content(limits.MESSAGE_BYTES) for part in mime.attached_messages(Message(raw).root))
+    return list(filter(bytes.strip, contents))
 
 
 def unwrapped(found: Iterable[Found]) -> Iterator[Found]:

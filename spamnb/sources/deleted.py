@@ -7,7 +7,7 @@ import re
 
 _THUNDERBIRD_SEPARATOR = re.compile(rb"From (?:- |\s*\n)")
 _MOZILLA_STATUS = re.compile(
-    rb"From .*\n(?:(?:>From |X-Account-Key:|X-UIDL:).*\n)*"
+    rb"From .*\n(?:(?:>+From |X-Account-Key:|X-UIDL:).*\n)*"
     rb"X-Mozilla-Status: ([0-9A-Fa-f]{4})\r?\n(?:X-Mozilla-Status2: ([0-9A-Fa-f]{8})\r?\n)?"
 )
 _EXPUNGED, _IMAP_DELETED = 0x0008, 0x00200000

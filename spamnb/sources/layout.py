@@ -3,13 +3,14 @@
 import codecs
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from spamnb.sources import folders, rows
 
 _NOT_MAIL_BY_PLACE = re.compile(
-    r"(?:^|/)(?:__MACOSX|Attachments/\d+|courierimapkeywords|[^/]*\.mozmsgs|\.notmuch|tmp)/|\.emlxpart$"
-    r"|(?:^|/)(?:\._|(?:dovecot[.-]|courier(?:imap|pop3))(?![^/]*\.eml$))",
+    r"(?:^|/)(?:__MACOSX|Attachments/\d+|courierimapkeywords|[^/]*\.mozmsgs|\.notmuch)/|\.emlxpart$"
+    r"|(?:^|/)(?:\._|(?:dovecot[.-]|courier(?:imap|pop3)|tmp/)(?![^/]*\.eml$))",
     re.I,
 )
 _NOT_MAIL_BY_NAME = re.compile(
@@ -22,6 +23,7 @@ _NOT_MAIL_BY_NAME = re.compile(
 _MAIL_SUFFIX = re.compile(r"(?i)\.(?:emlx?|mbox)(?:\.(?:gz|bz2|xz|zst))?$")
 _STRUCTURED_DATA = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:(?:\[\s*)?\{\s*"[^"\n]*"\s*:|<\?xml )')
 _FIELDS_OF_MAIL = re.compile(rb"(?im)^(from|subject|received|date|message-id|return-path|delivered-to):")
+_START_OF_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:From |(?:X|ARC|DKIM)-[\w-]+:)|\xff\xfe|\xfe\xff")
 _STRUCTURE = re.compile(r"cur|new|messages|data|\d|[0-9a-f]{8}-[0-9a-f-]{27}", re.I)
 _INDEX_START = re.compile(
     rb"(?:\xef\xbb\xbf)?(?:#.*\n|\s)*+(?:ham|spam)[ \t]+"
@@ -40,6 +42,10 @@ class Layout:
         parents = map(posixpath.split, {posixpath.dirname(name) for name in self._names})
         maildirs = [posixpath.split(above) for above, folder in parents if folder in ("cur", "new")]
         self._inboxes = {above for above, folder in maildirs if folder.startswith(".")}
+        mail = Counter(posixpath.dirname(name) for name in self._names if _MAIL_SUFFIX.search(name))
+        texts = Counter(posixpath.dirname(name) for name in self._names if name.endswith(".txt"))
+        self._mail_folders = {folder for folder, count in mail.items() if count >= texts[folder]}
+        self._is_thunderbirds = any(name.endswith(".msf") for name in self._names)
 
     def __contains__(self, name: str) -> bool:
         return name in self._names
@@ -47,6 +53,10 @@ class Layout:
     def has_thunderbird_index(self, name: str) -> bool:
         """Whether a file is one of Thunderbird's folders, which is empty if it has no mail."""
         return name + ".msf" in self._names
+
+    def is_among_mail(self, name: str) -> bool:
+        """Whether a file lies among .eml files or mboxes, where plain text is a note and not a message."""
+        return self._is_thunderbirds or posixpath.dirname(name) in self._mail_folders
 
     def is_in_inbox(self, name: str) -> bool:
         """Whether a file is at the root of a Maildir++, which that format defines to be the inbox."""
@@ -59,10 +69,12 @@ def is_never_mail(path: str) -> bool:
     return _NOT_MAIL_BY_PLACE.search(path) is not None
 
 
-def is_side_file(name: str, start: bytes) -> bool:
+def is_side_file(name: str, start: bytes, needs_header: bool) -> bool:
     """Whether a file is an index, settings or an exporter's notes. Its name alone is no proof."""
     if _MAIL_SUFFIX.search(name) or (starts_like_mail(start) and len(set(_FIELDS_OF_MAIL.findall(start))) > 1):
         return False
+    if needs_header and start.strip() and not (_FIELDS_OF_MAIL.search(start) or _START_OF_HEADER.match(start)):
+        return True
     return bool(_NOT_MAIL_BY_NAME.fullmatch(name) or _STRUCTURED_DATA.match(start))
 
 

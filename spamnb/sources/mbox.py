@@ -11,7 +11,7 @@ _SEPARATOR = re.compile(
     rb"""\nFrom\ (?:
         [^\n]{0,300}\d:\d\d[^\n]{0,200}                         # with a time of day, it may stand anywhere
         | (?:(?<=\n\nFrom\ )|(?<=\n\r\nFrom\ ))\S{0,300}[ \t\r]{0,9}  # without, only after an empty line
-    )\n(?:[!-9;-~]{1,100}[ \t]?:|>From\ )""",
+    )\n(?:[!-9;-~]{1,100}[ \t]?:|>+From\ )""",
     re.VERBOSE,
 )
 _LONGEST_SEPARATOR = 1024
@@ -23,7 +23,7 @@ _BLOCK_BYTES = limits.MEBIBYTE
 
 def is_mbox(start: bytes) -> bool:
     return (
-        re.match(rb"(?:\xef\xbb\xbf)?[\r\n]*From (?![ \t]*:)[^\n]*\n(?:>From [^\n]*\n)*[!-9;-~]+[ \t]?:", start)
+        re.match(rb"(?:\xef\xbb\xbf)?[\r\n]*From (?![ \t]*:)[^\n]*\n(?:>+From [^\n]*\n)*[!-9;-~]+[ \t]?:", start)
         is not None
     )
 

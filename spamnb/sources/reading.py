@@ -15,13 +15,18 @@ from spamnb import labels
 from spamnb.errors import InputError, describe
 from spamnb.message import limits
 from spamnb.message.canonical import text_as_message
-from spamnb.sources import deleted, exports, folders, layout, mbox, trees
+from spamnb.sources import attached, deleted, exports, folders, layout, mbox, trees
 from spamnb.sources.items import STANDARD_INPUT, Found, Item, Skipped
 from spamnb.sources.rows import Columns, text_rows
 from spamnb.tables import table
 
 UNLABELLED = "nothing says whether this is ham or spam; give it after --ham or --spam"
+_UNKNOWN_LANGUAGE = (
+    "its Gmail labels are not understood, so it may be Spam or Trash; "
+    "export each label as a file of its own, and give those after --ham or --spam"
+)
 _SIDE_FILE = "an index, settings or notes, not mail"
+_SHOWS_LANGUAGE = 20  # messages
 _NOT_MAIL = {
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|....ftyp(?:heic|avif)": "a picture, not mail",
     rb"%PDF-": "a PDF, not mail",
@@ -56,6 +61,7 @@ class _Place(NamedTuple):
     is_one_message: bool = False
     has_thunderbird_index: bool = False
     is_named_by_user: bool = False
+    is_among_mail: bool = False
 
 
 class _Reader:
@@ -67,6 +73,12 @@ class _Reader:
         if path == STANDARD_INPUT:
             place = _Place(path, self._stated, path, is_one_message=True)
             yield from self._file(place, lambda: nullcontext(sys.stdin.buffer), sniff=False)
+            return
+        if not os.path.lexists(path) and (carrier := re.fullmatch(r"(?s)(.+)#\d+", path)):
+            found = attached.unwrapped(self.path(carrier[1]))
+            yield next(
+                (each for each in found if each.source in (path, carrier[1])), Skipped(path, "no such attachment")
+            )
             return
         if not os.path.lexists(path) and (holder := _holder(path)):
             yield from self._part(holder, path)
@@ -148,8 +160,9 @@ class _Reader:
     def _is_side_file(self, place: _Place, name: str, start: bytes, is_one_of_many: bool) -> bool:
         if not is_one_of_many or place.is_one_message or (name.endswith(table.SUFFIXES) and name[0] != "."):
             return False
+        needs_header = place.is_among_mail and not self._is_table(place, start)
         is_named_table = place.is_named_by_user and self._is_table(place, start)
-        return not (is_named_table or trees.is_archive(start)) and layout.is_side_file(name, start)
+        return not (is_named_table or trees.is_archive(start)) and layout.is_side_file(name, start, needs_header)
 
     def _is_table(self, place: _Place, start: bytes) -> bool:
         if layout.starts_like_mail(start) or layout.is_index(start) or trees.is_archive(start):
@@ -211,9 +224,10 @@ class _Reader:
                 label = self._below(label, exports.proton_label(_contents_of(partial(tree.open, metadata))))
             source = source_of(name)
             at = _Place(source, label, _folder_of(source), place.depth, place.allowance)
-            yield from self._file(
-                at._replace(has_thunderbird_index=files.has_thunderbird_index(name)), partial(tree.open, name)
+            at = at._replace(
+                has_thunderbird_index=files.has_thunderbird_index(name), is_among_mail=files.is_among_mail(name)
             )
+            yield from self._file(at, partial(tree.open, name))
 
     def _index(
         self, place: _Place, text: bytes, locate: Callable[[str], tuple[str, Callable[[], IO[bytes]]] | None]
@@ -230,23 +244,30 @@ class _Reader:
     def _mbox(self, place: _Place, stream: IO[bytes]) -> Iterator[Found]:
         messages = mbox.split(stream)
         ahead = list(islice(messages, 2))
+        if is_takeout := self._needs_labels and bool(ahead and exports.GmailLabels.of(ahead[0]).names):
+            ahead += islice(messages, _SHOWS_LANGUAGE)
+        is_foreign = is_takeout and exports.is_in_unknown_language(ahead)
         is_alone = len(ahead) == 1 and place.is_named_by_user and not place.has_thunderbird_index
         folder = place.group if len(ahead) == 1 and not place.has_thunderbird_index else place.source
         for number, data in enumerate(chain(ahead, messages), 1):
             if self._skips_deleted and not is_alone and deleted.in_mbox(data, place.has_thunderbird_index):
                 yield self._deleted(folder)
                 continue
-            label = place.label if is_alone and self._stated else self._label_in_mbox(place, data)
+            label = place.label if is_alone and self._stated else self._label_in_mbox(place, data, is_foreign)
+            if label is None and is_foreign:
+                yield Skipped(folder, _UNKNOWN_LANGUAGE, outcome="no label")
+                continue
             source = f"{place.source}:{number}" if len(ahead) > 1 else place.source
             yield self._labelled(Item(source, data, label, folder), folder)
 
-    def _label_in_mbox(self, place: _Place, data: bytes) -> str | None:
+    def _label_in_mbox(self, place: _Place, data: bytes, is_foreign: bool) -> str | None:
         gmail = exports.GmailLabels.of(data if self._needs_labels else b"")
         if not self._stated:
             return gmail.label or place.label
         # Takeout writes a file for each label. Whoever names that file has said what the label means.
-        is_named = place.is_named_by_user and folders.bare_name(os.path.basename(place.source)) in gmail.names
-        return place.label if is_named else self._below(place.label, gmail.label)
+        if place.is_named_by_user and folders.bare_name(os.path.basename(place.source)) in gmail.names:
+            return place.label
+        return None if is_foreign and gmail.names and not gmail.label else self._below(place.label, gmail.label)
 
     def _table(self, place: _Place, stream: IO[bytes]) -> Iterator[Found]:
         needs_labels = self._needs_labels and not self._stated

@@ -8,6 +8,9 @@ from spamnb.errors import InputError
 # Every value is a category here, so it is wanted as it was typed. The library knows no dates, either.
 _NOT_NOMINAL = re.compile(r"""(?i)^@attribute\s+('.*?'|".*?"|\S+)\s+(?:numeric|real|integer|string|date)\b.*""")
 _KEYWORD = re.compile(r"^(@\w+)\s*")
+_VALUE = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[^\s,{}%'"][^\s,{}%]*+)"""
+_BEFORE_COMMENT = re.compile(rf"(?:{_VALUE}|[\s,{{}}])*+(?=%)")
+_NOMINAL = re.compile(rf"(?i)(@attribute\s+{_VALUE})\s*\{{(.*)\}}")
 _INSTANCE_WEIGHT = re.compile(r",\s*\{[\d.]+\}$")
 
 
@@ -26,10 +29,16 @@ def rows(lines: Iterable[str], name: str) -> Iterator[tuple[int, list[str]]]:
     def tidied() -> Iterator[str]:
         nonlocal number
         for number, line in enumerate(map(str.strip, lines), 1):
+            if "%" in line and (code := _BEFORE_COMMENT.match(line)):
+                line = code[0].rstrip()
             if _INSTANCE_WEIGHT.search(line[-40:]):
                 raise InputError(f"{name}, line {number}: rows cannot have weights; remove them, or repeat the row")
             if line.lower().startswith("@relation"):
                 line = "@relation table"  # its name is of no use, and may be one that the library refuses
+            if nominal := _NOMINAL.fullmatch(line):
+                line = f"{nominal[1]} {{{_with_commas(nominal[2])}}}"
+            elif not line.startswith(("@", "{")):
+                line = _with_commas(line)
             yield _NOT_NOMINAL.sub(r"@attribute \1 string", _KEYWORD.sub(r"\1 ", line))
 
     try:
@@ -39,6 +48,19 @@ def rows(lines: Iterable[str], name: str) -> Iterator[tuple[int, list[str]]]:
             yield number, ["?" if value is None else str(value).strip() for value in values]
     except arff.ArffException as error:
         raise InputError(f"{name}, line {number}: {_CAUSES.get(type(error).__name__, 'not valid ARFF')}") from error
+    except ValueError as error:
+        if isinstance(error, InputError | UnicodeError):
+            raise
+        raise InputError(f"{name}, line {number}: a backslash within quotation marks must be doubled") from error
+
+
+def _with_commas(values: str) -> str:
+    """Weka also takes spaces and tabs for separators."""
+    return (
+        values
+        if "," in values or not re.fullmatch(rf"(?:\s*{_VALUE})++\s*", values)
+        else ",".join(re.findall(_VALUE, values))
+    )
 
 
 _CAUSES = {

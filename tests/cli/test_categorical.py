@@ -153,7 +153,25 @@ def test_arff_has_its_class_last_unless_told():
     assert "in 'wind'" in categorical("train", "weather", "--label", "wind", "--replace").stdout
 
 
-@pytest.mark.parametrize("row", ["snow, ?, 1, no", "sunny, no", "sunny, ?, 1, no, {3}", "'sunny, ?, 1, no"])
+@pytest.mark.parametrize(
+    ("usual", "other"),
+    [
+        ("play {yes, no}", "play{yes no} % it's a note"),
+        ("sunny, 2026-01-01, 1, yes", "sunny\t2026-01-01 1  yes"),
+        ("'light rain', ?, 2.5, no", "'light rain' ? 2.5 no % 50% of days"),
+    ],
+)
+def test_arff_as_weka_reads_it(usual, other):
+    models = []
+    for text in (WEATHER, WEATHER.replace(usual, other)):
+        categorical("train", mail.write("weather.arff", text), "--replace")
+        models.append(records("categorical", "show")[0]["likelihoods"])
+    assert models[0] == models[1]
+
+
+@pytest.mark.parametrize(
+    "row", [r"sunny, 'C:\dir', 1, no", "snow, ?, 1, no", "sunny, no", "sunny, ?, 1, no, {3}", "'sunny, ?, 1, no"]
+)
 def test_a_bad_arff_row_is_named(row):
     assert "line 12" in refusal("categorical", "train", mail.write("weather.arff", WEATHER + row))
 

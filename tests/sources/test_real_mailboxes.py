@@ -108,6 +108,19 @@ def test_takeout(labels):
     assert learned() == (1, 1)
 
 
+def test_a_users_own_gmail_label_is_no_verdict():
+    spamnb("train", takeout("all.mbox", "Inbox,Bulk", "Archived,Junk mail 2019", '"Junk, old",Opened', "Inbox,Bin 2"))
+    assert learned() == (4, 0)
+
+
+def test_takeout_in_an_unknown_language_is_refused_unless_it_is_one_labels_file():
+    assert "labels are not understood" in spamnb("train", "--ham", takeout("all.mbox", "Qa", "Qo"), status=1).stderr
+    spamnb("train", "--ham", takeout("Qa.mbox", "Qa", "Qa,Qu"))
+    assert learned() == (2, 0)
+    spamnb("train", "--ham", takeout("english.mbox", "Work", "Work", "Work", "Inbox"))
+    assert learned() == (4, 0)
+
+
 def test_takeouts_file_for_one_label_takes_the_label_that_is_stated():
     spamnb("train", "--spam", takeout("Missed.mbox", "Missed,Opened", "Archived,Missed"))
     assert learned() == (0, 2)
@@ -116,16 +129,19 @@ def test_takeouts_file_for_one_label_takes_the_label_that_is_stated():
 def test_side_files_are_no_mail_and_a_name_is_no_proof():
     for number, name in enumerate([".NET news.eml", "Courier delivery.eml", "dovecot", "notes.json"]):
         write(f"box/{name}", received(number))
-    write("box/text.txt", "Just words")
+    write("box/texts/1.txt", "Just words")
+    write("box/tmp/1.eml", received(9))
     for name, text in {
         "labels.json": "[]",
         "export": '{\n "Version": 1\n}',
         "index.html": "<p>",
         "._a.eml": "\0",
+        "export.txt": "Exported on Monday",
+        "1.eml.meta": "size: 12",
     }.items():
         write(f"box/{name}", text)
     spamnb("train", "--ham", "box")
-    assert learned() == (5, 0)
+    assert learned() == (6, 0)
     assert "found no mail" in refusal("train", "--ham", "box/labels.json", "box/export")
 
 
@@ -139,8 +155,9 @@ def test_protons_labels():
     assert learned() == (1, 1)
 
 
-def test_a_quoted_from_line_after_the_separator():
-    spamnb("train", "--ham", write("box", b"".join(ENVELOPE + b">" + mbox(received(number)) for number in range(3))))
+@pytest.mark.parametrize("quote", [b">", b">>"])
+def test_a_quoted_from_line_after_the_separator(quote):
+    spamnb("train", "--ham", write("box", b"".join(ENVELOPE + quote + mbox(received(number)) for number in range(3))))
     assert learned() == (3, 0)
     assert "Forgot 1" in spamnb("forget", "-", input=received(0)).stdout
 
@@ -168,6 +185,15 @@ def test_reported_spam():
     assert "skipped 1: has no message attached" in spamnb("train", "--attached", "--spam", "reports").stdout
     assert learned() == (0, 2)
     assert "Forgot 2" in spamnb("forget", write("originals", mbox(SPAM, other))).stdout
+
+
+def test_an_attached_message_goes_by_its_name():
+    write("reports/1.eml", report((b"message/rfc822", b""), (b"message/rfc822", SPAM)))
+    write("reports/2.eml", b"From: colleague@example.org\nContent-Type: message/rfc822\n\n" + mail.copy_of(SPAM, 1))
+    spamnb("train", "--attached", "--spam", "reports")
+    assert learned() == (0, 2)
+    assert "Forgot 2" in spamnb("forget", "reports/1.eml#1", "reports/2.eml#1").stdout
+    assert "no such attachment" in refusal("explain", "reports/1.eml#2")
 
 
 def test_a_dry_run_lists_the_folders_and_learns_nothing(db):
