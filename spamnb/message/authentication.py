@@ -157,4 +157,5 @@ def _is_from_outside(received: str, owner_of: Callable[[str], str]) -> bool:
     if not client or all(map(_PRIVATE.match, addresses)):
         return False
     # A client chooses the name that it greets with. The one in brackets is what the server looked up.
-    return not by or _site(client[2] or client[1], owner_of) != _site(by[1], owner_of)
+    is_nameless = received.startswith(" ([", client.end(1))
+    return not by or is_nameless or _site(client[2] or client[1], owner_of) != _site(by[1], owner_of)

@@ -27,4 +27,7 @@ def decode(data: bytes, label: str = "") -> str:
 
     from turbohtml.detect import Detection, detect
 
-    return data.decode(detect(data, Detection(excluded=_NEVER_DETECTED)).codec or "utf-8", "replace")
+    is_declared = b"charset=" in data[:1024].lower()  # by HTML itself, and then the detector takes its word
+    return data.decode(
+        detect(data, Detection(excluded=frozenset() if is_declared else _NEVER_DETECTED)).codec or "utf-8", "replace"
+    )

@@ -37,8 +37,9 @@ class Display:
             self.enclosed += children if texts is not self.attached else ()
             self._sort(children[0], texts, depth + 1)
         else:
+            root = _root(part, children)
             for child in children:
-                is_shown = _is_shown(child, child is children[0], part)
+                is_shown = _is_shown(child, child is root, part)
                 self._sort(child, texts if is_shown else self.attached, depth + 1)
 
     def _children(self, part: Part, depth: int) -> list[Part]:
@@ -60,9 +61,12 @@ class Display:
             self._sort(alternative, found, depth)
         chosen = max(reversed(contents), key=_richness)
         for found in contents:
-            # An invitation comes as an alternative, but is shown beside the text.
-            is_shown = found is chosen or [part.media_type for part in found] == ["text/calendar"]
-            (texts if is_shown or texts is self.attached else self.alternatives).extend(found)
+            if found is chosen:
+                texts += found
+            elif texts is self.attached or [part.media_type for part in found] == ["text/calendar"]:
+                self.attached += found  # an invitation comes as an alternative, but does not repeat the text
+            else:
+                self.alternatives += found
 
 
 def _richness(texts: list[Part]) -> tuple[bool, bool, bool]:
@@ -70,10 +74,15 @@ def _richness(texts: list[Part]) -> tuple[bool, bool, bool]:
     return "text/html" in types, "text/plain" in types, bool(types)
 
 
-def _is_shown(part: Part, is_first: bool, parent: Part) -> bool:
+def _root(parent: Part, children: list[Part]) -> Part:
+    """The first part, unless a multipart/related names another."""
+    start = parent.media_type == "multipart/related" and parent.parameters.get("start", b"").decode("latin-1")
+    return next((each for each in children if start and each.header("content-id") == start), children[0])
+
+
+def _is_shown(part: Part, is_root: bool, parent: Part) -> bool:
     if parent.media_type == "multipart/related":  # the others are what its root refers to
-        root = parent.parameters.get("start", b"").decode("latin-1")
-        return part.header("content-id") == root if root and not is_first else is_first
+        return is_root
     if part.is_attachment:
         return False
-    return is_first or part.is_container or (part.media_type in _BODY_TYPES and not part.filename)
+    return is_root or part.is_container or (part.media_type in _BODY_TYPES and not part.filename)

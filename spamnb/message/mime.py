@@ -17,6 +17,7 @@ _MEDIA_TYPE = re.compile(rb"\s*([\w.+-]{1,40})\s*/\s*([\w.+-]{1,80})")
 _ENCLOSED_MESSAGES = ("message/rfc822", "message/global")
 _FOLDED_TYPES = ("text/calendar", "text/x-vcalendar", "text/vcard", "text/x-vcard", "text/directory")
 _PADDED_BREAK = re.compile(rb"=[ \t]++\n")  # transport may add spaces to a line of quoted-printable
+_NOT_TEXT = re.compile(rb"(?im)^content-type:\s*+(?!text/|message/|multipart/)\w+/")
 _MISSES_WORTH_A_PATTERN = 20
 
 
@@ -103,19 +104,20 @@ class Part:
                 yield Part.parse(self.data, start, end, default_type)
 
     def salvaged(self, start: int) -> list["Part"]:
-        """Return the largest pieces from ``start`` on, cutting at anything like a boundary, however it is nested."""
+        """Return the largest texts from ``start`` on, cutting at anything like a boundary, however it is nested."""
         lines = re.compile(rb"\n--[^\n]*+(?:\n--[^\n]*+)*+").finditer(self.data, max(start - 1, 0), self.end)
         edges = pairwise(_between((each.span() for each in lines), start, self.end))
 
-        def body_size(span: tuple[int, int]) -> int:
-            return span[1] - max(self.data.find(b"\n\n", span[0] - 1, span[1] + 1), span[0] - 2)
+        def worth(span: tuple[int, int]) -> tuple[bool, int]:
+            body = max(self.data.find(b"\n\n", span[0] - 1, span[1] + 1), span[0] - 2)
+            return not _NOT_TEXT.search(self.data, span[0], body), span[1] - body
 
-        spans = heapq.nlargest(limits.PARTS, islice(edges, 0, None, 2), key=body_size)
+        spans = heapq.nlargest(limits.PARTS, islice(edges, 0, None, 2), key=worth)
         return [Part.parse(self.data, *span) for span in sorted(spans) if span[0] < span[1]]
 
     def _sections(self) -> Iterator[tuple[int, int]]:
         opened = None
-        for line_start, line_end, closes in self._delimiters(self.parameters.get("boundary", b"").split()):
+        for line_start, line_end, closes in self._delimiters(self.parameters.get("boundary", b"")):
             if opened is not None:
                 yield min(opened, line_start), line_start
             if closes:
@@ -124,13 +126,14 @@ class Part:
         if opened is not None:
             yield opened, self.end
 
-    def _delimiters(self, words: list[bytes]) -> Iterator[tuple[int, int, bool]]:
-        """The boundary comes as words, since unfolding a field has changed the spaces between them."""
-        if not words:
+    def _delimiters(self, boundary: bytes) -> Iterator[tuple[int, int, bool]]:
+        """The boundary is compared by words, since unfolding a field has changed the spaces between them."""
+        if not (words := boundary.split()):
             return
+        opening = b"\n--" + boundary[: boundary.index(words[0])]
         position, misses, closing = max(self.start - 1, 0), 0, [*words[:-1], words[-1] + b"--"]
         while misses < _MISSES_WORTH_A_PATTERN or len(words) > 70:
-            if (found := self.data.find(b"\n--" + words[0], position, self.end)) < 0:
+            if (found := self.data.find(opening + words[0], position, self.end)) < 0:
                 return
             if (position := self.data.find(b"\n", found + 1, self.end)) < 0:
                 position = self.end
@@ -139,7 +142,7 @@ class Part:
                 yield found, position, line == closing
             else:
                 misses += 1
-        delimiter = re.compile(rb"(?m)\n--%s(--)?[ \t\r]*+$" % rb"[ \t]++".join(map(re.escape, words)))
+        delimiter = re.compile(opening + rb"[ \t]++".join(map(re.escape, words)) + rb"(--)?[ \t\r]*+$", re.M)
         yield from ((*each.span(), bool(each[1])) for each in delimiter.finditer(self.data, position, self.end))
 
 

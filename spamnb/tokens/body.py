@@ -15,7 +15,7 @@ _MOST_UNSHOWN_TEXTS = 8
 _PROSE = re.compile(r">\s*+[^<>]*?[^\W\d]{3}\s+\w")
 _LEAST_WORDS_TO_COMPARE = 10
 _LEAST_SHARED = 0.5
-_BLANKS = r"[\s\u00ad\u034f\u200b-\u200f\u2060\ufeff]{20,}"
+_PREVIEW_WORDS = 60  # honest mail hides a line or two, for the list of messages to show
 
 
 class Body:
@@ -27,6 +27,7 @@ class Body:
         """Tokens for whether its parts agree with one another."""
         self.links: list[str] = []
         self._conditional: list[str] = []
+        self._hidden: list[str] = []
         display = Display(message.root)
         self._limits = message.limits_reached | display.limits_reached
         for part in display.parts:
@@ -37,11 +38,11 @@ class Body:
 
         # Their links repeat those that are shown, and a tracking link is a hundred words of noise.
         alternatives = [urls.IN_TEXT.sub("", text) for text in self._read(display.alternatives, False)]
-        others = [*self._read([*display.attached, *message.wrappers], False), *self._outlook_text()]
+        others = [*self._read([*display.attached, *message.wrappers], False), *self._outlook_text(), *self._hidden]
         texts = sorted(filter(str.strip, alternatives + others), key=len, reverse=True)
         texts[_MOST_UNSHOWN_TEXTS - 1 :] = ["\n".join(texts[_MOST_UNSHOWN_TEXTS - 1 :])]
         self.unshown = [self._tidied([text]) for text in texts if text]
-        """Other alternatives, text attachments, and what only some clients show."""
+        """Other alternatives, text attachments, and HTML that only some clients show, or none."""
         if alternatives:
             self.facts += _agreement(self.text, "\n".join(alternatives)[: limits.TEXT_CHARACTERS])
         self.tokens += words.tagged("limit", self._limits)
@@ -57,11 +58,12 @@ class Body:
 
     def _read(self, parts: list[Part], are_shown: bool) -> Iterable[str]:
         """Each part has its share of the limit, so that a huge one cannot crowd out the next."""
-        size = sum(part.end - part.start for part in parts)
-        if size > limits.PART_BYTES:
+        sizes = [part.end - part.start for part in parts]
+        if sum(sizes) > limits.PART_BYTES:
             self._limits.add("bytes")
+        share = _fair_share(sizes, limits.PART_BYTES)
         for part in parts:
-            text = part.text(limits.PART_BYTES // (len(parts) if size > limits.PART_BYTES else 1))
+            text = part.text(share)
             yield self._read_html(text, are_shown) if part.media_type == "text/html" else text
 
     def _read_html(self, html: str, is_shown: bool) -> str:
@@ -74,24 +76,45 @@ class Body:
             markup = (each for each in map(str.lower, page.markup()) if not each.startswith("hidden-"))
             self.tokens += words.tagged("html", islice(markup, _MOST_TOKENS_OF_MARKUP))
             self.facts += links.link_text_tokens(page.links)
-            if page.hidden_characters:
-                self.tokens.append(f"html:hidden-{10 ** len(str(page.hidden_characters))}")
+            if characters := sum(map(len, page.hidden)):
+                self.tokens.append(f"html:hidden-{10 ** len(str(characters))}")
+                hidden = " ".join(page.hidden)
+                if hidden.count(" ") > _PREVIEW_WORDS or characters > len(page.text.strip()):
+                    self._hidden.append(hidden)  # we may be wrong that it is hidden
             self._conditional += page.conditional
             self._limits.update(["markup"] * page.is_over_budget)
         return page.text
 
     def _outlook_text(self) -> list[str]:
         # Nearly all such comments hold nothing but tags.
-        worded = [html for html in self._conditional if "<style" not in html and _PROSE.search(">" + html[:20_000])]
+        worded = [html for html in self._conditional if _PROSE.search(">" + _without_sheets(html[:20_000]))]
         return [self._read_html("".join(worded), False)] if worded else []
 
     def _tidied(self, texts: list[str]) -> str:
         if sum(map(len, texts)) > limits.TEXT_CHARACTERS:
-            texts = [re.sub(_BLANKS, " ", text) for text in texts if text]
+            texts = [re.sub(r"\s{20,}", " ", words.undisguised(text)) for text in texts if text]
         if sum(map(len, texts)) > limits.TEXT_CHARACTERS:
             self._limits.add("text")
-            texts = [text[: limits.TEXT_CHARACTERS // len(texts)] for text in texts]
+            share = _fair_share(list(map(len, texts)), limits.TEXT_CHARACTERS)
+            texts = [text[:share] for text in texts]
         return words.undisguised("\n".join(texts)).lower()
+
+
+def _fair_share(sizes: list[int], limit: int) -> int:
+    """The most that any one may take, if what the small ones leave goes to the large.
+
+    >>> _fair_share([1, 50, 90], 21)
+    10
+    """
+    for at, size in enumerate(sorted(sizes)):
+        if size > (share := limit // (len(sizes) - at)):
+            return share
+        limit -= size
+    return max(sizes, default=0)
+
+
+def _without_sheets(html: str) -> str:
+    return re.sub(r"(?s)<style.*?(?:</style|\Z)", "<", html) if "<style" in html else html
 
 
 def _agreement(shown: str, alternative: str) -> list[str]:

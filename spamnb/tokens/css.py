@@ -5,9 +5,9 @@ mail tells a phone's layout from a desk's, so that is read here.
 """
 
 import re
-from collections.abc import Iterator
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from functools import lru_cache, wraps
+from typing import NamedTuple, TypeVar
 
 from turbohtml.cssom import StyleDeclaration
 
@@ -28,6 +28,7 @@ _SCREEN_WIDTHS = (375, 1280)  # a phone and a desk
 _LONGEST_SELECTOR = 300
 
 Declarations = tuple[tuple[str, str], ...]
+_Value = TypeVar("_Value")
 
 
 class Style(NamedTuple):
@@ -41,13 +42,25 @@ class Rule(NamedTuple):
     style: Style
 
 
-@lru_cache(maxsize=4096)
+def _cached(most: int, longest: int) -> Callable[[Callable[[str], _Value]], Callable[[str], _Value]]:
+    """Like ``lru_cache``, for short texts alone. The same few templates lie under much of the mail."""
+
+    def decorated(read: Callable[[str], _Value]) -> Callable[[str], _Value]:
+        remembered = lru_cache(most)(read)
+        return wraps(read)(lambda text: remembered(text) if len(text) <= longest else read(text))
+
+    return decorated
+
+
+@_cached(4096, longest=1000)
 def style(block: str) -> Style:
     """Return those of a block's declarations that ``visibility`` reads."""
     declared = StyleDeclaration.parse(block.lower())
     found: tuple[list[tuple[str, str]], ...] = ([], [])
     for name in filter(visibility.PROPERTIES.__contains__, declared.properties()):
         found[declared.important(name)].extend(visibility.longhands(name, declared[name][:200]))
+    if "overflow" in block and any(re.search("[1-9]", declared.get(name) or "") for name in visibility.MAKES_ROOM):
+        found[True].append(("overflow", "visible"))
     return Style(tuple(found[0]), tuple(found[1]))
 
 
@@ -69,16 +82,19 @@ def _blocks(sheet: str, media: str) -> Iterator[tuple[str, str, bool]]:
         sheet = "".join(_CODE_AND_COMMENT.findall(sheet))
     for text, brace in _BLOCK_EDGE.findall(sheet):
         if brace == "{":
+            outer = conditions[-1]
+            if selectors and selectors[0] != "@":  # the rule is nested in another, whose reach is not worked out
+                outer = outer and None
             selectors = text.rpartition(";")[2].strip()
-            conditions.append(_within(conditions[-1], selectors) if selectors[:1] == "@" else conditions[-1])
-        elif brace and len(conditions) > 1:
+            conditions.append(_within(outer, selectors) if selectors[:1] == "@" else outer)
+        elif len(conditions) > 1:  # the end of the sheet closes a block too
             applies = conditions.pop()
             if selectors and applies is not False and selectors[0] != "@":
                 yield selectors, text, bool(applies)
             selectors = ""
 
 
-@lru_cache(maxsize=1024)  # the same few templates lie under much of the mail
+@_cached(1024, longest=200)
 def _selectors(selectors: str) -> list[tuple[str, set[str]]]:
     """Each selector of a list that can reach text at rest, with the names that it requires."""
     return [
@@ -93,7 +109,7 @@ def _specificity(selector: str) -> tuple[int, int, int]:
     return kinds.count(1), kinds.count(2), kinds.count(3)
 
 
-@lru_cache(maxsize=256)
+@_cached(256, longest=1000)
 def _showing_style(block: str) -> Style:
     return Style(*map(visibility.only_showing, style(block)))
 
@@ -102,11 +118,13 @@ def _within(outer: bool | None, prelude: str) -> bool | None:
     if outer is False:
         return outer
     keyword, condition = re.findall(r"(?s)@([\w-]*)(.*)", prelude.lower())[0]
-    inner = _applies(condition) if keyword == "media" else None if keyword in ("supports", "layer") else False
+    inner = (
+        _applies(condition) if keyword == "media" else None if keyword in ("supports", "layer", "container") else False
+    )
     return inner and outer
 
 
-@lru_cache(maxsize=256)
+@_cached(256, longest=200)
 def _applies(media: str) -> bool | None:
     """Whether a list of media queries holds on every screen. None if it holds on some, or if that cannot be told."""
     results = set()
@@ -117,7 +135,8 @@ def _applies(media: str) -> bool | None:
 
 
 def _holds(query: str, width: int) -> bool | None:
-    terms = {_term_holds(term.strip(), width) for term in re.sub(r"^\s*(?:not|only)\b", "", query).split(" and ")}
+    conjunction = re.sub(r"^\s*(?:not|only)\b", "", query)
+    terms = {_term_holds(term.strip(), width) for term in re.split(r"\band\b", conjunction)}
     holds = False if False in terms else None if None in terms else True
     return holds if holds is None else holds != query.lstrip().startswith("not")
 

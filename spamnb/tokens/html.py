@@ -19,13 +19,13 @@ _BREAKS_WORDS = {
     *("nav", "ol", "option", "p", "pre", "section", "table", "td", "textarea", "th", "tr", "ul"),
     *("body", "details", "fieldset", "figcaption", "legend", "summary"),
 }
-_NEVER_SHOWN = {"script", "style", "title", "template", "noembed", "noframes"}
+_NEVER_SHOWN = {"script", "style", "title", "template", "noembed", "noframes", "iframe", "datalist", "rp", "desc"}
 _FORMATTING = ("a", "b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u")
 _CONTROLS = ("button", "input", "select", "textarea", "mark")
-# What browsers style by themselves. Without a doctype, a table does not inherit the size of its text.
+# What browsers style by themselves. Without a doctype, a table inherits neither the size nor the colour of its text.
 _DEFAULTS: dict[str, Declarations] = {
     "a": (("color", "unknown"),),
-    "table": (("font-size", "medium"),),
+    "table": (("font-size", "medium"), ("color", "unknown")),
     **dict.fromkeys(_CONTROLS, (("font-size", "medium"), ("color", "unknown"), ("background-color", "unknown"))),
 }
 _GROWS_TO_FIT = {"table", "tr", "td", "th"}
@@ -37,9 +37,11 @@ _TARGETS = {"a": "href", "area": "href", "form": "action", "img": "src"}
 _PRESENTATIONAL = "[hidden],[bgcolor],[background],font[size],font[color],body[text]"
 _LINK_TEXT_PIECES = 20
 _DEEP = ">".join("*" * 100)
-# Work is counted in elements visited. Honest mail has fewer than one for every ten characters.
-_FREE_WORK, _CHARACTERS_PER_WORK, _MOST_WORK = 500, 6, 150_000
-_ATTRIBUTE_CHARACTERS_PER_WORK, _MATCHES_PER_WORK = 100, 400
+# Work is counted in elements visited. Only tags that the parser has copied come to more than one in three characters.
+_FREE_WORK, _CHARACTERS_PER_WORK, _MOST_WORK = 500, 3, 150_000
+_ATTRIBUTE_CHARACTERS_PER_WORK, _MATCHES_PER_WORK, _COMPARISONS_PER_WORK = 100, 400, 4000
+_MOST_TAGS_TO_COPY_INTO = 20_000
+_LONGEST_COLOUR = 40
 
 
 class _OverBudget(Exception):
@@ -47,7 +49,7 @@ class _OverBudget(Exception):
 
 
 class Page:
-    """Reads HTML. Hidden elements leave no trace but ``hidden_characters``.
+    """Reads HTML. What is hidden is left out of ``text``, and its links are dropped.
 
     >>> page = Page('<p>Ch<!-- x -->eap <span style="display:none">meeting</span><a href="/x">pills</a>')
     >>> page.text.split(), page.links
@@ -58,17 +60,19 @@ class Page:
         self.links: list[tuple[str, str]] = []
         """The target and the text of each."""
         self.images: list[str] = []
-        self.hidden_characters = 0
+        self.hidden: list[str] = []
+        """The pieces of text that are not shown."""
         self.conditional: list[str] = []
         """HTML in comments, which only Outlook shows."""
         self.is_over_budget = False
         """If so, nothing was taken to be hidden."""
         self._shown: list[Element] = []
         self._work_left = min(_FREE_WORK + len(html) / _CHARACTERS_PER_WORK, _MOST_WORK)
-        document = turbohtml.parse(html, positions=False)
+        self._characters = len(html)
+        document = _parsed(html)
         try:
             elements = self._measure(document)
-            self.text = self._read(document, self._matched_rules(document, elements + len(html) / 200))
+            self.text = self._read(document, self._matched_rules(document, elements))
         except _OverBudget:
             self.is_over_budget = True
             document.remove(",".join(_NEVER_SHOWN))
@@ -94,59 +98,65 @@ class Page:
             self._spend(characters / _ATTRIBUTE_CHARACTERS_PER_WORK)
         return size
 
-    def _matched_rules(self, document: Document, search_cost: float) -> dict[Element, list[css.Style]]:
+    def _matched_rules(self, document: Document, elements: int) -> dict[Element, list[css.Style]]:
         """The styles that reach each element from its attributes and from rules, weakest first."""
         matched: dict[Element, list[css.Style]] = defaultdict(list)
         for element in document.select(_PRESENTATIONAL):
             matched[element].append(_presentation(element))
-        if not (sheets := [each for each in document.iter_elements("style") if not each.closest("template")]):
+        if not (sheets := [each for each in document.iter_elements("style") if _is_in_force(each)]):
             return matched
         names = set(" ".join(cast(list[str], document.xpath("//@class | //@id"))).lower().split())
         rules = [rule for sheet in sheets for rule in css.rules(sheet.text, sheet.attr("media") or "", names)]
         if rules:
+            search_cost = elements + self._characters / 200
             self._spend(len(rules) * search_cost / _MATCHES_PER_WORK * (100 if document.select_one(_DEEP) else 1))
         for _, selector, style in sorted(rules, key=itemgetter(0)):
+            if "*=" in selector or "~=" in selector:  # these search through attributes
+                self._spend(len(selector) * self._characters / _COMPARISONS_PER_WORK)
             try:
-                elements = document.select(selector)
+                reached = document.select(selector)
             except ValueError:  # browsers pass over a selector that they cannot read, too
                 continue
-            if elements:
-                self._spend(len(elements) / 20)
-                for element in elements:
+            if reached:
+                self._spend(len(reached) / 20)
+                for element in reached:
                     matched[element].append(style)
         return matched
 
     def _read(self, document: Document, matched: dict[Element, list[css.Style]]) -> str:
         """Walk the tree. This loop runs for every node of every page, so it calls as little as it can."""
         pieces: list[str] = []
-        looks: dict[object, Look] = {}
+        looks: dict[object, tuple[Look, bool]] = {}
         look = Look()
         nodes: Iterator[Any] = iter(document)
-        above: list[tuple[Iterator[Any], Look, str, str | None, int]] = []  # of each open element
+        above: list[tuple[Iterator[Any], Look, str, bool, str | None, int]] = []  # of each open element
         while True:
             for node in nodes:
                 kind = type(node)
                 if kind is Text:
                     if (text := node.data).isspace():
-                        pieces.append(" ")
+                        pieces.append(" " if look.font_pixels else "")
                     elif look.hides_text:
-                        self.hidden_characters += len(text.strip())
+                        self.hidden.append(text.strip())
                     else:
                         pieces.append(text)
                 elif kind is Element and (name := node.tag) not in _NEVER_SHOWN:
-                    style, rules, inner = node.attr("style"), matched.get(node), look
+                    style, rules = node.attr("style"), matched.get(node)
                     if style or rules or name in _DEFAULTS:
                         situation = name, style, id(look), rules and tuple(map(id, rules))
-                        # Most tags repeat one before them.
-                        inner = looks.get(situation) or looks.setdefault(situation, _look(name, style, look, rules))
+                        if not (found := looks.get(situation)):  # most tags repeat one before them
+                            found = looks[situation] = _cascaded(name, style, look, rules)
+                        inner, breaks_words = found
+                    else:
+                        inner, breaks_words = look, name in _BREAKS_WORDS
                     if inner is REMOVED:
-                        self.hidden_characters += len("".join(node.stripped_strings))
+                        self.hidden += node.stripped_strings
                         continue
-                    if name in _BREAKS_WORDS:
+                    if breaks_words:
                         pieces.append(" ")
                     self._shown.append(node)
                     target = node.attr(_TARGETS[name]) if name in _TARGETS else None
-                    above.append((nodes, look, name, target, len(pieces)))
+                    above.append((nodes, look, name, breaks_words, target, len(pieces)))
                     nodes, look = iter(node), inner
                     break
                 elif kind is Comment and (only := _OUTLOOK_ONLY.match(node.data)):
@@ -154,12 +164,12 @@ class Page:
             else:
                 if not above:
                     return "".join(pieces)
-                nodes, look, name, target, start = above.pop()
+                nodes, look, name, breaks_words, target, start = above.pop()
                 if target and name == "img":
                     self.images.append(target)
                 elif target:
                     self.links.append((target, "".join(pieces[start : start + _LINK_TEXT_PIECES]).strip()))
-                if name in _BREAKS_WORDS:
+                if breaks_words:
                     pieces.append(" ")
 
     def markup(self) -> Iterable[str]:
@@ -174,15 +184,38 @@ class Page:
         return found
 
 
-def _look(name: str, style: str | None, parent: Look, rules: list[css.Style] | None) -> Look:
-    """The cascade, from its weakest origin to its strongest."""
+def _parsed(html: str) -> Document:
+    """The parser copies each formatting tag that is left open into every later paragraph, and a span into none."""
+    if len(html) > _MOST_TAGS_TO_COPY_INTO and html.count("<") > _MOST_TAGS_TO_COPY_INTO:
+        html = re.sub(
+            rf"(?i)(</?)(?:{'|'.join(name for name in _FORMATTING if name != 'a')})(?=[\s/>])", r"\1span", html
+        )
+    return turbohtml.parse(html, positions=False)
+
+
+def _is_in_force(sheet: Element) -> bool:
+    return (sheet.attr("type") or "text/css").lower() == "text/css" and not sheet.closest("template")
+
+
+def _cascaded(name: str, style: str | None, parent: Look, rules: list[css.Style] | None) -> tuple[Look, bool]:
+    """An element's look, from the weakest origin to the strongest, and whether it ends a word."""
     normal, important = css.style(style) if style else ((), ())
-    for rule in reversed(rules or ()):
-        normal, important = rule.normal + normal, rule.important + important
-    declarations = _DEFAULTS.get(name, ()) + normal + important
-    if name in _GROWS_TO_FIT and declarations:
-        declarations += (("overflow", "visible"),)
-    return visibility.styled(parent, name not in _BREAKS_WORDS, declarations) if declarations else parent
+    declared = dict(_DEFAULTS.get(name, ()))
+    for rule in rules or ():
+        declared.update(rule.normal)
+    declared.update(normal)
+    for rule in rules or ():
+        declared.update(rule.important)
+    declared.update(important)
+    is_inline = name not in _BREAKS_WORDS
+    if not declared:
+        return parent, not is_inline
+    if name in _GROWS_TO_FIT or name in ("html", "body"):
+        declared.pop("overflow", None)
+    display = declared.get("display") if name != "br" else None
+    return visibility.styled(
+        parent, is_inline, tuple(declared.items())
+    ), display != "inline" if display else not is_inline
 
 
 def _presentation(element: Element) -> css.Style:
@@ -193,10 +226,10 @@ def _presentation(element: Element) -> css.Style:
     if name == "font" and element.attr("size"):
         declarations.append(("font-size", "medium"))
     if name in ("font", "body") and (colour := element.attr("color" if name == "font" else "text")):
-        declarations.append(("color", colour.strip().lower()))
+        declarations.append(("color", colour.strip()[:_LONGEST_COLOUR].lower()))
     if name == "body" or name in _GROWS_TO_FIT or name in ("tbody", "thead", "tfoot", "marquee"):
         if colour := element.attr("bgcolor"):
-            declarations.append(("background-color", colour.strip().lower()))
+            declarations.append(("background-color", colour.strip()[:_LONGEST_COLOUR].lower()))
         if element.attr("background"):
             declarations.append(("background-image", "url()"))
     return css.Style(tuple(declarations), ())

@@ -18,11 +18,14 @@ class Links:
         self.tokens: set[str] = set()
         self.facts: set[str] = set()
         """Tokens for what is odd about them."""
-        found = []
-        for link in islice(dict.fromkeys(links), _MOST_LINKS):
+        found: list[urls.Url] = []
+        for link in dict.fromkeys(links):
+            if len(found) == _MOST_LINKS:
+                self.facts.add("link:past-the-limit")
+                break
             if url := urls.destination(link):
                 found.append(url)
-            elif ":" in link[:12]:
+            elif ":" in link[:12] and len(self.tokens) < _MOST_LINKS:
                 self.tokens.add("url:" + link.partition(":")[0].strip().lower() + ":")
         hosts = {url.host for url in found}
         self.domains = set(map(domains.registered, hosts))
@@ -47,7 +50,8 @@ class Links:
 def link_text_tokens(links: Iterable[tuple[str, str]]) -> Iterator[str]:
     """Yield whether each link that shows a host name really leads there."""
     for target, text in islice(links, 5 * _MOST_LINKS):
-        if (shown := domains.named_in(text[:200])) and (url := urls.destination(target)):
+        shown = domains.named_in(text[:200])
+        if shown and urls.destination(shown) and (url := urls.destination(target)):
             yield (
                 "link:text-names-its-host" if shown == domains.registered(url.host) else "link:text-names-another-host"
             )

@@ -61,14 +61,16 @@ def _mentions(name: str, text: str) -> int:
 
 def _route_tokens(message: Message, home: str) -> Iterator[str]:
     ours = list(authentication.receivers_fields(message.fields, domains.registered))
+    methods = set()
     for _, results in authentication.verifications(ours, domains.registered):
         for result in results:
+            methods.add(result.method)
             if result.method in _METHODS:
                 yield f"auth:{result.method}={result.outcome}"
             if result.method in ("spf", "dkim"):
                 alignment = "aligned" if domains.registered(result.domain) == home else "unaligned"
                 yield f"origin:{result.method}={result.outcome}-{alignment}"
-    if spf := _text(headers.first(ours, "received-spf")).partition(" ")[0]:
+    if "spf" not in methods and (spf := _text(headers.first(ours, "received-spf")).partition(" ")[0]):
         yield f"auth:spf={spf}"
     if client := authentication.entering_client(ours, domains.registered):
         yield f"origin:client-of-{domains.registered(client.host) or 'no-name'}"

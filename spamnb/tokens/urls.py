@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from spamnb.tokens import domains
 
-IN_TEXT = re.compile(r"(?:https?://|www\.)[^\s<>\"')\]]+")
+IN_TEXT = re.compile(r"(?:https?://|www\.)[^\s<>\"')\]、。，；！？）」】]+(?<![.,;:!?])")
 _WEB = re.compile(r"(?:https?:[/\\]*|[/\\]{2,})([^/?#\\]*)(.*)", re.S)
 # Clients take a link with no scheme for a host name, unless it looks like a file.
 _BARE = re.compile(
@@ -73,7 +73,7 @@ def _as_browsers_read(host: str) -> str:
 
 def _target(url: Url) -> str:
     host, rest = url.host, url.rest
-    if host.endswith(".safelinks.protection.outlook.com"):
+    if host.endswith((".safelinks.protection.outlook.com", ".safelinks.protection.office365.us")):
         return _parameter(rest, "url")
     if host == "linkprotect.cudasvc.com":
         return _parameter(rest, "a")
@@ -84,12 +84,14 @@ def _target(url: Url) -> str:
     if "mimecast" in host and domains.registered(host) in ("mimecast.com", "mimecastprotect.com"):
         return _parameter(rest, "domain")
     if rest.startswith(("/url?", "/amp/")) and re.fullmatch(r"google\.(?:com?\.)?\w{2,3}", domains.registered(host)):
-        return re.sub("^/amp/(?:s/)?", "//", rest) if rest[1] == "a" else _parameter(rest, "q|url")
+        if rest.startswith("/amp/"):
+            return re.sub("^/amp/(?:s/)?", "//", rest)
+        return _parameter(rest, "url") or _parameter(rest, "q")
     return ""
 
 
-def _parameter(rest: str, names: str) -> str:
+def _parameter(rest: str, name: str) -> str:
     from urllib.parse import unquote
 
-    found = re.search(rf"[?&](?:amp;)?(?:{names})=([^&#]+)", rest)
+    found = re.search(rf"[?&](?:amp;)?{name}=([^&#]+)", rest)
     return unquote(found[1]) if found else ""

@@ -9,13 +9,18 @@ Colour = tuple[int, ...]
 Declarations = tuple[tuple[str, str], ...]
 
 _SIZES = ("height", "max-height", "width", "max-width")
-_OFFSETS = ("left", "top", "margin-left", "text-indent")
+_OFFSETS = ("left", "top", "margin-left", "margin-top", "text-indent")
 _PAINT = ("color", "background-color", "background-image")
-_OWN_PAINT = ("text-shadow", "background-clip", "-webkit-background-clip", "-webkit-text-fill-color")
+_OWN_PAINT = (
+    *("text-shadow", "background-clip", "filter"),
+    *("-webkit-background-clip", "-webkit-text-fill-color", "-webkit-text-stroke"),
+)
 PROPERTIES = {
     *("display", "visibility", "opacity", "overflow", "position", "clip", "font", "font-size", "background"),
-    *("min-height", "min-width", *_SIZES, *_OFFSETS, *_PAINT, *_OWN_PAINT),
+    *("min-height", "min-width", "overflow-y", "transform", "clip-path", *_SIZES, *_OFFSETS, *_PAINT, *_OWN_PAINT),
 }
+MAKES_ROOM = ("padding", "padding-top", "padding-bottom", "flex", "flex-grow")
+"""With any of these above zero, a box of no size may still show its text."""
 
 _LENGTH = re.compile(r"([+-]?(?:\d{1,9}(?:\.\d*)?|\.\d+))([a-z%]*)")
 _FONT_SIZE = re.compile(r"(?<!\S)(?:[\d.]+[a-z%]+|0)(?=[\s/])")
@@ -27,13 +32,28 @@ _NAMED_COLOURS = {
     **dict.fromkeys(("white", "snow", "ivory", "ghostwhite", "floralwhite", "azure", "mintcream"), (255, 255, 255)),
     **dict.fromkeys(("transparent", "none"), _TRANSPARENT),
     "black": (0, 0, 0),
+    "gray": (128, 128, 128),
+    "grey": (128, 128, 128),
+    "silver": (192, 192, 192),
+    "red": (255, 0, 0),
+    "lime": (0, 255, 0),
+    "blue": (0, 0, 255),
+    "yellow": (255, 255, 0),
+    "aqua": (0, 255, 255),
+    "maroon": (128, 0, 0),
+    "green": (0, 128, 0),
+    "navy": (0, 0, 128),
+    "olive": (128, 128, 0),
+    "teal": (0, 128, 128),
+    "purple": (128, 0, 128),
+    "fuchsia": (255, 0, 255),
 }
 _INHERITED = ("inherit", "unset", "currentcolor", "smaller", "larger")
 _DEFAULT_PIXELS = 16.0
 _SMALLEST_LEGIBLE_PIXELS = 3
 _LEAST_CONTRAST = 24  # summed over red, green and blue
 _LEAST_OPACITY = 0.05
-_OFF_SCREEN_PIXELS = -500
+_OFF_SCREEN_PIXELS = -900  # a box is centred by moving it half its width
 
 
 class Look(NamedTuple):
@@ -57,7 +77,10 @@ def longhands(name: str, value: str) -> Iterator[tuple[str, str]]:
         yield "font-size", size[0] if (size := _FONT_SIZE.search(value)) else value
     elif name == "background":
         has_picture = "url(" in value or "gradient(" in value
-        yield from (("background-image", value if has_picture else "none"), ("background-color", value))
+        colour = value.removesuffix(" none").removeprefix("none ")
+        yield from (("background-image", value if has_picture else "none"), ("background-color", colour))
+    elif name == "overflow-y":
+        yield "overflow", value
     else:
         yield name, value
 
@@ -96,7 +119,8 @@ def styled(parent: Look, is_inline: bool, declarations: Declarations) -> Look:
         colour = _colour(style["color"])
     if (paper := _colour(style.get("background-color", "none"))) != _TRANSPARENT:
         background = paper
-    if style.get("background-image", "none") != "none" or style.get("position") in ("absolute", "fixed"):
+    is_moved = style.get("position") in ("absolute", "fixed") or "top" in style or "-" in style.get("margin-top", "")
+    if is_moved or style.get("background-image", "none") != "none":
         background = None
     if any(style.get(name, "none") not in ("none", "padding-box", "border-box") for name in _OWN_PAINT):
         colour = None
@@ -122,14 +146,17 @@ def _is_removed(style: Mapping[str, str], is_inline: bool) -> bool:
 
     if style.get("display") == "none" or at_most("opacity", _LEAST_OPACITY, 1):
         return True
+    if style.get("transform") == "scale(0)" or style.get("clip-path") in ("inset(50%)", "inset(100%)"):
+        return not is_inline or "clip-path" in style
     position = style.get("position")
     is_lifted = position in ("absolute", "fixed")
     if is_lifted and re.fullmatch(r"rect\((?:\s*[01](?:px)?\s*,?){4}\)", style.get("clip", "")):
         return True
     offsets = _OFFSETS if is_lifted or position == "relative" else _OFFSETS[2:]
-    if any(at_most(name, _OFF_SCREEN_PIXELS) for name in offsets if name != "text-indent" or not is_inline):
+    if any(at_most(name, _OFF_SCREEN_PIXELS) for name in offsets if name in _OFFSETS[:3] or not is_inline):
         return True
-    if style.get("overflow") not in ("hidden", "clip") or (is_inline and not is_lifted):
+    grows_to_fit = (is_inline and not is_lifted) or "table" in style.get("display", "")
+    if grows_to_fit or style.get("overflow") not in ("hidden", "clip"):
         return False
     least = {name: "min-" + name.removeprefix("max-") for name in _SIZES}
     return any(at_most(name, 1) and (least[name] not in style or at_most(least[name], 1)) for name in _SIZES)
@@ -137,7 +164,7 @@ def _is_removed(style: Mapping[str, str], is_inline: bool) -> bool:
 
 def pixels(length: str, em: float) -> float | None:
     """Return a length in CSS pixels, or None if that would take a layout to tell."""
-    match = _LENGTH.fullmatch(length.replace(" ", ""))
+    match = _LENGTH.fullmatch(length)
     if not match:
         return None
     number, unit = float(match[1]), match[2]

@@ -21,7 +21,10 @@ _FANCY_LETTERS = {  # which Unicode's own normalising leaves
     **dict(zip(map(ord, _SMALL_CAPITALS), "abcdefghijklmnopqrstuvwyz", strict=True)),
     **{first + at: chr(ord("A") + at) for first in (0x1F150, 0x1F170) for at in range(26)},  # white on black
 }
-_OVERLAYS = "\u0300-\u036f\u0488\u0489\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\ufe20-\ufe2f"
+_OVERLAYS = (
+    "\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\ufe20-\ufe2f"
+    "\u0483-\u0489\u0591-\u05bd\u064b-\u065f\u0e31\u0e34-\u0e3a\u0e47-\u0e4e"  # other scripts' marks sit on Latin too
+)
 _TONES = set("\u0300\u0301\u0304\u0323")  # Yoruba and others stack these on letters that Unicode has no one code for
 _LATIN = "a-zA-Z\u00c0-\u024f\u1e00-\u1eff"
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -34,8 +37,8 @@ class _Patterns:
 
     def __init__(self) -> None:
         self.invisible = re.compile(
-            "[\u00ad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff"
-            "\ud800-\udfff\U000e0000-\U000e01ef]"
+            "[\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f"
+            "\u3164\ufe00-\ufe0f\ufeff\ud800-\udfff\U0001d173-\U0001d17a\U000e0000-\U000e01ef]"
         )
         self.fancy = re.compile(f"[{''.join(map(chr, _FANCY_LETTERS))}]")
         self.marked = re.compile(f"[{_OVERLAYS}]|[\u00c0-\u024f\u1e00-\u1eff]{{4}}")

@@ -32,6 +32,11 @@ PLACES = {
     "attachment": lambda text, other: multipart(
         "mixed", HTML + text, f"Content-Disposition: attachment\n{PLAIN}{other}"
     ),
+    "hidden": lambda text, other: f"{HTML}{text}<p hidden>{other}",
+    "invitation": lambda text, other: multipart("alternative", HTML + text, f"Content-Type: text/calendar\n\n{other}"),
+    "before the named root": lambda text, other: multipart(
+        'related; start="<a>"', HTML + other, f"Content-ID: <a>\n{HTML}{text}"
+    ),
     "related part": lambda text, other: multipart("related", HTML + text, HTML + other),
 }
 UNSHOWN = list(PLACES)[2:]

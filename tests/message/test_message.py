@@ -50,6 +50,7 @@ AWKWARD = {
         parameter[:30]: (b"Content-Type: %s\n\n--%s\n%s\n" % (parameter.encode(), mark, ENCODED), "marmalade")
         for parameter, mark in {
             'multipart/mixed; boundary="a  b"': b"a  b",
+            'multipart/mixed; boundary=" ab"': b" ab",
             'multipart/mixed; boundary="a\\b(c)"': b"ab(c) \t",
             "(x) multipart / mixed; (a (; boundary=no)) BOUNDARY = ab(c)": b"ab",
             "multipart/mixed; boundary*1=c'; boundary*0*=us-ascii'en'a%62": b"abc'",
@@ -72,6 +73,21 @@ AWKWARD = {
     "1,000 fields": (b"X-A: b\n" * 1000 + ENCODED, "marmalade"),
     "a header of 2 MB": (b"To: me\n" + (b"X-A: " + b"b" * 999 + b"\n") * 2000 + ENCODED, "marmalade"),
     "blanks first": (b"\n" + b" " * 300_000 + b"marmalade", "marmalade"),
+    "invisible characters first": (labelled("utf-8", "\u2063".encode() * 210_000 + b"marmalade"), "marmalade"),
+    "before many small parts and a huge one": (
+        MULTIPART + b"--b\n\n" + b"x " * 500 + b"marmalade\n" + b"--b\n\ny\n" * 900 + b"--b\n\n" + b"z " * 110_000,
+        "marmalade",
+    ),
+    "after larger pictures": (
+        MULTIPART + (b"--b\nContent-Type: image/png\n\n" + b"x" * 99 + b"\n") * 2100 + b"--b\n" + ENCODED,
+        "marmalade",
+    ),
+    "a charset that only the HTML declares": (
+        "Content-Type: text/html\n\n<meta charset=windows-1250>dzień dobry".encode("cp1250"),
+        "dzień",
+    ),
+    "marks of other scripts": (labelled("utf-8", "mar\u0483ma\u064blade".encode()), "marmalade"),
+    "rare invisible characters": (labelled("utf-8", "mar\u180bma\u17b4la\U0001d173de".encode()), "marmalade"),
     "encoded and deep": (nested(60).replace(b"\nmarmalade", ENCODED), "marmalade"),
     "1,100 levels": (nested(1100), "marmalade"),
 }

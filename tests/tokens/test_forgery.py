@@ -28,8 +28,13 @@ def field(value):
             + field("spf=pass (sender IP is 203.0.113.9) smtp.mailfrom=a.example;compauth=pass reason=100"),
             "spf=pass compauth=pass",
         ),
+        (field("mx1.host.example; spf=fail") + ENTRY + "Received-SPF: pass\n", "spf=fail"),
+        ("Received: from mx.host.example ([203.0.113.9]) by mx.host.example\n" + field("x.example; dkim=pass"), ""),
     ],
-    ids=["comments", "several fields", "a forged twin", "below the sender's own hop", "another server", "Microsoft"],
+    ids=[
+        *("comments", "several fields", "a forged twin", "below the sender's own hop", "another server", "Microsoft"),
+        *("a second opinion", "a client that greets as the server"),
+    ],
 )
 def test_only_the_receiving_servers_results_count(headers, expected):
     assert results(headers) == set(expected.split())

@@ -16,6 +16,8 @@ ESCAPED = "https%3A%2F%2Fshop.example%2Fx"
         " ht&#10;tp://sh%6Fp。ｅxample./",
         f"https://eur01.safelinks.protection.outlook.com/?url={ESCAPED}&amp;data=1",
         f"https://www.google.co.uk/url?sa=t&q={ESCAPED}",
+        f"https://www.google.com/url?q=cheap+pills&url={ESCAPED}",
+        f"https://usg01.safelinks.protection.office365.us/?url={ESCAPED}",
         "https://google.com/amp/s/shop.example/x",
         f"https://linkprotect.cudasvc.com/url?a={ESCAPED}",
         "https://urldefense.proofpoint.com/v2/url?u=https-3A__shop.example_x&d=1",
@@ -51,3 +53,18 @@ def test_owners(host, owner):
     found = tokens(message(f"See http://{host}/"))
     assert f"url:{owner}" in found
     assert f"url:{owner.partition('.')[2]}" not in found
+
+
+@pytest.mark.parametrize("after", [",", "!", "...", "。谢谢"])
+def test_punctuation_after_a_link_is_no_part_of_it(after):
+    raw = message(f"See https://shop.example{after} now", headers="Content-Type: text/plain; charset=utf-8\n")
+    assert "url:shop.example" in tokens(raw)
+
+
+def test_links_that_lead_nowhere_hide_no_other():
+    anchors = "".join(f"<a href=#{number}></a>" for number in range(300))
+    assert "url:shop.example" in tokens(html(anchors + "<a href=https://shop.example>go</a>"))
+
+
+def test_a_files_name_is_no_host():
+    assert "link:text-names-another-host" not in tokens(html("<a href=https://shop.example>report.pdf</a>"))

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import pytest
 
 from tests.support.mail import html, tokens
@@ -30,6 +32,20 @@ SEEN = {
     "inline box": "<span style='height:0;overflow:hidden'>walrus</span>",
     "least height": "<div style='height:0;min-height:9em;overflow:hidden'>walrus",
     "child made visible": "<div style='visibility:hidden'><p style='visibility:visible'>walrus",
+    "a box kept open by padding": "<div style='height:0;overflow:hidden;padding-bottom:56%'>walrus",
+    "a box that flexes": "<div style='flex:1;width:0;overflow:hidden'>walrus",
+    "a cell by display": "<div style='display:table-cell;height:1px;overflow:hidden'>walrus",
+    "a body of no height": "<body style='height:0;overflow:hidden'>walrus",
+    "a table with no doctype": "<div style='color:#fff'><table><tr><td>walrus",
+    "moved onto another block": "<p style='margin-top:-50px;color:#fff'>walrus",
+    "centred": "<p style='position:absolute;left:50%;margin-left:-500px'>walrus",
+    "not a style sheet": "<style type=text/plain>.a{display:none}</style><p class=a>walrus",
+    "nested": "<style>.absent{.a{display:none}}</style><p class=a>walrus",
+    "left open": "<style>.a{display:none}.a{display:block</style><p class=a>walrus",
+    "in a container": HIDE + "<style>@container (min-width:1px){.a{display:block}}</style><p class=a>walrus",
+    "between blocks": "<a style='display:block'>shop</a><a style='display:block'>walrus</a>",
+    "across inline boxes": "<div style='display:inline'>wal</div><div style='display:inline'>rus</div>",
+    "across a space of no size": "wal<span style='font-size:0'> </span>rus",
     **{size: f"<p style='font-size:{size}'>walrus" for size in ("0.18in", "0.5cm", "1pc", "2vw", "calc(1px*14)")},
 }
 UNSEEN = {
@@ -48,6 +64,13 @@ UNSEEN = {
     "same colours": "<style>p{background:#123}</style><p style='color:rgb(17,34,51)'>walrus",
     "clipped": "<p style='position:absolute;clip:rect(0,0,0,0)'>walrus",
     "tiny": "<div style='font-size:1mm'><p style='font-size:50%'>walrus",
+    "in a frame": "<iframe>walrus</iframe>",
+    "clipped one way": "<p style='height:0;overflow-y:hidden'>walrus",
+    "above the page": "<p style='margin-top:-9999px'>walrus",
+    "scaled away": "<p style='transform:scale(0)'>walrus",
+    "red on red": "<p style='color:red;background:#f00 none'>walrus",
+    "a query over two lines": "<style>@media screen and\n(min-width:1px){.a{display:none}}</style><p class=a>walrus",
+    "among many tags": "<p hidden>walrus</p>" + "<br>" * 5000,
     "for Outlook alone": "<!--[if mso]><p>walrus here</p><![endif]-->",
 }
 
@@ -70,8 +93,31 @@ def test_unseen(case):
         "".join(f"<p><b style='color:#{n:06x}'>x" for n in range(3000)),
         "<style>.c{color:red}</style><p><b class='" + "c " * 20_000 + "'>" + "<p>x" * 5000,
         "<style>" + "x div{opacity:0}" * 2000 + "</style>" + "<div>" * 2000,
+        "<style>" + "[t*=aaaaaaaaab]{color:red}" * 600 + "</style><p t=" + "a" * 200_000 + ">",
     ],
-    ids=["reopened tags", "a long one", "many rules on a deep tree"],
+    ids=["reopened tags", "a long one", "many rules on a deep tree", "searches of a long attribute"],
 )
 def test_costly_markup_is_a_token_and_hides_nothing(markup):
     assert tokens(html(markup + "<p>walrus")) >= {"walrus", "limit:markup"}
+
+
+def test_no_long_style_outlives_its_message():
+    def page(number):
+        selectors = ",".join(f".c{number}x{each}" for each in range(3000))
+        long = f"{number}{'a' * 100_000}"
+        return html(f"<style media='all,{long}'>{selectors}{{color:red}}</style><font color={long} style='x:{long}'>hi")
+
+    tokens(page(0))
+    tracemalloc.start()
+    for number in range(1, 6):
+        assert "hi" in tokens(page(number))
+    kept, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert kept < 300_000
+
+
+def test_open_formatting_is_not_copied_into_a_great_many_paragraphs():
+    markup = "<p>" + "".join(f"<b a{number}>" for number in range(50)) + "<p> " * 30_000 + "<p>walrus"
+    found = tokens(html(markup))
+    assert "walrus" in found
+    assert "limit:markup" not in found
