@@ -5,6 +5,7 @@ into piles, each a stretch of the alphabet, and the piles are numbered one after
 """
 
 from array import array
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -15,9 +16,9 @@ from typing import IO
 import numpy as np
 from numpy.typing import NDArray
 
-_PILES = 8
+_PILES = 16
 _SAMPLED_DOCUMENTS = 50
-_PILE_BYTES_IN_MEMORY = 16 << 20
+_PILE_BYTES_IN_MEMORY = 8 << 20
 _BLOCK_BYTES = 1 << 14
 
 
@@ -72,21 +73,9 @@ def _deal(documents: Iterable[bytes], borders: list[bytes], piles: Sequence[IO[b
     """Returns how many tokens each document gave to each pile."""
     sizes = array("q")
     for lines in documents:
-        cuts = [0, *(_cut(lines, border) for border in borders), len(lines)]
+        tokens = lines.split(b"\n")[:-1]
+        cuts = [0, *[bisect_left(tokens, border) for border in borders], len(tokens)]
         for pile, (start, end) in zip(piles, pairwise(cuts), strict=True):
-            pile.write(share := lines[start:end])
-            sizes.append(share.count(b"\n"))
+            pile.write(b"\n".join([*tokens[start:end], b""]))
+            sizes.append(end - start)
     return np.array(sizes, np.int64).reshape(-1, len(piles))
-
-
-def _cut(lines: bytes, border: bytes) -> int:
-    """Where the first line from ``border`` on starts. A binary search is cheaper than splitting the lines."""
-    low, high = 0, len(lines)
-    while low < high:
-        start = lines.rfind(b"\n", 0, (low + high) // 2) + 1
-        end = lines.find(b"\n", start)
-        if lines[start:end] < border:
-            low = end + 1
-        else:
-            high = start
-    return low

@@ -23,7 +23,7 @@ _ADDED_AFTER_DELIVERY = re.compile(
 )
 # What sync tools add to their own copy of a message.
 _ADDED_BY_SYNC = re.compile(r"x-(?:tuid$|offlineimap|getmail-|gmail-|gm-(?:msgid|labels)$|fetchmail-|pm-)")
-_FETCHED = re.compile(rb"(?i)\bwith (?:POP3|IMAP4?)\b|\((?:fetchmail|getmail)")
+_FETCHED = re.compile(rb"\bwith (?:pop3|imap4?)\b|\((?:fetchmail|getmail)")
 _SUBJECT_TAGS = re.compile(
     rb"(?:\*{1,9} ?|[\[{])(?:possible |suspected )?(?:spam|junk)\b[\d .:?/()%+-]{0,20}(?:\*+|[\]}]):? ?", re.I
 )
@@ -52,7 +52,7 @@ class _Identity(NamedTuple):
     def digest(self) -> str:
         import hashlib  # classifying needs no digest, and starts sooner without OpenSSL
 
-        digest = hashlib.sha256(b"".join(b"%s:%s\n" % (name.encode(), value) for name, value in self.fields))
+        digest = hashlib.sha256(b"".join([b"%s:%s\n" % (name.encode(), value) for name, value in self.fields]))
         digest.update(b"\n%s\n\n" % self.stray_lines)
         digest.update(self.body)
         return digest.hexdigest()[:32]
@@ -213,5 +213,5 @@ def _less_sync(fields: list[Field]) -> list[Field]:
 
 def _is_added_by_sync(name: str, value: bytes) -> bool:
     if name == "received":
-        return _FETCHED.search(value, 0, 500) is not None
+        return _FETCHED.search(value[:500].lower()) is not None
     return (name, value) == ("delivered-to", b"unknown") or (name[0] == "x" and _ADDED_BY_SYNC.match(name) is not None)

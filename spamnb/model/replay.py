@@ -16,6 +16,7 @@ from spamnb.model.formulas import UNSEEN, TermTotals
 _OWN_COUNTS = (1, 0), (0, 1), (0, 0)  # what a ham, a spam and a doubted example add to their tokens' counts
 _UNCOUNTED = 2
 _UNSCORED = -1
+_MOST_KEPT_SHARES = 4_000_000  # each is needed in all four orders
 
 
 class _Pass(NamedTuple):
@@ -75,18 +76,20 @@ class Replay:
         """Take the trusted examples' steps in four orders, and average them."""
         corpus, size = self._corpus, len(self._corpus.digests)
         self._tabulate_terms()
-        unweighted = [
-            self._origin_totals(self._origins.take(corpus.tokens[at]), self._terms_of(at)) for at in range(size)
-        ]
-        evidence = list(map(formulas.score, unweighted))
-        scales = np.array([[0.0, *formulas.emphasis_scales(origins)] for origins in unweighted])
+        evidence, scales, kept_shares, room = [], [], [], _MOST_KEPT_SHARES
+        for at, tokens in enumerate(corpus.tokens):
+            unweighted = self._origin_totals(self._origins.take(tokens), self._terms_of(at))
+            evidence.append(formulas.score(unweighted))
+            scales.append(np.array([0.0, *formulas.emphasis_scales(unweighted)]))
+            if (room := room - len(tokens)) >= 0:
+                kept_shares.append(self._shares(at, scales[at]))
         orders = _orders(corpus.digests)
         latest = np.argsort(orders).argmax(axis=0).tolist()  # where the weights were most like the final ones
         fitted = _Pass(np.zeros(len(corpus.ham)), [0.0] * size, [0.0] * size, [0.0] * size)
 
         def scored(at: int, weights: Floats, is_recorded: bool) -> tuple[float, Floats, Floats]:
             tokens = corpus.tokens[at]
-            shares = self._emphasis[self._kind(at)].take(tokens) * scales[at].take(self._origins.take(tokens))
+            shares = kept_shares[at] if at < len(kept_shares) else self._shares(at, scales[at])
             current = weights.take(tokens)
             score = evidence[at] + float((current * shares).sum())
             if is_recorded:
@@ -121,17 +124,23 @@ class Replay:
             others = [(max(pair // base - own_ham, 0), max(pair % base - own_spam, 0)) for pair in pairs.tolist()]
             terms = [formulas.term(ratio(*each), 0.0, self._is_graded) if any(each) else UNSEEN for each in others]
             self._terms.append(np.array(terms).T.copy())
-        self._emphasis = [np.sqrt(squared).take(self._pair_of_token) for _, _, squared, _ in self._terms]
 
     def _terms_of(self, at: int) -> Floats:
         """A row for each part of a term, and a column for each of the example's tokens."""
         terms: Floats = self._terms[self._kind(at)].take(self._pair_of_token.take(self._corpus.tokens[at]), axis=1)
         return terms
 
+    def _shares(self, at: int, scales: Floats) -> Floats:
+        """How much of a step each of an example's tokens takes."""
+        tokens = self._corpus.tokens[at]
+        squared = self._terms[self._kind(at)][2].take(self._pair_of_token.take(tokens))
+        shares: Floats = np.sqrt(squared) * scales.take(self._origins.take(tokens))
+        return shares
+
     def _origin_totals(self, origins: NDArray[np.int8], terms: Floats) -> list[TermTotals]:
         """``TermTotals.of`` for each origin of an example's tokens."""
-        sums = [np.bincount(origins, part, self._width).tolist()[1:] for part in (None, *terms)]
-        return list(map(TermTotals, *sums))
+        places = origins.astype(np.intp)
+        return list(map(TermTotals, *[np.bincount(places, part, self._width).tolist()[1:] for part in (None, *terms)]))
 
     def _deciding_score(self, at: int, score: float, weights: Floats) -> float:
         """The spam cutoff rests on the worst of the ham, so a ham gets the score that it would really be judged by."""
@@ -139,9 +148,8 @@ class Replay:
             return score
         terms = self._terms_of(at)
         terms[3] = weights * np.sqrt(terms[2])
-        if not formulas.is_suspect(
-            self._origin_totals(self._unlinked_origins.take(self._corpus.tokens[at]), terms)[1:]
-        ):
+        _, *context = self._origin_totals(self._unlinked_origins.take(self._corpus.tokens[at]), terms)
+        if not formulas.is_suspect(context):
             return score
         document = self._document_of(self._corpus.digests[at])
         term_of = dict(zip(document.tokens(), terms.T.tolist(), strict=True))

@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 from functools import cache, lru_cache
+from itertools import filterfalse
 
 from spamnb.errors import as_typed
 from spamnb.labels import HAM, SPAM
@@ -35,7 +36,7 @@ def _roles() -> dict[str, str]:
 
 
 def _key(name: str) -> str:
-    plain = "".join(each for each in unicodedata.normalize("NFKD", name) if not unicodedata.combining(each))
+    plain = "".join(filterfalse(unicodedata.combining, unicodedata.normalize("NFKD", name)))
     words = re.findall(r"[^\W\d_]+", re.sub(r"\d+s\b", "", plain.casefold()))
     return re.sub("^(?:easy|hard)(?=ham)", "", "".join(word for word in words if word not in _QUALIFIERS))
 

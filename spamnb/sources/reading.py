@@ -74,13 +74,14 @@ class _Reader:
             place = _Place(path, self._stated, path, is_one_message=True)
             yield from self._file(place, lambda: nullcontext(sys.stdin.buffer), sniff=False)
             return
-        if not os.path.lexists(path) and (carrier := re.fullmatch(r"(?s)(.+)#\d+", path)):
+        is_part = not os.path.lexists(path)
+        if is_part and (carrier := re.fullmatch(r"(?s)(.+)#\d+", path)):
             found = attached.unwrapped(self.path(carrier[1]))
             yield next(
                 (each for each in found if each.source in (path, carrier[1])), Skipped(path, "no such attachment")
             )
             return
-        if not os.path.lexists(path) and (holder := _holder(path)):
+        if is_part and (holder := _holder(path)):
             yield from self._part(holder, path)
             return
         names = os.path.abspath(path).split(os.sep)

@@ -1,5 +1,6 @@
 """A message to its tokens. Each is counted once, and all but the text's own words are tagged with their origin."""
 
+from itertools import chain
 from typing import NamedTuple
 
 from spamnb.message.canonical import Message
@@ -34,7 +35,7 @@ class Reading(NamedTuple):
 
     def tokens(self) -> list[str]:
         """Return the tokens, sorted."""
-        return sorted([token for origin in self.origins for token in origin])
+        return sorted(chain(*self.origins))
 
 
 def read(message: Message) -> Reading:
