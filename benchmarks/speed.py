@@ -4,6 +4,7 @@ Usage: python benchmarks/speed.py CORPORA_DIR [--runs N]
 """
 
 import argparse
+import compileall
 import shutil
 import sys
 import tempfile
@@ -11,6 +12,8 @@ from pathlib import Path
 from statistics import median
 
 from corpora import SPAMNB, cost, index, print_table, serving, unpacked, worker_megabytes
+
+import spamnb as package
 
 VERDICTS = (0, 1, 2)
 PYTHON_FLOOR = [sys.executable, "-c", "import click, sqlite3, email.parser"]
@@ -109,6 +112,8 @@ def main():
     parser.add_argument("corpora")
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
+    # An install does this, but a checkout under PYTHONDONTWRITEBYTECODE would be compiled again at every start.
+    compileall.compile_dir(package.__path__[0], quiet=1)
     with tempfile.TemporaryDirectory() as scratch:
         folder = unpacked(options.corpora, scratch, ["spamassassin", "inbox-2025"])
         rows = list(jobs(folder / "spamassassin", Path(scratch), options.runs))

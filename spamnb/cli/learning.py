@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from spamnb.filtering.training import Report
 
 _MOST_NAMED = 10
+_MOST_MAILBOX_FILES = 200  # more than this come from a shell pattern, and are single messages
 
 
 @click.command(cls=LabelledCommand)
@@ -122,6 +123,8 @@ def _suggest_attached(reports: attached.ReportWatch, remedy: str) -> None:
 
 
 def _warn_of_swapped_flags(paths: LabelledPaths, undo: str) -> None:
+    if len(paths) > _MOST_MAILBOX_FILES:
+        paths = [(path, stated) for path, stated in paths if os.path.isdir(path)]
     for path, stated in paths:
         named = folders.of_folder(os.path.basename(os.path.abspath(path)))
         if stated and named in labels.LABELS and named != stated:

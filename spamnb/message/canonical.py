@@ -23,7 +23,7 @@ _ADDED_AFTER_DELIVERY = re.compile(
 )
 # What sync tools add to their own copy of a message.
 _ADDED_BY_SYNC = re.compile(r"x-(?:tuid$|offlineimap|getmail-|gmail-|gm-(?:msgid|labels)$|fetchmail-|pm-)")
-_FETCHED = re.compile(rb"\bwith (?:pop3|imap4?)\b|\((?:fetchmail|getmail)")
+_FETCHED = re.compile(rb"with (?<!\wwith )(?:pop3|imap4?)\b|\((?:fetchmail|getmail)")  # a leading \b is slow
 _SUBJECT_TAGS = re.compile(
     rb"(?:\*{1,9} ?|[\[{])(?:possible |suspected )?(?:spam|junk)\b[\d .:?/()%+-]{0,20}(?:\*+|[\]}]):? ?", re.I
 )

@@ -44,8 +44,10 @@ def test_any_source_that_classify_prints_can_be_corrected_and_forgotten(trained)
     assert "Junk holds no such message" in refusal("classify", "Junk:3")
 
 
-def test_swapped_flags_get_a_warning():
-    assert "spamnb undo 1" in spamnb("train", "--ham", SAMPLE_FOLDER / "spam").stderr
+@pytest.mark.parametrize("loose", [0, 201])
+def test_swapped_flags_get_a_warning(loose):
+    files = [write(f"{number}.eml", mail.copy_of(HAM, number)) for number in range(loose)]
+    assert "spamnb undo 1" in spamnb("train", "--ham", *files, SAMPLE_FOLDER / "spam").stderr
 
 
 @pytest.mark.parametrize(
