@@ -11,9 +11,8 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from corpora import SPAMNB, cost, index, print_table, serving, unpacked, worker_megabytes
-
 import spamnb as package
+from corpora import SPAMNB, cost, index, print_table, serving, unpacked, worker_megabytes
 
 VERDICTS = (0, 1, 2)
 PYTHON_FLOOR = [sys.executable, "-c", "import click, sqlite3, email.parser"]
