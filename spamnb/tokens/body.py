@@ -91,13 +91,14 @@ class Body:
         return [self._read_html("".join(worded), False)] if worded else []
 
     def _tidied(self, texts: list[str]) -> str:
-        if sum(map(len, texts)) > limits.TEXT_CHARACTERS:
-            texts = [re.sub(r"\s{20,}", " ", words.undisguised(text)) for text in texts if text]
+        if sum(map(len, texts)) <= limits.TEXT_CHARACTERS:
+            return words.undisguised("\n".join(texts)).lower()
+        texts = [re.sub(r"\s{20,}", " ", words.undisguised(text)) for text in texts if text]
         if sum(map(len, texts)) > limits.TEXT_CHARACTERS:
             self._limits.add("text")
             share = _fair_share(list(map(len, texts)), limits.TEXT_CHARACTERS)
             texts = [text[:share] for text in texts]
-        return words.undisguised("\n".join(texts)).lower()
+        return "\n".join(texts).lower()
 
 
 def _fair_share(sizes: list[int], limit: int) -> int:

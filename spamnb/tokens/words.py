@@ -43,7 +43,7 @@ class _Patterns:
         self.fancy = re.compile(f"[{''.join(map(chr, _FANCY_LETTERS))}]")
         self.marked = re.compile(f"[{_OVERLAYS}]|[\u00c0-\u024f\u1e00-\u1eff]{{4}}")
         self.greek_or_cyrillic = re.compile("[\u0370-\u052f]")
-        self.letters = re.compile(r"[^\W\d_]+")
+        self.with_ascii_letter = re.compile(r"(?<![^\W\d_])[^\W\d_a-zA-Z]*+[a-zA-Z][^\W\d_]*+")
         self.unspaced = re.compile(f"[{_UNSPACED}]+")
         self.word = re.compile(rf" ?+([a-z0-9{_MARKS}\w]{{1,30}}+|[^\w\s\0-\x1f\x7f-\x9f]{{1,3}}+)")
 
@@ -69,8 +69,8 @@ def undisguised(text: str) -> str:
     if patterns.fancy.search(rare):
         text = text.translate(_FANCY_LETTERS)
     if patterns.marked.search(rare) and patterns.marked.search(text):
-        text = re.sub(f"[{_LATIN}0-9][{_LATIN}0-9{_OVERLAYS}]*", _unmarked, re.sub(f"(?<=\\s)[{_OVERLAYS}]+", "", text))
-    return patterns.letters.sub(_latinised, text) if patterns.greek_or_cyrillic.search(rare) else text
+        text = re.sub(f"[{_LATIN}0-9][{_LATIN}0-9{_OVERLAYS}]+", _unmarked, re.sub(f"(?<=\\s)[{_OVERLAYS}]+", "", text))
+    return patterns.with_ascii_letter.sub(_latinised, text) if patterns.greek_or_cyrillic.search(rare) else text
 
 
 def _beyond_ascii(text: str) -> str:
@@ -81,7 +81,7 @@ def _beyond_ascii(text: str) -> str:
 def _unmarked(match: re.Match[str]) -> str:
     """A language's accents combine with their letters, and vary. Marks left over, or all alike, are a disguise."""
     word = match[0]
-    if word.isascii():
+    if word.isascii() or not _patterns().marked.search(word):
         return word
     parts = "".join(unicodedata.normalize("NFD", character) for character in word)
     letters, marks = re.sub(f"[{_OVERLAYS}]", "", parts), re.findall(f"[{_OVERLAYS}]", parts)
@@ -92,7 +92,7 @@ def _unmarked(match: re.Match[str]) -> str:
 
 def _latinised(match: re.Match[str]) -> str:
     word = match[0]
-    if word.isascii() or min(word) > "z":
+    if word.isascii():
         return word
     latin = word.translate(_LOOKALIKES)
     return word if _patterns().greek_or_cyrillic.search(latin) else latin

@@ -126,3 +126,10 @@ def test_work_grows_no_faster_than_the_message(kind):
         text = head + start + unit * 1000
         calls(head + start + unit)  # whatever it imports
         assert calls(text) < 5000 + 100 * len(text), (start, unit)
+
+
+@pytest.mark.parametrize(("word", "most"), [("сорок", 5), ("déjà", 12)])
+def test_honest_words_are_not_searched_for_disguises(word, most):
+    head = "Content-Type: text/plain; charset=utf-8\n\nfr\u0336ee "
+    calls(head + word)  # whatever it imports
+    assert calls(head + f"{word} " * 2000) - calls(head + f"{word} " * 1000) < most * 1000
