@@ -41,7 +41,8 @@ class TokenizedMessage(NamedTuple):
 
     @classmethod
     def of_stored(cls, message: "StoredMessage") -> "TokenizedMessage":
-        return cls((message.digest,), **{name: getattr(message, name) for name in cls._fields[1:-2]})
+        kept = {name: value for name, value in message._asdict().items() if name in cls._fields}
+        return cls((message.digest,), **kept)
 
     @property
     def size(self) -> int:
