@@ -9,9 +9,11 @@ from spamnb.errors import InputError
 from spamnb.message import headers, limits
 from spamnb.message.headers import Field
 
-_CLAUSE = re.compile(r'(?:[^;"]|"(?:[^"\\]|\\.)*+"?)++')
-_PAIR = re.compile(r'(?<![\w.-])([\w-]++(?:\s*\.\s*[\w-]++)?+)(?:\s*/\s*\d+)?\s*=\s*((?:"(?:[^"\\]|\\.)*+"?|[^\s"])*+)')
-_BY = re.compile(r"(?:^|\s)by ([\w.-]+)")
+_CLAUSE = re.compile(r'(?:[^;"]++|"(?:[^"\\]|\\.)*+"?)++')
+_PAIR = re.compile(
+    r'(?<![\w.-])([\w-]++(?:\s*+\.\s*+[\w-]++)?+)(?:\s*+/\s*+\d++)?+\s*+=\s*+((?:[^\s"]++|"(?:[^"\\]|\\.)*+"?)*+)'
+)
+_BY = re.compile(r"by (?<!\Sby )([\w.-]+)")
 _CLIENT = re.compile(r"from (\S+)(?: \((?:\S+@)?([a-z][\w.-]*)(?: |\)))?")
 _ADDRESS = re.compile(r"[\[(@ ](?:ipv6:)?(?:::ffff:)?(\d+(?:\.\d+){3}|[23][\da-f]{3}:[\da-f:]+)[\])]")
 _PRIVATE = re.compile(r"127\.|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.")
@@ -85,7 +87,7 @@ def receivers_fields(fields: list[Field], owner_of: Callable[[str], str]) -> Ite
         if name == "received":
             if has_entered:
                 return
-            has_entered = _is_from_outside(_text(value), owner_of)
+            has_entered = _is_from_outside(value, owner_of)
         yield name, value
 
 
@@ -98,7 +100,7 @@ def verifications(fields: list[Field], owner_of: Callable[[str], str]) -> list[V
     for name, value in receivers_fields(fields, owner_of):
         if name == "received":
             sites.update(_site(host, owner_of) for host in _BY.findall(_text(value))[:1])
-            is_below_entry = _is_from_outside(_text(value), owner_of)
+            is_below_entry = _is_from_outside(value, owner_of)
         elif name == "authentication-results":
             server, results = parse(value)
             site = _site(server, owner_of)
@@ -126,7 +128,7 @@ def results_by(servers: Sequence[str], fields: list[Field], owner_of: Callable[[
     results: list[Result] = []
     is_below_entry = has_spoken = False
     for name, value in receivers_fields(fields, owner_of):
-        is_below_entry |= name == "received" and _is_from_outside(_text(value), owner_of)
+        is_below_entry |= name == "received" and _is_from_outside(value, owner_of)
         if name == "authentication-results" and not (is_below_entry and has_spoken):
             server, found = parse(value)
             if any(f".{server}".endswith(f".{each}") for each in servers):
@@ -137,8 +139,8 @@ def results_by(servers: Sequence[str], fields: list[Field], owner_of: Callable[[
 
 def entering_client(fields: list[Field], owner_of: Callable[[str], str]) -> Client | None:
     """Return the client in the topmost Received that came from outside."""
-    received = (_text(value) for name, value in fields if name == "received")
-    client = next((_CLIENT.match(text) for text in received if _is_from_outside(text, owner_of)), None)
+    received = (value for name, value in fields if name == "received")
+    client = next((_CLIENT.match(_text(value)) for value in received if _is_from_outside(value, owner_of)), None)
     return client and Client(client[1], "" if client[2] in (None, "unknown") else client[2].rstrip("."))
 
 
@@ -150,10 +152,11 @@ def _site(host: str, owner_of: Callable[[str], str]) -> str:
     return MICROSOFT if (owner := owner_of(host)) in _MICROSOFT_DOMAINS else owner
 
 
-@lru_cache(maxsize=64)  # several readers ask about each field
-def _is_from_outside(received: str, owner_of: Callable[[str], str]) -> bool:
+@lru_cache(maxsize=8)  # several readers ask about each field
+def _is_from_outside(value: bytes, owner_of: Callable[[str], str]) -> bool:
+    received = _text(value)
     client, by = _CLIENT.match(received), _BY.search(received)
-    addresses = _ADDRESS.findall(received, 0, by.start() + 1 if by else len(received))
+    addresses = _ADDRESS.findall(received, 0, by.start() if by else len(received))
     if not client or all(map(_PRIVATE.match, addresses)):
         return False
     # A client chooses the name that it greets with. The one in brackets is what the server looked up.

@@ -37,7 +37,7 @@ _PUBLIC_ADDRESS = (
     rb"(?:(?!127\.|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.)\d+(?:\.\d+){3}|[23][\da-f]{3}:[\da-f:]+)[\])]"
 )
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
-_QUOTED_FROM = re.compile(rb"\n>+From ")
+_QUOTED_FROM = re.compile(rb"\n>>*+From ")  # a pattern is searched for by its literal start, so that is kept long
 _TAIL_BYTES = 4096  # searched for trailing empty lines, so that the whole message need not be copied
 _SIGNS_OF_MAIL = {"from", "to", "subject", "received", "date", "message-id", "content-type"}
 
@@ -195,7 +195,7 @@ def _normalised(data: bytes) -> bytes:
         data = data.replace(b"\r", b"\n")
     elif b"\r" in data:  # one byte is found several times faster than two
         data = data.replace(b"\r\n", b"\n") if _LONE_RETURN.search(data) else data.replace(b"\r", b"")
-    return _QUOTED_FROM.sub(b"\nFrom ", data) if b">From " in data else data
+    return _QUOTED_FROM.sub(b"\nFrom ", data)
 
 
 def _untagged(subject: bytes) -> bytes:

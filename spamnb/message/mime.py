@@ -17,6 +17,7 @@ _MEDIA_TYPE = re.compile(rb"\s*([\w.+-]{1,40})\s*/\s*([\w.+-]{1,80})")
 _ENCLOSED_MESSAGES = ("message/rfc822", "message/global")
 _FOLDED_TYPES = ("text/calendar", "text/x-vcalendar", "text/vcard", "text/x-vcard", "text/directory")
 _PADDED_BREAK = re.compile(rb"=[ \t]++\n")  # transport may add spaces to a line of quoted-printable
+_PADDED_LINE = re.compile(rb"\n(?<=[= \t][ \t]\n)")  # quicker to rule out, as HTML has far more = than lines
 _NOT_TEXT = re.compile(rb"(?im)^content-type:\s*+(?!text/|message/|multipart/)\w+/")
 _MISSES_WORTH_A_PATTERN = 20
 
@@ -70,7 +71,7 @@ class Part:
         if self.transfer_encoding == "base64":
             return headers.decode_base64(body)
         if self.transfer_encoding == "quoted-printable":
-            return binascii.a2b_qp(_PADDED_BREAK.sub(b"", body))
+            return binascii.a2b_qp(_PADDED_BREAK.sub(b"", body) if _PADDED_LINE.search(body) else body)
         return body
 
     def text(self, limit: int = limits.PART_BYTES) -> str:

@@ -22,9 +22,9 @@ _NAME_SAYS_ALL = re.compile(
     r"|^list-(?!id|unsubscribe$)|^x-beenthere|^x-mailman|^errors-to"
 )
 _TAG = re.compile(r".{0,59}[a-z0-9]")
-_FIELD_WORD = re.compile(r"[\w$][\w$.+-]{0,39}")
+_FIELD_WORD = re.compile(r"[a-z0-9$\w][a-z0-9$.+\w-]{0,39}+")  # \w alone is looked up more slowly
 _DATE = re.compile(r"(?<!\S)(?:[a-z]{3},? )?\d\d? [a-z]{3} \d{2,4} \d\d?:\d\d.{0,20}")
-_RECEIVED_BY = re.compile(rb"\bby ((?:[\w-]{1,63}\.){1,8}(?!local)[a-z]{2,24})(?![\w.-])")
+_RECEIVED_BY = re.compile(rb"by (?<!\wby )((?:[\w-]{1,63}\.){1,8}(?!local)[a-z]{2,24})(?![\w.-])")
 _RECIPIENT_HOST = re.compile(rb"@((?:[\w-]{1,63}\.){1,8}[a-z]{2,24})")
 _WORDS_PER_FIELD = 40
 _WORDS_PER_HOP = 10  # these name the client and the server, and the rest are mostly ciphers and queue numbers

@@ -6,9 +6,9 @@ from itertools import islice
 
 from spamnb.tokens import domains, urls, words
 
-_PATH_WORD = re.compile(r"[a-z0-9]+")
+_FIRST_PATH_WORDS = re.compile(8 * r"[^a-z0-9]*+([a-z0-9]*+)")  # a tracking link has dozens more
 _MOST_LINKS = 200
-_PATH_WORDS, _LONGEST_PATH_WORD = 8, 20
+_LONGEST_PATH_WORD = 20
 
 
 class Links:
@@ -30,8 +30,8 @@ class Links:
         hosts = {url.host for url in found}
         self.domains = set(map(domains.registered, hosts))
         suffixes = ["." + host.rpartition(".")[2] for host in hosts if not domains.is_address(host)]
-        path_words = {word for url in found for word in _PATH_WORD.findall(url.rest, 0, 500)[:_PATH_WORDS]}
-        paths = ["/" + word for word in path_words if len(word) <= _LONGEST_PATH_WORD]
+        path_words = set().union(*[_FIRST_PATH_WORDS.findall(url.rest, 0, 500)[0] for url in found])
+        paths = ["/" + word for word in path_words if 0 < len(word) <= _LONGEST_PATH_WORD]
         self.tokens.update(words.tagged("url", [*hosts, *self.domains, *suffixes, *paths]))
         oddities = (
             {

@@ -12,7 +12,7 @@ from spamnb.message.canonical import Message
 from spamnb.tokens import domains, words
 
 _HOST = re.compile(r"[\w.-]{1,253}")
-_SIGNING_DOMAIN = re.compile(r"(?:^|;)\s*d\s*=\s*([\w.-]+)")
+_SIGNING_DOMAIN = re.compile(r";\s*+d\s*=\s*([\w.-]+)")
 _METHODS = {"spf", "dkim", "dmarc", "arc", "compauth", "iprev"}
 _LINK = re.compile(r"(?:https?://|www\.)\S+")
 _NAME_WORD = re.compile(r"[a-z0-9]{3,}")
@@ -44,8 +44,8 @@ def sender_tokens(message: Message, link_domains: set[str], text: str) -> Iterat
             agreement = "differs" if other != home else "same-address" if other_mailbox == mailbox else "agrees"
             yield f"from-domain:{name}-{agreement}"
     if "dkim-signature" in top:
-        signatures = b";".join(raw for name, raw in message.fields if name == "dkim-signature").decode("latin-1")
-        signers = map(domains.registered, _SIGNING_DOMAIN.findall(signatures.lower()))
+        signatures = b"".join([b";" + raw for name, raw in message.fields if name == "dkim-signature"])
+        signers = map(domains.registered, _SIGNING_DOMAIN.findall(signatures.decode("latin-1").lower()))
         yield f"from-domain:dkim-{'agrees' if home in signers else 'differs'}"
     yield f"from-domain:{_display_name_agreement(words.undisguised(message.header('from')).lower(), home)}"
 

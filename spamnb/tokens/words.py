@@ -10,7 +10,8 @@ from spamnb.errors import printable
 
 _LONGEST_TOKEN = 100
 # Punctuation is a word too. How a text is punctuated, and next to what, tells more than any other token tried.
-_ASCII_WORD = re.compile(r" ?+([0-9A-Z_a-z]{1,30}+|[!-/:-@\[-^`{-~]{1,3}+)")
+# A match takes in the space before it, and may be empty, because a failed attempt costs as much as a word.
+_ASCII_WORD = re.compile(r"[\0- \x7f]*+([0-9A-Z_a-z]{1,30}+|[!-/:-@\[-^`{-~]{1,3}+|)")
 _KINDS = str.maketrans("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789", "a" * 26 + "A" * 26 + "9" * 10)
 _LOOKALIKES = str.maketrans(
     "аеорсухіјѕԁһԛԝкАВЕКМНОРСТХУІЈЅοανρικΑΒΕΖΗΙΚΜΝΟΡΤΥΧ",
@@ -45,7 +46,7 @@ class _Patterns:
         self.greek_or_cyrillic = re.compile("[\u0370-\u052f]")
         self.with_ascii_letter = re.compile(r"(?<![^\W\d_])[^\W\d_a-zA-Z]*+[a-zA-Z][^\W\d_]*+")
         self.unspaced = re.compile(f"[{_UNSPACED}]+")
-        self.word = re.compile(rf" ?+([a-z0-9{_MARKS}\w]{{1,30}}+|[^\w\s\0-\x1f\x7f-\x9f]{{1,3}}+)")
+        self.word = re.compile(rf"[\0- \x7f-\x9f]*+([a-z0-9{_MARKS}\w]{{1,30}}+|[^\0- \x7f-\x9f\w\s]{{1,3}}+|)")
 
 
 _patterns = cache(_Patterns)
@@ -60,11 +61,11 @@ def undisguised(text: str) -> str:
     if text.isascii():
         return text
     patterns = _patterns()
+    text = text.replace("\xa0", " ").replace("’", "'")  # often all that there is to change
     for character in set(patterns.invisible.findall(_beyond_ascii(text))):
         text = text.replace(character, "")
-    text = text.replace("’", "'")
     # Normalising is quadratic in a run of accents, so it is given the text in pieces.
-    text = "".join(unicodedata.normalize("NFKC", text[at : at + 2000]) for at in range(0, len(text), 2000))
+    text = "".join([unicodedata.normalize("NFKC", text[at : at + 2000]) for at in range(0, len(text), 2000)])
     rare = _beyond_ascii(text)
     if patterns.fancy.search(rare):
         text = text.translate(_FANCY_LETTERS)
@@ -105,11 +106,11 @@ def split(text: str) -> list[str]:
     ['Win', '$', '1000', 'now', '!!', '发', '票']
     """
     if text.isascii():
-        return _ASCII_WORD.findall(text)
+        return list(filter(None, _ASCII_WORD.findall(text)))
     patterns = _patterns()
     if _has_unspaced(text):
         text = patterns.unspaced.sub(lambda run: f" {' '.join(run[0])} ", text)
-    return patterns.word.findall(text)
+    return list(filter(None, patterns.word.findall(text)))
 
 
 def _has_unspaced(text: str) -> bool:
