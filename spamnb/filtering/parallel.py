@@ -84,7 +84,7 @@ def _in_pool(
     except BrokenExecutor as error:
         raise SpamnbError("a worker process died, perhaps for want of memory; try --jobs 1") from error
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        pool.shutdown(cancel_futures=True)  # without the wait, Python can print a traceback as it exits
 
 
 @contextmanager
