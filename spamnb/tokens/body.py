@@ -66,14 +66,14 @@ class Body:
             text = part.text(share)
             yield self._read_html(text, are_shown) if part.media_type == "text/html" else text
 
-    def _read_html(self, html: str, is_shown: bool) -> str:
-        from spamnb.tokens.html import Page  # plain mail starts sooner without the HTML parser
+    def _read_html(self, source: str, is_shown: bool) -> str:
+        from spamnb.tokens import html  # plain mail starts sooner without the HTML parser
 
-        page = Page(html)
+        page = html.read(source)
         if is_shown:
             self.links += [*(target for target, _ in page.links), *page.images]
             # A tag can have any name, even that of the token for hidden text.
-            markup = (each for each in map(str.lower, page.markup()) if not each.startswith("hidden-"))
+            markup = (each for each in map(str.lower, page.markup) if not each.startswith("hidden-"))
             self.tokens += words.tagged("html", islice(markup, _MOST_TOKENS_OF_MARKUP))
             self.facts += links.link_text_tokens(page.links)
             if characters := sum(map(len, page.hidden)):

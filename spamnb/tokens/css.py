@@ -1,17 +1,18 @@
-"""The style rules that bear on whether text can be seen, and the elements that they reach.
+"""The style rules that bear on whether text can be seen.
 
 The HTML parser's own engine reads the declarations and matches the selectors. It passes over @media, which is how most
 mail tells a phone's layout from a desk's, so that is read here.
 """
 
 import re
-from collections.abc import Callable, Iterator
-from functools import lru_cache, wraps
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
 
 from turbohtml.cssom import StyleDeclaration
 
 from spamnb.tokens import visibility
+from spamnb.tokens.visibility import Declarations
 
 _CODE_AND_COMMENT = re.compile(
     r"""((?:[^/<"'-]++|"[^"\n]*+"|'[^'\n]*+'|(?!/\*|<!--|-->).)*+)(?:/\*.*?(?:\*/|\Z)|<!--|-->)?""", re.S
@@ -21,14 +22,14 @@ _SELECTOR = re.compile(r"(?:[^,(\[]|\([^()]*+\)|\[[^\]\[]*+\]|[(\[])++")
 _SIMPLE_SELECTOR = re.compile(r"(#)[\w-]+|:(?:not|is|where)\(|(\[[^\]]*\]|[.:][\w-]+(?:\([^)]*\))?)|([a-zA-Z][\w-]*)")
 # Rules for a state or a pseudo-element say nothing of the text at rest, and mail clients have no :has().
 _NOT_AT_REST = re.compile(r"::|:(?:hover|active|focus|visited|target|before|after|first-l|has\()")
-# The classes and ids that an element must have. Others, as within brackets or with an escape, give an empty string.
-_REQUIRED_NAME = re.compile(r"""\[[^]"'\\]*+]|[\[(\\].*|[.#]([^\s.#>+~:\[(\\]++)(?!\\)""", re.S)
+# The last tag, class or id of a selector, if only attributes and pseudo-classes follow it.
+_SUBJECT = re.compile(r"""(?<![^\s>+~.#])([\w-]++)(?:\[[^]"']*+(?:"[^"]*+"|'[^']*+')?]|:[\w-]++(?:\([^()]*+\))?)*+$""")
+_POSSIBLE_THREAT = re.compile(rf";\s*+((?:{'|'.join(visibility.THREAT_OF_PROPERTY)})\s*+:[^;]*+)")
 _WIDTH = re.compile(r"\(\s*(min|max)-(?:device-)?width\s*:\s*([\d.]+\s*[a-z]*)\s*\)")
 _SCREEN_WIDTHS = (375, 1280)  # a phone and a desk
 _LONGEST_SELECTOR = 300
-
-Declarations = tuple[tuple[str, str], ...]
-_Value = TypeVar("_Value")
+_LONGEST_QUERY = _LONGEST_CACHED_BLOCK = 1000
+ANY_SUBJECT = "*"
 
 
 class Style(NamedTuple):
@@ -36,48 +37,45 @@ class Style(NamedTuple):
     important: Declarations
 
 
-class Rule(NamedTuple):
-    specificity: tuple[int, int, int]
-    selector: str
-    style: Style
-
-
-def _cached(most: int, longest: int) -> Callable[[Callable[[str], _Value]], Callable[[str], _Value]]:
-    """Like ``lru_cache``, for short texts alone. The same few templates lie under much of the mail."""
-
-    def decorated(read: Callable[[str], _Value]) -> Callable[[str], _Value]:
-        remembered = lru_cache(most)(read)
-        return wraps(read)(lambda text: remembered(text) if len(text) <= longest else read(text))
-
-    return decorated
-
-
-@_cached(4096, longest=1000)
 def style(block: str) -> Style:
     """Return those of a block's declarations that ``visibility`` reads."""
     declared = StyleDeclaration.parse(block.lower())
-    found: tuple[list[tuple[str, str]], ...] = ([], [])
-    for name in filter(visibility.PROPERTIES.__contains__, declared.properties()):
-        found[declared.important(name)].extend(visibility.longhands(name, declared[name][:200]))
+    normal: Declarations = {}
+    important: Declarations = {}
+    for name in declared:
+        if name in visibility.PROPERTIES:
+            found = important if "!" in block and declared.important(name) else normal
+            if name in visibility.SHORTHANDS:
+                found.update(visibility.longhands(name, declared[name][:200]))
+            else:
+                found[name] = declared[name][:200]
     if "overflow" in block and any(re.search("[1-9]", declared.get(name) or "") for name in visibility.MAKES_ROOM):
-        found[True].append(("overflow", "visible"))
-    return Style(tuple(found[0]), tuple(found[1]))
+        important["overflow"] = "visible"
+    return Style(normal, important)
 
 
-def rules(sheet: str, media: str, names: set[str]) -> Iterator[Rule]:
-    """Yield a sheet's rules in order. One that applies on only some screens can show text, but cannot hide it.
-
-    ``names`` are the page's classes and ids, in lower case. Most of a template's rules are for others, and go unread.
-    """
-    for selectors, block, is_certain in _blocks(sheet, media):
-        for selector, required in _selectors(selectors):
-            if required <= names and any(found := style(block) if is_certain else _showing_style(block)):
-                yield Rule(_specificity(selector), selector, found)
+def showing_style(block: str) -> Style:
+    """Like ``style``, for a rule that applies on only some screens. Such a rule can show text, but cannot hide it."""
+    return Style(*map(visibility.only_showing, style(block)))
 
 
-def _blocks(sheet: str, media: str) -> Iterator[tuple[str, str, bool]]:
-    """The selectors and declarations of each rule that applies on some screen, and whether it does on all."""
-    conditions, selectors = [_applies(media.lower())], ""
+def threats(block: str) -> set[str]:
+    """Return at least the ``visibility.threats`` of a block. Its declarations recur far more often than it does."""
+    if len(block) > _LONGEST_CACHED_BLOCK or "\\" in block or "/*" in block:
+        return _threats(block)
+    return set().union(*map(_cached_threats, _POSSIBLE_THREAT.findall(";" + block.lower())))
+
+
+def _threats(block: str) -> set[str]:
+    return set().union(*map(visibility.threats, style(block)))
+
+
+_cached_threats = lru_cache(1024)(_threats)
+
+
+def rules(sheet: str, media: str) -> Iterator[tuple[str, str, bool]]:
+    """Yield the selectors and the block of each rule that applies on some screen, and whether it does on all."""
+    conditions, selectors = [_applies(media[:_LONGEST_QUERY].lower())], ""
     if "/*" in sheet or "--" in sheet:
         sheet = "".join(_CODE_AND_COMMENT.findall(sheet))
     for text, brace in _BLOCK_EDGE.findall(sheet):
@@ -94,42 +92,43 @@ def _blocks(sheet: str, media: str) -> Iterator[tuple[str, str, bool]]:
             selectors = ""
 
 
-@_cached(1024, longest=200)
-def _selectors(selectors: str) -> list[tuple[str, set[str]]]:
-    """Each selector of a list that can reach text at rest, with the names that it requires."""
+def by_subject(selectors: str) -> list[tuple[str, str]]:
+    """Return the subject and the text of each selector of a list that can reach text at rest.
+
+    A subject is a tag, class or id, in lower case, that an element must have to be reached.
+
+    >>> by_subject("td > .Aside[title], a:hover, [hidden]")
+    [('aside', 'td > .Aside[title]'), ('*', '[hidden]')]
+    """
     return [
-        (selector, set(filter(None, _REQUIRED_NAME.findall(selector.lower()))))
-        for selector in (map(str.strip, _SELECTOR.findall(selectors)) if "," in selectors else [selectors])
-        if len(selector) <= _LONGEST_SELECTOR and not (":" in selector and _NOT_AT_REST.search(selector))
+        (found[1].lower() if "\\" not in each and (found := _SUBJECT.search(each)) else ANY_SUBJECT, each)
+        for each in (map(str.strip, _SELECTOR.findall(selectors)) if "," in selectors else [selectors])
+        if len(each) <= _LONGEST_SELECTOR and not (":" in each and _NOT_AT_REST.search(each))
     ]
 
 
-def _specificity(selector: str) -> tuple[int, int, int]:
+def specificity(selector: str) -> tuple[int, int, int]:
+    """Return a selector's numbers of ids, of classes and the like, and of tags."""
     kinds = [each.lastindex for each in _SIMPLE_SELECTOR.finditer(selector)]
     return kinds.count(1), kinds.count(2), kinds.count(3)
-
-
-@_cached(256, longest=1000)
-def _showing_style(block: str) -> Style:
-    return Style(*map(visibility.only_showing, style(block)))
 
 
 def _within(outer: bool | None, prelude: str) -> bool | None:
     if outer is False:
         return outer
-    keyword, condition = re.findall(r"(?s)@([\w-]*)(.*)", prelude.lower())[0]
+    keyword, condition = re.findall(r"(?s)@([\w-]*)(.*)", prelude[:_LONGEST_QUERY].lower())[0]
     inner = (
         _applies(condition) if keyword == "media" else None if keyword in ("supports", "layer", "container") else False
     )
     return inner and outer
 
 
-@_cached(256, longest=200)
+@lru_cache(maxsize=128)
 def _applies(media: str) -> bool | None:
     """Whether a list of media queries holds on every screen. None if it holds on some, or if that cannot be told."""
     results = set()
     for width in _SCREEN_WIDTHS:
-        queries = {_holds(query, width) for query in media[:1000].split(",")}
+        queries = {_holds(query, width) for query in media.split(",")}
         results.add(True if True in queries else None if None in queries else False)
     return results.pop() if len(results) == 1 else None
 

@@ -1,12 +1,18 @@
 """Whether text can be seen, by the CSS properties in force on its element. Where in doubt, it can."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from operator import sub
+from typing import Any, NamedTuple
 
 Colour = tuple[int, ...]
-Declarations = tuple[tuple[str, str], ...]
+Declarations = dict[str, str]
+
+COLOUR, BACKGROUND, FONT_PIXELS, IS_INVISIBLE = "colour", "background", "font_pixels", "is_invisible"
+"""What an element's text inherits. None, for a colour or a background, is a picture or one that cannot be read."""
+BOX = "box"
+"""Text is threatened through one of those, or by the removal of a box that it is in."""
 
 _SIZES = ("height", "max-height", "width", "max-width")
 _OFFSETS = ("left", "top", "margin-left", "margin-top", "text-indent")
@@ -19,8 +25,18 @@ PROPERTIES = {
     *("display", "visibility", "opacity", "overflow", "position", "clip", "font", "font-size", "background"),
     *("min-height", "min-width", "overflow-y", "transform", "clip-path", *_SIZES, *_OFFSETS, *_PAINT, *_OWN_PAINT),
 }
+THREAT_OF_PROPERTY = {
+    **dict.fromkeys(("color", "background-color", "background"), COLOUR),
+    **dict.fromkeys(("font-size", "font"), FONT_PIXELS),
+    **dict.fromkeys(("display", "overflow", "overflow-y", "opacity", "clip", "clip-path", "transform", *_OFFSETS), BOX),
+    "visibility": IS_INVISIBLE,
+}
+"""No text is hidden without one of these."""
+SHORTHANDS = {"font", "background", "overflow-y"}
 MAKES_ROOM = ("padding", "padding-top", "padding-bottom", "flex", "flex-grow")
 """With any of these above zero, a box of no size may still show its text."""
+_UNCOMMON = frozenset(PROPERTIES).difference(("display", "font-size", "min-height", "min-width", *_SIZES, *_PAINT))
+"""Most styles have none of these, and are quickly read."""
 
 _LENGTH = re.compile(r"([+-]?(?:\d{1,9}(?:\.\d*)?|\.\d+))([a-z%]*)")
 _FONT_SIZE = re.compile(r"(?<!\S)(?:[\d.]+[a-z%]+|0)(?=[\s/])")
@@ -50,92 +66,123 @@ _NAMED_COLOURS = {
 }
 _INHERITED = ("inherit", "unset", "currentcolor", "smaller", "larger")
 _DEFAULT_PIXELS = 16.0
-_SMALLEST_LEGIBLE_PIXELS = 3
+SMALLEST_LEGIBLE_PIXELS = 3
 _LEAST_CONTRAST = 24  # summed over red, green and blue
+_LIGHT = 600  # summed likewise; any value would be right, and at this one most ink is dark and most paper light
 _LEAST_OPACITY = 0.05
 _OFF_SCREEN_PIXELS = -900  # a box is centred by moving it half its width
 
 
-class Look(NamedTuple):
-    """What an element passes down to its children. Only ``is_removed`` is beyond a child's power to undo."""
-
-    is_removed: bool = False
-    is_invisible: bool = False
-    font_pixels: float = _DEFAULT_PIXELS
-    colour: Colour | None = (0, 0, 0)
-    background: Colour | None = (255, 255, 255)
-    """None, for either, is a picture or a colour that cannot be read."""
-    hides_text: bool = False
+PAGE_LOOK = {COLOUR: (0, 0, 0), BACKGROUND: (255, 255, 255), FONT_PIXELS: _DEFAULT_PIXELS, IS_INVISIBLE: False}
 
 
-REMOVED = Look(is_removed=True, hides_text=True)
+class Relative(float):
+    """A value as a multiple of the parent's."""
+
+
+class Box(NamedTuple):
+    """What an element's own style makes of it, wherever it stands."""
+
+    is_removed: bool
+    """This is beyond a child's power to undo."""
+    breaks_words: bool
+    look: dict[str, Any]
+    """Its changes to what it inherits."""
 
 
 def longhands(name: str, value: str) -> Iterator[tuple[str, str]]:
-    """Yield a declaration as those that it stands for, so that a shorthand and its parts override one another."""
+    """Yield the declarations that one of SHORTHANDS stands for, so that it and its parts override one another."""
     if name == "font":
         yield "font-size", size[0] if (size := _FONT_SIZE.search(value)) else value
     elif name == "background":
         has_picture = "url(" in value or "gradient(" in value
         colour = value.removesuffix(" none").removeprefix("none ")
         yield from (("background-image", value if has_picture else "none"), ("background-color", colour))
-    elif name == "overflow-y":
-        yield "overflow", value
     else:
-        yield name, value
+        yield "overflow", value
 
 
 def only_showing(declarations: Declarations) -> Declarations:
     """Return what these could reveal, less all that they could hide."""
-    return tuple(
-        (name, "unknown" if name in _PAINT else value)
-        for name, value in declarations
+    return {
+        name: "unknown" if name in _PAINT else value
+        for name, value in declarations.items()
         if name in _PAINT or not _could_hide(name, value)
-    )
-
-
-def _could_hide(name: str, value: str) -> bool:
-    most = {
-        "overflow": "hidden",
-        "position": "absolute",
-        "display": "block",
-        "height": "0" if name == "overflow" else "9",
     }
-    return name != "position" and styled(Look(), False, (*most.items(), (name, value))).hides_text
 
 
-@lru_cache(maxsize=8192)
-def styled(parent: Look, is_inline: bool, declarations: Declarations) -> Look:
-    """Return an element's look. Of two declarations of one property, the later wins."""
-    style = dict(declarations)
-    if _is_removed(style, is_inline and style.get("display", "inline") == "inline"):
-        return REMOVED
-    _, is_invisible, size, colour, background, _ = parent
-    if style.get("visibility", "inherit") not in _INHERITED:
-        is_invisible = style["visibility"] in ("hidden", "collapse")
-    if style.get("font-size", "inherit") not in _INHERITED:
-        size = found if (found := pixels(style["font-size"], size)) is not None and found >= 0 else _DEFAULT_PIXELS
-    if style.get("color", "inherit") not in _INHERITED:
-        colour = _colour(style["color"])
+def threats(declarations: Declarations) -> set[str]:
+    """Return the ways in which these could hide text, given the worst of other styles.
+
+    Ink can match its paper only if the ink is light or the paper is dark, so one of the two is always a threat.
+    """
+    return {THREAT_OF_PROPERTY[name] for name, value in declarations.items() if _is_threat(name, value)}
+
+
+def _is_threat(name: str, value: str) -> bool:
+    if name == "font-size":
+        size = _font_size(value)
+        return size < (1 if isinstance(size, Relative) else SMALLEST_LEGIBLE_PIXELS)
+    if name not in ("color", "background-color"):
+        return name in THREAT_OF_PROPERTY and _could_hide(name, value)
+    if (colour := _colour(value)) is None or colour == _TRANSPARENT:
+        return colour is not None and name == "color"
+    return sum(colour) > _LIGHT - _LEAST_CONTRAST if name == "color" else sum(colour) < _LIGHT
+
+
+@lru_cache(maxsize=512)
+def _could_hide(name: str, value: str) -> bool:
+    worst = {"overflow": "hidden", "position": "absolute", "height": "0" if name == "overflow" else "9"}
+    is_removed, _, look = box(worst | {name: value}, is_inline=False)
+    size = look.get(FONT_PIXELS, _DEFAULT_PIXELS)
+    is_tiny = size * (_DEFAULT_PIXELS if isinstance(size, Relative) else 1) < SMALLEST_LEGIBLE_PIXELS
+    return is_removed or is_tiny or look.get(IS_INVISIBLE, False)
+
+
+def box(style: Declarations, is_inline: bool) -> Box:
+    """Return the box of an element with this style. ``is_inline`` is what it would be with none."""
+    display, is_common = style.get("display"), _UNCOMMON.isdisjoint(style)
+    if display == "none" or (not is_common and _is_removed(style, is_inline and display in (None, "inline"))):
+        return Box(True, False, {})
+    look: dict[str, Any] = {}
+    if (size := style.get("font-size", "inherit")) not in _INHERITED:
+        look[FONT_PIXELS] = _font_size(size)
+    if (ink := style.get("color", "inherit")) not in _INHERITED:
+        look[COLOUR] = _colour(ink)
     if (paper := _colour(style.get("background-color", "none"))) != _TRANSPARENT:
-        background = paper
-    is_moved = style.get("position") in ("absolute", "fixed") or "top" in style or "-" in style.get("margin-top", "")
-    if is_moved or style.get("background-image", "none") != "none":
-        background = None
-    if any(style.get(name, "none") not in ("none", "padding-box", "border-box") for name in _OWN_PAINT):
-        colour = None
-    hides_text = is_invisible or size < _SMALLEST_LEGIBLE_PIXELS or _lacks_contrast(colour, background)
-    return Look(False, is_invisible, size, colour, background, hides_text)
+        look[BACKGROUND] = paper
+    if style.get("background-image", "none") != "none":
+        look[BACKGROUND] = None
+    return Box(False, display != "inline" if display else not is_inline, look if is_common else look | _effects(style))
 
 
-def _lacks_contrast(colour: Colour | None, background: Colour | None) -> bool:
-    if colour is None or background is None:
+def _effects(style: Declarations) -> dict[str, Any]:
+    """What the uncommon properties do to a look."""
+    look: dict[str, Any] = {}
+    if style.get("visibility", "inherit") not in _INHERITED:
+        look[IS_INVISIBLE] = style["visibility"] in ("hidden", "collapse")
+    if style.get("position") in ("absolute", "fixed") or "top" in style or "-" in style.get("margin-top", ""):
+        look[BACKGROUND] = None  # it may have been moved onto any
+    if any(style[name] not in ("none", "padding-box", "border-box") for name in style.keys() & _OWN_PAINT):
+        look[COLOUR] = None
+    return look
+
+
+@lru_cache(maxsize=256)
+def _font_size(value: str) -> float:
+    if (size := pixels(value, em=1)) is None or size < 0:
+        return _DEFAULT_PIXELS
+    return size if size == pixels(value, em=0) else Relative(size)
+
+
+def lacks_contrast(colour: Colour | None, background: Colour | None) -> bool:
+    """Return whether text of this colour cannot be read on this background."""
+    if colour is None or background is None or colour == _TRANSPARENT:
         return colour == _TRANSPARENT
-    difference = sum(abs(ink - paper) for ink, paper in zip(colour, background, strict=True))
-    return colour == _TRANSPARENT or difference < _LEAST_CONTRAST
+    return sum(map(abs, map(sub, colour, background))) < _LEAST_CONTRAST
 
 
-def _is_removed(style: Mapping[str, str], is_inline: bool) -> bool:
+def _is_removed(style: Declarations, is_inline: bool) -> bool:
     def at_most(name: str, limit: float, relative_to: float = _DEFAULT_PIXELS) -> bool:
         length = (
             pixels(style[name], 600 if style[name][-1:] == "%" and limit > _LEAST_OPACITY else relative_to)
@@ -144,7 +191,7 @@ def _is_removed(style: Mapping[str, str], is_inline: bool) -> bool:
         )
         return length is not None and length <= limit
 
-    if style.get("display") == "none" or at_most("opacity", _LEAST_OPACITY, 1):
+    if at_most("opacity", _LEAST_OPACITY, 1):
         return True
     if style.get("transform") == "scale(0)" or style.get("clip-path") in ("inset(50%)", "inset(100%)"):
         return not is_inline or "clip-path" in style
@@ -172,6 +219,7 @@ def pixels(length: str, em: float) -> float | None:
     return number * scale if scale is not None else None if number else 0.0
 
 
+@lru_cache(maxsize=512)
 def _colour(value: str) -> Colour | None:
     if value in _NAMED_COLOURS or not (match := _COLOUR.fullmatch(value)):
         return _NAMED_COLOURS.get(value)

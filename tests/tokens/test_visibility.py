@@ -93,7 +93,7 @@ def test_unseen(case):
         "".join(f"<p><b style='color:#{n:06x}'>x" for n in range(3000)),
         "<style>.c{color:red}</style><p><b class='" + "c " * 20_000 + "'>" + "<p>x" * 5000,
         "<style>" + "x div{opacity:0}" * 2000 + "</style>" + "<div>" * 2000,
-        "<style>" + "[t*=aaaaaaaaab]{color:red}" * 600 + "</style><p t=" + "a" * 200_000 + ">",
+        "<style>" + "[t*=aaaaaaaaab]{opacity:0}" * 600 + "</style><p t=" + "a" * 200_000 + ">",
     ],
     ids=["reopened tags", "a long one", "many rules on a deep tree", "searches of a long attribute"],
 )

@@ -1,0 +1,193 @@
+"""The styles that reach an element, from the browser, its attributes, the page's sheets and its own style.
+
+Working them out for every element would cost ten times the parse. So a quick search finds the few elements with a style
+that could hide something, and the rest is worked out only when it is asked for.
+"""
+
+from collections import defaultdict
+from functools import cached_property
+from operator import itemgetter
+from typing import Any
+
+from turbohtml import Document, Element, Node, Text
+
+from spamnb.tokens import css, visibility
+from spamnb.tokens.budget import Budget, OverBudget
+from spamnb.tokens.visibility import Box, Declarations, Relative
+
+# Every other tag leaves a word whole, as it does on the screen: v<b>ia</b>gra, and v<made-up>iagra.
+_BREAKS_WORDS = {
+    *("address", "article", "aside", "blockquote", "br", "button", "caption", "center", "dd", "div", "dl", "dt"),
+    *("figure", "footer", "form", "h1", "h2", "h3", "h4", "h5", "h6", "header", "hr", "img", "input", "li", "main"),
+    *("nav", "ol", "option", "p", "pre", "section", "table", "td", "textarea", "th", "tr", "ul"),
+    *("body", "details", "fieldset", "figcaption", "legend", "summary"),
+}
+_CONTROLS = ("button", "input", "select", "textarea", "mark")
+# What browsers style by themselves. Without a doctype, a table inherits neither the size nor the colour of its text.
+_DEFAULTS: dict[str, Declarations] = {
+    "a": {"color": "unknown"},
+    "table": {"font-size": "medium", "color": "unknown"},
+    **{name: {"font-size": "medium", "color": "unknown", "background-color": "unknown"} for name in _CONTROLS},
+}
+_GROWS_TO_FIT = {"html", "body", "table", "tr", "td", "th"}
+_TAKES_BACKGROUND = {"body", "table", "thead", "tbody", "tfoot", "tr", "td", "th", "marquee"}
+_PRESENTATIONAL = "[hidden],[bgcolor],[background],font[size],font[color],body[text]"
+_LONGEST_COLOUR = 40
+_MATCHES_PER_WORK, _COMPARISONS_PER_WORK = 400, 4000
+_DEEP = 100  # on a tree with this many levels, a selector may look at as many ancestors of each element
+_UNCHANGED = Relative(1)
+_Rank = tuple[int, ...]
+"""Of two styles, the one of higher rank wins."""
+
+
+class Cascade:
+    """Any method may raise OverBudget."""
+
+    def __init__(self, document: Document, budget: Budget) -> None:
+        self.suspects: dict[str, list[Element]] = defaultdict(list)
+        """For each of the ``visibility.threats``, the elements that pose it to the text inside them."""
+        self._document, self._budget = document, budget
+        self._searches = 0
+        self._rules = [rule for sheet in _sheets(document) for rule in css.rules(sheet.text, sheet.attr("media") or "")]
+        self._styles: dict[int, css.Style] = {}  # of the rules, by their place
+        self._unmatched: dict[str, list[tuple[int, str]]] = defaultdict(list)  # places and selectors, by subject
+        self._matched: dict[Element, list[tuple[_Rank, css.Style]]] = defaultdict(list)
+        self._boxes: dict[object, Box] = {}
+        self._inherited: dict[str, dict[Node, Any]] = defaultdict(dict)
+        self._search_attributes()
+        self._search_rules()
+
+    def _search_attributes(self) -> None:
+        for element in self._document.select(_PRESENTATIONAL):
+            declared = _presentation(element)
+            self._matched[element].append(((), css.Style(declared, {})))
+            for threat in visibility.threats(declared):
+                self.suspects[threat].append(element)
+        threats: dict[str, set[str]] = {}
+        for element in self._document.select("[style]"):
+            if (block := element.attr("style") or "") not in threats:
+                threats[block] = css.threats(block)
+            for threat in threats[block]:
+                self.suspects[threat].append(element)
+
+    def _search_rules(self) -> None:
+        for place, (selectors, block, is_certain) in enumerate(self._rules):
+            threats = is_certain and css.threats(block)
+            for subject, selector in css.by_subject(selectors):
+                if threats:
+                    reached = self._match(place, selector)
+                    for threat in threats:
+                        self.suspects[threat] += reached
+                else:
+                    self._unmatched[subject].append((place, selector))
+
+    def _match(self, place: int, selector: str) -> list[Element]:
+        """Give a rule's style to the elements that one of its selectors reaches, and return them."""
+        if not (style := self._styles.get(place)):
+            _, block, is_certain = self._rules[place]
+            style = self._styles[place] = css.style(block) if is_certain else css.showing_style(block)
+        if not any(style):
+            return []
+        self._pay_for_search(selector)
+        try:
+            reached = self._document.select(selector)
+        except ValueError:  # browsers pass over a selector that they cannot read, too
+            return []
+        if reached:
+            self._budget.spend(len(reached) / 20)
+            ranked = (*css.specificity(selector), place), style
+            for element in reached:
+                self._matched[element].append(ranked)
+        return reached
+
+    def _pay_for_search(self, selector: str) -> None:
+        budget = self._budget
+        budget.spend(cost := (budget.elements + budget.characters / 200) / _MATCHES_PER_WORK)
+        if "*=" in selector or "~=" in selector:  # these search through attributes
+            budget.spend(len(selector) * budget.characters / _COMPARISONS_PER_WORK)
+        self._searches += 1
+        if self._searches * cost * _DEEP > budget.left and self._is_deep:
+            raise OverBudget
+
+    @cached_property
+    def _is_deep(self) -> bool:
+        return self._document.select_one(">".join("*" * _DEEP)) is not None
+
+    def _reaching(self, element: Element) -> list[tuple[_Rank, css.Style]]:
+        """The styles that an element gets from rules and from attributes other than its own style."""
+        if unmatched := self._unmatched:
+            names = f"{css.ANY_SUBJECT} {element.tag} {element.attr('class', '')} {element.attr('id', '')}"
+            for name in names.lower().split():
+                for each in unmatched.pop(name, ()):
+                    self._match(*each)
+        return self._matched.get(element, [])
+
+    def box(self, element: Element) -> Box:
+        """Return what an element's own styles make of it."""
+        if not (box := self._boxes.get(element)):
+            tag, inline, reaching = element.tag, element.attr("style"), self._reaching(element)
+            situation = tag, inline, *map(id, reaching)  # most tags repeat one before them
+            if not (box := self._boxes.get(situation)):
+                styles = [style for _, style in sorted(reaching, key=itemgetter(0))]
+                box = self._boxes[situation] = _box(tag, [*styles, css.style(inline)] if inline else styles)
+            self._boxes[element] = box
+        return box
+
+    def breaks_words(self, element: Element) -> bool:
+        """Return whether an element's edges end a word."""
+        if self._reaching(element) or "display" in (element.attr("style") or "").lower():
+            return self.box(element).breaks_words
+        return element.tag in _BREAKS_WORDS
+
+    def inherited(self, text: Text, name: str) -> Any:
+        """Return one part of a text's look, going no further up the tree than that takes."""
+        known, heirs = self._inherited[name], []
+        for ancestor in text.ancestors:
+            if ancestor in known or not isinstance(ancestor, Element):
+                value = known.get(ancestor, visibility.PAGE_LOOK[name])
+                break
+            if not isinstance(value := self.box(ancestor).look.get(name, _UNCHANGED), Relative):
+                known[ancestor] = value
+                break
+            heirs.append((ancestor, value))
+        for heir, multiple in reversed(heirs):
+            value = known[heir] = value if multiple is _UNCHANGED else value * multiple
+        return value
+
+
+def _box(tag: str, styles: list[css.Style]) -> Box:
+    declared = _DEFAULTS[tag].copy() if tag in _DEFAULTS else {}
+    for normal, _ in styles:
+        declared |= normal
+    for _, important in styles:
+        declared |= important
+    if "overflow" in declared and tag in _GROWS_TO_FIT:
+        del declared["overflow"]
+    if tag == "br" and declared.get("display") == "inline":
+        del declared["display"]
+    return visibility.box(declared, tag not in _BREAKS_WORDS)
+
+
+def _sheets(document: Document) -> list[Element]:
+    return [
+        sheet
+        for sheet in document.iter_elements("style")
+        if (sheet.attr("type") or "text/css").lower() == "text/css" and not sheet.closest("template")
+    ]
+
+
+def _presentation(element: Element) -> Declarations:
+    """The styles that an element's attributes give. Any rule overrides them."""
+    tag, declared = element.tag, {}
+    if "hidden" in element.attrs:
+        declared["display"] = "none"
+    if tag == "font" and element.attr("size"):
+        declared["font-size"] = "medium"
+    if tag in ("font", "body") and (colour := element.attr("color" if tag == "font" else "text")):
+        declared["color"] = colour.strip()[:_LONGEST_COLOUR].lower()
+    if tag in _TAKES_BACKGROUND:
+        if colour := element.attr("bgcolor"):
+            declared["background-color"] = colour.strip()[:_LONGEST_COLOUR].lower()
+        if element.attr("background"):
+            declared["background-image"] = "url()"
+    return declared
