@@ -128,6 +128,14 @@ def test_work_grows_no_faster_than_the_message(kind):
         assert calls(text) < 5000 + 100 * len(text), (start, unit)
 
 
+def test_a_long_block_is_read_once_for_all_of_its_selectors():
+    selectors = ",".join(f".c{number}" for number in range(200))
+    block = "".join(f"x{number}:y;" for number in range(3000))
+    text = f"{HEADS['HTML'][0]}<style>{selectors}{{{block}display:none}}</style><p class=c7>walrus"
+    assert "walrus" not in tokenizer.read(Message(text.encode())).tokens()
+    assert calls(text) < len(text)
+
+
 @pytest.mark.parametrize(("word", "most"), [("сорок", 5), ("déjà", 12)])
 def test_honest_words_are_not_searched_for_disguises(word, most):
     head = "Content-Type: text/plain; charset=utf-8\n\nfr\u0336ee "

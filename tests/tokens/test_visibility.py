@@ -1,7 +1,10 @@
+import random
 import tracemalloc
 
 import pytest
 
+from spamnb.tokens import css, visibility
+from spamnb.tokens.html import read
 from tests.support.mail import html, tokens
 
 HIDE = "<style>.a{display:none}</style>"
@@ -16,6 +19,7 @@ SEEN = {
     "for print": "<style media=print>p{opacity:0}</style><style>@media print{.a{opacity:0}}</style><p class=a>walrus",
     "on a desk": "<style>@media (max-width:600px){.a{display:none}}</style><p class=a>walrus",
     "on a phone": HIDE + "<style>@media only screen and (max-width:30em){.a{display:block}}</style><p class=a>walrus",
+    "smaller on a phone": "<style>@media (max-width:600px){p{font-size:20%}}</style><b style='font-size:9px'><p>walrus",
     "in the dark": "<style>@media (prefers-color-scheme:dark){.a{display:none}}</style><p class=a>walrus",
     "until hovered": "<style>.a:hover,.a::before{display:none}</style><p class=a>walrus",
     "keyframes": "<style>@keyframes k{p{opacity:0}}</style><p>walrus",
@@ -64,6 +68,9 @@ UNSEEN = {
     "same colours": "<style>p{background:#123}</style><p style='color:rgb(17,34,51)'>walrus",
     "clipped": "<p style='position:absolute;clip:rect(0,0,0,0)'>walrus",
     "tiny": "<div style='font-size:1mm'><p style='font-size:50%'>walrus",
+    "in a template": "<template><p>walrus</p></template>",
+    "grey on grey": "<p style='background:#c9c9c9;color:#c2c2c2'>walrus",
+    "halved until tiny": "<div style='font-size:50%'>" * 3 + "walrus",
     "in a frame": "<iframe>walrus</iframe>",
     "clipped one way": "<p style='height:0;overflow-y:hidden'>walrus",
     "above the page": "<p style='margin-top:-9999px'>walrus",
@@ -85,6 +92,42 @@ def test_unseen(case):
     found = tokens(html("<p>hello</p>" + UNSEEN[case]))
     assert "hello" in found
     assert "walrus" not in found
+
+
+DECLARATIONS = [
+    *("display:none", "display:block", "DISPLAY : NONE", "visibility:hidden", "visibility:visible", "opacity:.01"),
+    *(f"{name}:{value}" for name in ("color", "background") for value in ("#fff", "#000", "#c3c3c3", "#c9c9c9", "red")),
+    *("color:transparent", "background-color:#111", "font-size:0", "font-size:4px", "font-size:60%", "font-size:2em"),
+    *("font:1px serif", "overflow:hidden", "overflow-y:clip", "height:0", "max-width:0", "position:absolute"),
+    *("left:-999px", "text-indent:-99em", "clip:rect(0,0,0,0)", "transform:scale(0)", "content:'a;b'", "/* ; */"),
+]
+
+
+def synthetic_page(chance):
+    def block():
+        return ";".join(each + chance.choice(["", "", "!important"]) for each in chance.sample(DECLARATIONS, 2))
+
+    def tag(number):
+        attribute = chance.choice([f'style="{block()}"', "class=a", "class='B c'", "id=i", "bgcolor=#000", ""])
+        return f"<{chance.choice(['div', 'span', 'table><td'])} {attribute}>w{number}" + chance.choice(["", "</div>"])
+
+    selectors = chance.choices([".a", "div .B", "span.c", "#i > *", "td, .a + div", "[id]", "div:not(.a)"], k=3)
+    return f"<style>{''.join(f'{each}{{{block()}}}' for each in selectors)}</style>{''.join(map(tag, range(6)))}"
+
+
+def test_the_search_for_threats_misses_nothing(monkeypatch):
+    chance = random.Random(0)
+    pages = [synthetic_page(chance) for _ in range(1000)]
+    searched = list(map(read, pages))
+    assert 200 < sum(bool(page.hidden) for page in searched) < 900
+    monkeypatch.setattr(css, "threats", lambda _: set(visibility.THREAT_OF_PROPERTY.values()))
+    for page, found in zip(pages, searched, strict=True):
+        assert found == read(page), page
+
+
+def test_only_an_anchor_has_link_text():
+    page = read("<form action=/sign-in>bank.example</form><a href=/help>Help</a>")
+    assert page.links == [("/sign-in", ""), ("/help", "Help")]
 
 
 @pytest.mark.parametrize(
