@@ -5,14 +5,14 @@ that could hide something, and the rest is worked out only when it is asked for.
 """
 
 from collections import defaultdict
-from functools import cached_property
 from operator import itemgetter
 from typing import Any
 
 from turbohtml import Document, Element, Node, Text
 
 from spamnb.tokens import css, visibility
-from spamnb.tokens.budget import Budget, OverBudget
+from spamnb.tokens.budget import Budget
+from spamnb.tokens.selecting import Selecting
 from spamnb.tokens.visibility import Box, Declarations, Relative
 
 # Every other tag leaves a word whole, as it does on the screen: v<b>ia</b>gra, and v<made-up>iagra.
@@ -33,8 +33,6 @@ _GROWS_TO_FIT = {"html", "body", "table", "tr", "td", "th"}
 _TAKES_BACKGROUND = {"body", "table", "thead", "tbody", "tfoot", "tr", "td", "th", "marquee"}
 _PRESENTATIONAL = "[hidden],[bgcolor],[background],font[size],font[color],body[text]"
 _LONGEST_COLOUR = 40
-_MATCHES_PER_WORK, _COMPARISONS_PER_WORK = 400, 4000
-_DEEP = 100  # on a tree with this many levels, a selector may look at as many ancestors of each element
 _UNCHANGED = Relative(1)
 _Rank = tuple[int, ...]
 """Of two styles, the one of higher rank wins."""
@@ -46,13 +44,13 @@ class Cascade:
     def __init__(self, document: Document, budget: Budget) -> None:
         self.suspects: dict[str, list[Element]] = defaultdict(list)
         """For each of the ``visibility.threats``, the elements that pose it to the text inside them."""
-        self._document, self._budget = document, budget
-        self._searches = 0
+        self._document, self._selecting = document, Selecting(document, budget)
         self._rules = [rule for sheet in _sheets(document) for rule in css.rules(sheet.text, sheet.attr("media") or "")]
         self._styles: dict[int, css.Style] = {}  # of the rules, by their place
         self._unmatched: dict[str, list[tuple[int, str]]] = defaultdict(list)  # places and selectors, by subject
         self._matched: dict[Element, list[tuple[_Rank, css.Style]]] = defaultdict(list)
-        self._boxes: dict[object, Box] = {}
+        self._boxes: dict[Element, Box] = {}
+        self._boxes_by_situation: dict[tuple[object, ...], Box] = {}  # most tags repeat one before them
         self._inherited: dict[str, dict[Node, Any]] = defaultdict(dict)
         self._search_attributes()
         self._search_rules()
@@ -63,16 +61,16 @@ class Cascade:
             self._matched[element].append(((), css.Style(declared, {})))
             for threat in visibility.threats(declared):
                 self.suspects[threat].append(element)
-        threats: dict[str, set[str]] = {}
+        threats_of_block: dict[str, set[str]] = {}
         for element in self._document.select("[style]"):
-            if (block := element.attr("style") or "") not in threats:
-                threats[block] = css.threats(block)
-            for threat in threats[block]:
+            if (block := element.attr("style") or "") not in threats_of_block:
+                threats_of_block[block] = css.threats(block)
+            for threat in threats_of_block[block]:
                 self.suspects[threat].append(element)
 
     def _search_rules(self) -> None:
         for place, (selectors, block, is_certain) in enumerate(self._rules):
-            threats = is_certain and css.threats(block)
+            threats = css.threats(block) if is_certain else ()
             for subject, selector in css.by_subject(selectors):
                 if threats:
                     reached = self._match(place, selector)
@@ -83,38 +81,23 @@ class Cascade:
 
     def _match(self, place: int, selector: str) -> list[Element]:
         """Give a rule's style to the elements that one of its selectors reaches, and return them."""
+        if self._selecting.is_unused(selector):
+            return []
         if not (style := self._styles.get(place)):
             _, block, is_certain = self._rules[place]
             style = self._styles[place] = css.style(block) if is_certain else css.showing_style(block)
-        if not any(style):
-            return []
-        self._pay_for_search(selector)
-        try:
-            reached = self._document.select(selector)
-        except ValueError:  # browsers pass over a selector that they cannot read, too
-            return []
+        reached = self._selecting.reached(selector) if any(style) else []
         if reached:
-            self._budget.spend(len(reached) / 20)
             ranked = (*css.specificity(selector), place), style
             for element in reached:
                 self._matched[element].append(ranked)
         return reached
 
-    def _pay_for_search(self, selector: str) -> None:
-        budget = self._budget
-        budget.spend(cost := (budget.elements + budget.characters / 200) / _MATCHES_PER_WORK)
-        if "*=" in selector or "~=" in selector:  # these search through attributes
-            budget.spend(len(selector) * budget.characters / _COMPARISONS_PER_WORK)
-        self._searches += 1
-        if self._searches * cost * _DEEP > budget.left and self._is_deep:
-            raise OverBudget
-
-    @cached_property
-    def _is_deep(self) -> bool:
-        return self._document.select_one(">".join("*" * _DEEP)) is not None
-
     def _reaching(self, element: Element) -> list[tuple[_Rank, css.Style]]:
-        """The styles that an element gets from rules and from attributes other than its own style."""
+        """The styles that an element gets from rules and from attributes other than its own style.
+
+        Rules whose subject is one of its names are matched now, if they have not been. No other can reach it.
+        """
         if unmatched := self._unmatched:
             names = f"{css.ANY_SUBJECT} {element.tag} {element.attr('class', '')} {element.attr('id', '')}"
             for name in names.lower().split():
@@ -126,30 +109,33 @@ class Cascade:
         """Return what an element's own styles make of it."""
         if not (box := self._boxes.get(element)):
             tag, inline, reaching = element.tag, element.attr("style"), self._reaching(element)
-            situation = tag, inline, *map(id, reaching)  # most tags repeat one before them
-            if not (box := self._boxes.get(situation)):
+            situation = tag, inline, *map(id, reaching)  # _matched keeps these alive, so no id is used twice
+            if not (box := self._boxes_by_situation.get(situation)):
                 styles = [style for _, style in sorted(reaching, key=itemgetter(0))]
-                box = self._boxes[situation] = _box(tag, [*styles, css.style(inline)] if inline else styles)
+                box = _box(tag, [*styles, css.style(inline)] if inline else styles)
+                self._boxes_by_situation[situation] = box
             self._boxes[element] = box
         return box
 
     def breaks_words(self, element: Element) -> bool:
         """Return whether an element's edges end a word."""
-        if self._reaching(element) or "display" in (element.attr("style") or "").lower():
+        inline = (element.attr("style") or "").lower()
+        if self._reaching(element) or "display" in inline or "\\" in inline:
             return self.box(element).breaks_words
         return element.tag in _BREAKS_WORDS
 
     def inherited(self, text: Text, name: str) -> Any:
         """Return one part of a text's look, going no further up the tree than that takes."""
-        known, heirs = self._inherited[name], []
+        known, value, heirs = self._inherited[name], visibility.PAGE_LOOK[name], []
         for ancestor in text.ancestors:
-            if ancestor in known or not isinstance(ancestor, Element):
-                value = known.get(ancestor, visibility.PAGE_LOOK[name])
+            if ancestor in known:
+                value = known[ancestor]
                 break
-            if not isinstance(value := self.box(ancestor).look.get(name, _UNCHANGED), Relative):
-                known[ancestor] = value
+            own = self.box(ancestor).look.get(name, _UNCHANGED) if isinstance(ancestor, Element) else _UNCHANGED
+            if not isinstance(own, Relative):
+                value = known[ancestor] = own
                 break
-            heirs.append((ancestor, value))
+            heirs.append((ancestor, own))
         for heir, multiple in reversed(heirs):
             value = known[heir] = value if multiple is _UNCHANGED else value * multiple
         return value

@@ -21,7 +21,7 @@ _BLOCK_EDGE = re.compile(r"""((?:[^{}"']++|"[^"\n]*+"|'[^'\n]*+'|["'])*+)([{}]|\
 _SELECTOR = re.compile(r"(?:[^,(\[]|\([^()]*+\)|\[[^\]\[]*+\]|[(\[])++")
 _SIMPLE_SELECTOR = re.compile(r"(#)[\w-]+|:(?:not|is|where)\(|(\[[^\]]*\]|[.:][\w-]+(?:\([^)]*\))?)|([a-zA-Z][\w-]*)")
 # Rules for a state or a pseudo-element say nothing of the text at rest, and mail clients have no :has().
-_NOT_AT_REST = re.compile(r"::|:(?:hover|active|focus|visited|target|before|after|first-l|has\()")
+_NOT_AT_REST = re.compile(r"::|:(?:hover|active|focus|visited|target|before|after|first-l|has\()", re.I)
 # The last tag, class or id of a selector, if only attributes and pseudo-classes follow it.
 _SUBJECT = re.compile(r"""(?<![^\s>+~.#])([\w-]++)(?:\[[^]"']*+(?:"[^"]*+"|'[^']*+')?]|:[\w-]++(?:\([^()]*+\))?)*+$""")
 _POSSIBLE_THREAT = re.compile(rf";\s*+((?:{'|'.join(visibility.THREAT_OF_PROPERTY)})\s*+:[^;]*+)")

@@ -9,19 +9,19 @@ import turbohtml
 from turbohtml import Comment, Document, Element, Node, NodeFilter, NodeIterator, Text
 
 from spamnb.tokens.budget import FORMATTING, Budget, OverBudget
-from spamnb.tokens.layout import NEVER_RENDERED, Layout
+from spamnb.tokens.layout import Layout, unrendered_elements
 
 _OUTLOOK_ONLY = re.compile(r"\[if\s(?![^\]]*!\s*\(?\s*mso)[^\]]{0,100}\]>(.*)", re.I | re.S)
 _WORD_LISTS = {"class", "rel", "rev", "headers", "accesskey"}
 _LONGEST_VALUE = 12
 _DESCRIBED_ELEMENTS = 20  # the first few are the mark of the program that wrote the page
 _TARGETS = {"a": "href", "area": "href", "form": "action", "img": "src"}
-_LINK_TEXT_NODES = 40
+_LINK_TEXT_PIECES = 40
 _MOST_TAGS_TO_COPY_INTO = 20_000
 
 
 class Page(NamedTuple):
-    """What is hidden is left out of everything but ``hidden``."""
+    """Hidden text is only in ``hidden``. Links, images and markup that take no place on the page are left out."""
 
     text: str
     links: Sequence[tuple[str, str]]
@@ -48,11 +48,12 @@ def read(html: str) -> Page:
     try:
         layout = Layout(document, Budget(document, len(html)))
         shown, hidden = _texts(document, layout)
+        links, images = _targets(document, layout, shown)
     except OverBudget:
-        document.remove(",".join(NEVER_RENDERED))
+        for element in list(unrendered_elements(document)):
+            element.extract()
         targets = re.findall(r"(?i)\bhref\s*+=\s*+[\"']?([^\s\"'<>]+)", html)
         return Page(" ".join(document.strings), [(target, "") for target in targets], is_over_budget=True)
-    links, images = _targets(document, layout, shown)
     markup = _markup(filterfalse(layout.removed.__contains__, document.iter_elements()))
     return Page("".join(shown.values()), links, images, markup, hidden, _conditional(document, layout))
 
@@ -70,17 +71,17 @@ def _texts(document: Document, layout: Layout) -> tuple[dict[Node, str], list[st
     """Each text that is shown, with a space before it where it starts a new word, and those that are hidden."""
     shown: dict[Node, str] = {}
     hidden: list[str] = []
-    last_shown: Text | None = None
+    last: Text | None = None
     previous: Node = document
     for node in cast(Iterator[Text], NodeIterator(document, NodeFilter.SHOW_TEXT)):
         if not (text := node.data).isspace() and node not in layout.unrendered:
             if layout.hides(node):
                 hidden.append(text.strip())
             else:
-                is_spaced = not last_shown or shown[last_shown][-1].isspace() or text[0].isspace()
-                if last_shown and not is_spaced and (layout.is_gap(previous) or layout.are_apart(last_shown, node)):
-                    text = " " + text
-                shown[node], last_shown = text, node
+                if last and not (shown[last][-1].isspace() or text[0].isspace()):
+                    # Most often a gap comes just before, which spares the walk from the last text.
+                    text = " " + text if layout.is_gap(previous) or layout.are_apart(last, node) else text
+                shown[node], last = text, node
         previous = node
     return shown, hidden
 
@@ -93,8 +94,8 @@ def _targets(document: Document, layout: Layout, shown: dict[Node, str]) -> tupl
             if tag == "img":
                 images.append(target)
             else:
-                pieces = map(shown.get, islice(element.descendants, _LINK_TEXT_NODES if tag == "a" else 0))
-                links.append((target, "".join(filter(None, pieces)).strip()))
+                pieces = filter(None, map(shown.get, layout.subtree(element) if tag == "a" else ()))
+                links.append((target, "".join(islice(pieces, _LINK_TEXT_PIECES)).strip()))
     if base := document.select_one("base[href]"):
         links.append((base.attr("href") or "", ""))
     return links, images

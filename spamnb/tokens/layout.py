@@ -1,16 +1,21 @@
 """Which of a page's text is seen, and where the gaps in it are."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from turbohtml import Document, Element, Node, Text
 
 from spamnb.tokens import visibility
 from spamnb.tokens.budget import Budget
 from spamnb.tokens.cascade import Cascade
-from spamnb.tokens.visibility import BACKGROUND, BOX, COLOUR, FONT_PIXELS, IS_INVISIBLE
+from spamnb.tokens.visibility import BACKGROUND, BOX, COLOUR, CONTRAST, FONT_PIXELS, IS_INVISIBLE
 
-NEVER_RENDERED = ("script", "style", "title", "template", "noembed", "noframes", "iframe", "datalist", "rp", "desc")
+_NEVER_RENDERED = ("script", "style", "title", "template", "noembed", "noframes", "iframe", "datalist", "rp", "desc")
 _NODES_PER_WORK = 20
+
+
+def unrendered_elements(document: Document) -> Iterator[Element]:
+    """Yield the elements that are for no reader, such as scripts and the descriptions of drawings."""
+    return (each for each in document.iter_elements(_NEVER_RENDERED) if each.tag != "desc" or each.closest("svg"))
 
 
 class Layout:
@@ -19,12 +24,11 @@ class Layout:
     def __init__(self, document: Document, budget: Budget) -> None:
         self._budget, self._cascade = budget, Cascade(document, budget)
         suspects = self._cascade.suspects
-        self.unrendered = self._with_contents(document.iter_elements(NEVER_RENDERED))
-        """The nodes that are for no reader, such as scripts."""
+        self.unrendered = self._with_contents(unrendered_elements(document))
         self.removed = self._with_contents(each for each in suspects[BOX] if self._cascade.box(each).is_removed)
-        """All that take no place on the page."""
+        """The nodes that take no place on the page, which include those."""
         self.removed |= self.unrendered
-        self._maybe_faint = self._with_contents(suspects[COLOUR])
+        self._maybe_faint = self._with_contents(suspects[CONTRAST])
         self._maybe_tiny = self._with_contents(suspects[FONT_PIXELS])
         self._maybe_invisible = self._with_contents(suspects[IS_INVISIBLE])
 
@@ -32,9 +36,14 @@ class Layout:
         found: set[Node] = set()
         for element in elements:
             if element not in found:
-                found.update(nodes := [element, *element.descendants])
-                self._budget.spend(len(nodes) / _NODES_PER_WORK)
+                found.update(self.subtree(element))
         return found
+
+    def subtree(self, element: Element) -> list[Node]:
+        """Return an element and all the nodes inside it, in order."""
+        nodes = [element, *element.descendants]
+        self._budget.spend(len(nodes) / _NODES_PER_WORK)
+        return nodes
 
     def hides(self, text: Text) -> bool:
         """Return whether a text cannot be read."""

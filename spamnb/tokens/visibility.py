@@ -11,11 +11,12 @@ Declarations = dict[str, str]
 
 COLOUR, BACKGROUND, FONT_PIXELS, IS_INVISIBLE = "colour", "background", "font_pixels", "is_invisible"
 """What an element's text inherits. None, for a colour or a background, is a picture or one that cannot be read."""
-BOX = "box"
-"""Text is threatened through one of those, or by the removal of a box that it is in."""
+CONTRAST, BOX = "contrast", "box"
+"""Text is threatened through these two, FONT_PIXELS and IS_INVISIBLE. BOX is the removal of a box that it is in."""
 
 _SIZES = ("height", "max-height", "width", "max-width")
 _OFFSETS = ("left", "top", "margin-left", "margin-top", "text-indent")
+_NEED_A_POSITION, _NEED_A_BLOCK = ("left", "top"), ("margin-top", "text-indent")
 _PAINT = ("color", "background-color", "background-image")
 _OWN_PAINT = (
     *("text-shadow", "background-clip", "filter"),
@@ -26,7 +27,7 @@ PROPERTIES = {
     *("min-height", "min-width", "overflow-y", "transform", "clip-path", *_SIZES, *_OFFSETS, *_PAINT, *_OWN_PAINT),
 }
 THREAT_OF_PROPERTY = {
-    **dict.fromkeys(("color", "background-color", "background"), COLOUR),
+    **dict.fromkeys(("color", "background-color", "background"), CONTRAST),
     **dict.fromkeys(("font-size", "font"), FONT_PIXELS),
     **dict.fromkeys(("display", "overflow", "overflow-y", "opacity", "clip", "clip-path", "transform", *_OFFSETS), BOX),
     "visibility": IS_INVISIBLE,
@@ -65,7 +66,7 @@ _NAMED_COLOURS = {
     "fuchsia": (255, 0, 255),
 }
 _INHERITED = ("inherit", "unset", "currentcolor", "smaller", "larger")
-_DEFAULT_PIXELS = 16.0
+_DEFAULT_PIXELS, _COLUMN_PIXELS = 16.0, 600
 SMALLEST_LEGIBLE_PIXELS = 3
 _LEAST_CONTRAST = 24  # summed over red, green and blue
 _LIGHT = 600  # summed likewise; any value would be right, and at this one most ink is dark and most paper light
@@ -73,7 +74,12 @@ _LEAST_OPACITY = 0.05
 _OFF_SCREEN_PIXELS = -900  # a box is centred by moving it half its width
 
 
-PAGE_LOOK = {COLOUR: (0, 0, 0), BACKGROUND: (255, 255, 255), FONT_PIXELS: _DEFAULT_PIXELS, IS_INVISIBLE: False}
+PAGE_LOOK: dict[str, Any] = {
+    COLOUR: (0, 0, 0),
+    BACKGROUND: (255, 255, 255),
+    FONT_PIXELS: _DEFAULT_PIXELS,
+    IS_INVISIBLE: False,
+}
 
 
 class Relative(float):
@@ -104,17 +110,21 @@ def longhands(name: str, value: str) -> Iterator[tuple[str, str]]:
 
 def only_showing(declarations: Declarations) -> Declarations:
     """Return what these could reveal, less all that they could hide."""
-    return {
+    showing = {
         name: "unknown" if name in _PAINT else value
         for name, value in declarations.items()
         if name in _PAINT or not _could_hide(name, value)
     }
+    if "font-size" in showing and _is_threat("font-size", showing["font-size"]):
+        showing["font-size"] = "1em"  # it shrinks text, but may still override a size of nothing
+    return showing
 
 
 def threats(declarations: Declarations) -> set[str]:
     """Return the ways in which these could hide text, given the worst of other styles.
 
-    Ink can match its paper only if the ink is light or the paper is dark, so one of the two is always a threat.
+    Ink can match its paper only if the ink is light or the paper is dark, so one of the two is always a threat. Ink
+    and paper that are no threat lie at least _LEAST_CONTRAST apart.
     """
     return {THREAT_OF_PROPERTY[name] for name, value in declarations.items() if _is_threat(name, value)}
 
@@ -132,6 +142,7 @@ def _is_threat(name: str, value: str) -> bool:
 
 @lru_cache(maxsize=512)
 def _could_hide(name: str, value: str) -> bool:
+    """Whether a declaration hides text of the usual size, in a box that is lifted out and clips what overflows it."""
     worst = {"overflow": "hidden", "position": "absolute", "height": "0" if name == "overflow" else "9"}
     is_removed, _, look = box(worst | {name: value}, is_inline=False)
     size = look.get(FONT_PIXELS, _DEFAULT_PIXELS)
@@ -183,12 +194,10 @@ def lacks_contrast(colour: Colour | None, background: Colour | None) -> bool:
 
 
 def _is_removed(style: Declarations, is_inline: bool) -> bool:
-    def at_most(name: str, limit: float, relative_to: float = _DEFAULT_PIXELS) -> bool:
-        length = (
-            pixels(style[name], 600 if style[name][-1:] == "%" and limit > _LEAST_OPACITY else relative_to)
-            if name in style
-            else None
-        )
+    def at_most(name: str, limit: float, whole: float = _DEFAULT_PIXELS) -> bool:
+        """``whole`` is what a percentage is taken of."""
+        value = style.get(name)
+        length = pixels(value, whole if value[-1] == "%" else _DEFAULT_PIXELS) if value else None
         return length is not None and length <= limit
 
     if at_most("opacity", _LEAST_OPACITY, 1):
@@ -199,14 +208,17 @@ def _is_removed(style: Declarations, is_inline: bool) -> bool:
     is_lifted = position in ("absolute", "fixed")
     if is_lifted and re.fullmatch(r"rect\((?:\s*[01](?:px)?\s*,?){4}\)", style.get("clip", "")):
         return True
-    offsets = _OFFSETS if is_lifted or position == "relative" else _OFFSETS[2:]
-    if any(at_most(name, _OFF_SCREEN_PIXELS) for name in offsets if name in _OFFSETS[:3] or not is_inline):
+    ignored = (() if is_lifted or position == "relative" else _NEED_A_POSITION) + (_NEED_A_BLOCK if is_inline else ())
+    if any(at_most(name, _OFF_SCREEN_PIXELS) for name in _OFFSETS if name not in ignored):
         return True
     grows_to_fit = (is_inline and not is_lifted) or "table" in style.get("display", "")
     if grows_to_fit or style.get("overflow") not in ("hidden", "clip"):
         return False
     least = {name: "min-" + name.removeprefix("max-") for name in _SIZES}
-    return any(at_most(name, 1) and (least[name] not in style or at_most(least[name], 1)) for name in _SIZES)
+    return any(
+        at_most(name, 1, _COLUMN_PIXELS) and (least[name] not in style or at_most(least[name], 1, _COLUMN_PIXELS))
+        for name in _SIZES
+    )
 
 
 def pixels(length: str, em: float) -> float | None:

@@ -19,7 +19,11 @@ SEEN = {
     "for print": "<style media=print>p{opacity:0}</style><style>@media print{.a{opacity:0}}</style><p class=a>walrus",
     "on a desk": "<style>@media (max-width:600px){.a{display:none}}</style><p class=a>walrus",
     "on a phone": HIDE + "<style>@media only screen and (max-width:30em){.a{display:block}}</style><p class=a>walrus",
-    "smaller on a phone": "<style>@media (max-width:600px){p{font-size:20%}}</style><b style='font-size:9px'><p>walrus",
+    "smaller on a phone": "<style>@media (max-width:30em){p{font-size:20%}}</style><b style='font-size:90%'><p>walrus",
+    "sized on a phone": "<style>p{font-size:0}@media (max-width:30em){p{font-size:90%}}</style><p>walrus",
+    "a pseudo-class in capitals": "<style>p:HAS(b){display:none}</style><p><b>walrus",
+    "a description outside a drawing": "<desc>walrus</desc>",
+    "beside an escaped block": r"shop<span style='d\69splay:block'>walrus</span>",
     "in the dark": "<style>@media (prefers-color-scheme:dark){.a{display:none}}</style><p class=a>walrus",
     "until hovered": "<style>.a:hover,.a::before{display:none}</style><p class=a>walrus",
     "keyframes": "<style>@keyframes k{p{opacity:0}}</style><p>walrus",
@@ -71,6 +75,9 @@ UNSEEN = {
     "in a template": "<template><p>walrus</p></template>",
     "grey on grey": "<p style='background:#c9c9c9;color:#c2c2c2'>walrus",
     "halved until tiny": "<div style='font-size:50%'>" * 3 + "walrus",
+    "the description of a drawing": "<svg><desc>walrus</desc></svg>",
+    "a class beyond letters": "<style>.a★b{display:none}</style><p class=a★b>walrus",
+    "among many unused rules": "<style>" + ".x b,#y{color:#fff}" * 3000 + "</style><p hidden>walrus" + "<p>" * 3000,
     "in a frame": "<iframe>walrus</iframe>",
     "clipped one way": "<p style='height:0;overflow-y:hidden'>walrus",
     "above the page": "<p style='margin-top:-9999px'>walrus",
@@ -130,6 +137,11 @@ def test_only_an_anchor_has_link_text():
     assert page.links == [("/sign-in", ""), ("/help", "Help")]
 
 
+@pytest.mark.parametrize("filler", ["<!---->", "<b></b>", "<i hidden>x</i>"])
+def test_nothing_unseen_crowds_out_the_text_of_a_link(filler):
+    assert read(f"<a href=/x>{filler * 100}bank.example</a>").links == [("/x", "bank.example")]
+
+
 @pytest.mark.parametrize(
     "markup",
     [
@@ -137,8 +149,15 @@ def test_only_an_anchor_has_link_text():
         "<style>.c{color:red}</style><p><b class='" + "c " * 20_000 + "'>" + "<p>x" * 5000,
         "<style>" + "x div{opacity:0}" * 2000 + "</style>" + "<div>" * 2000,
         "<style>" + "[t*=aaaaaaaaab]{opacity:0}" * 600 + "</style><p t=" + "a" * 200_000 + ">",
+        "<style>" + ".z{opacity:0}" * 4000 + "</style><i class=z></i><p class='" + "a " * 200_000 + "'>",
+        "<style>:LANG(z){opacity:0}</style><div lang=" + "a" * 100_000 + ">" + "<p>x" * 10_000,
+        "<style>" + "x p{opacity:0}" * 300 + "</style>" + "<div>" * 90 + "<p>some text" * 5000,
+        "<style>#z p{opacity:0}</style><i id=z></i><div " + " a".join(map(str, range(50_000))) + ">" + "<p>" * 50_000,
     ],
-    ids=["reopened tags", "a long one", "many rules on a deep tree", "searches of a long attribute"],
+    ids=[
+        *("reopened tags", "a long one", "many rules on a deep tree", "searches of a long attribute"),
+        *("searches of many classes", "a long language", "many elements far down", "an ancestor of many attributes"),
+    ],
 )
 def test_costly_markup_is_a_token_and_hides_nothing(markup):
     assert tokens(html(markup + "<p>walrus")) >= {"walrus", "limit:markup"}
