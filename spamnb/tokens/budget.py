@@ -4,7 +4,7 @@ from typing import cast
 
 from turbohtml import Document
 
-FORMATTING = ("a", "b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u")
+_FORMATTING = ("a", "b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u")
 """The parser copies each of these tags, attributes and all, into every paragraph that it is left open over."""
 _FREE_WORK, _MOST_WORK = 500, 150_000
 _CHARACTERS_PER_WORK = 3  # only tags that the parser has copied come to more elements than this allows
@@ -22,7 +22,7 @@ class Budget:
         self.elements, self.characters = int(cast(float, document.xpath("count(//*)"))), characters
         self.left = min(_FREE_WORK + characters / _CHARACTERS_PER_WORK, _MOST_WORK)
         self.spend(self.elements)
-        for element in document.iter_elements(FORMATTING):
+        for element in document.iter_elements(_FORMATTING):
             copied = 0
             for key in element.attrs:
                 copied += len(key) + len(element.attr(key) or "")

@@ -8,8 +8,8 @@ from typing import NamedTuple, cast
 import turbohtml
 from turbohtml import Comment, Document, Element, Node, NodeFilter, NodeIterator, Text
 
-from spamnb.tokens.budget import FORMATTING, Budget, OverBudget
-from spamnb.tokens.layout import Layout, unrendered_elements
+from spamnb.tokens.budget import Budget, OverBudget
+from spamnb.tokens.layout import Layout
 
 _OUTLOOK_ONLY = re.compile(r"\[if\s(?![^\]]*!\s*\(?\s*mso)[^\]]{0,100}\]>(.*)", re.I | re.S)
 _WORD_LISTS = {"class", "rel", "rev", "headers", "accesskey"}
@@ -17,7 +17,9 @@ _LONGEST_VALUE = 12
 _DESCRIBED_ELEMENTS = 20  # the first few are the mark of the program that wrote the page
 _TARGETS = {"a": "href", "area": "href", "form": "action", "img": "src"}
 _LINK_TEXT_PIECES = 40
-_MOST_TAGS_TO_COPY_INTO = 20_000
+_MOST_TAGS = 20_000  # parsing is quadratic in tags that are left open, or that lie at the greatest depth
+_TAG = re.compile(r"<[a-zA-Z/!][^<>]*+>")
+_SHEET_OR_SCRIPT = re.compile(r"<(?:style|script)(?:\s[^<>]*+)?>([^<]*+)(?=</s)", re.I)
 
 
 class Page(NamedTuple):
@@ -34,7 +36,7 @@ class Page(NamedTuple):
     conditional: Sequence[str] = ()
     """HTML in comments, which only Outlook shows."""
     is_over_budget: bool = False
-    """If so, nothing was taken to be hidden."""
+    """If so, only its sheets and scripts were taken to be hidden."""
 
 
 def read(html: str) -> Page:
@@ -44,27 +46,24 @@ def read(html: str) -> Page:
     >>> page.text, page.links, page.hidden
     ('Cheap pills', [('/x', 'pills')], ['meeting'])
     """
-    document = _parsed(html)
+    if len(html) > _MOST_TAGS and html.count("<") > _MOST_TAGS:
+        return _without_a_tree(html)
+    document = turbohtml.parse(html, positions=False)
     try:
         layout = Layout(document, Budget(document, len(html)))
         shown, hidden = _texts(document, layout)
         links, images = _targets(document, layout, shown)
     except OverBudget:
-        for element in list(unrendered_elements(document)):
-            element.extract()
-        targets = re.findall(r"(?i)\bhref\s*+=\s*+[\"']?([^\s\"'<>]+)", html)
-        return Page(" ".join(document.strings), [(target, "") for target in targets], is_over_budget=True)
+        return _without_a_tree(html)
     markup = _markup(filterfalse(layout.removed.__contains__, document.iter_elements()))
     return Page("".join(shown.values()), links, images, markup, hidden, _conditional(document, layout))
 
 
-def _parsed(html: str) -> Document:
-    """In a page of very many tags, formatting tags become spans, which the parser copies nowhere."""
-    if len(html) > _MOST_TAGS_TO_COPY_INTO and html.count("<") > _MOST_TAGS_TO_COPY_INTO:
-        html = re.sub(
-            rf"(?i)(</?)(?:{'|'.join(name for name in FORMATTING if name != 'a')})(?=[\s/>])", r"\1span", html
-        )
-    return turbohtml.parse(html, positions=False)
+def _without_a_tree(html: str) -> Page:
+    """Any doubt about where a tag ends leaves its text shown, so no way of going over budget hides the body."""
+    text = turbohtml.unescape(_TAG.sub(" ", _SHEET_OR_SCRIPT.sub(" ", html)))
+    links = [(target, "") for target in re.findall(r"(?i)\bhref\s*+=\s*+[\"']?([^\s\"'<>]+)", html)]
+    return Page(text, links, hidden=_SHEET_OR_SCRIPT.findall(html), is_over_budget=True)
 
 
 def _texts(document: Document, layout: Layout) -> tuple[dict[Node, str], list[str]]:

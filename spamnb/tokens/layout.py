@@ -1,6 +1,6 @@
 """Which of a page's text is seen, and where the gaps in it are."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from turbohtml import Document, Element, Node, Text
 
@@ -13,18 +13,15 @@ _NEVER_RENDERED = ("script", "style", "title", "template", "noembed", "noframes"
 _NODES_PER_WORK = 20
 
 
-def unrendered_elements(document: Document) -> Iterator[Element]:
-    """Yield the elements that are for no reader, such as scripts and the descriptions of drawings."""
-    return (each for each in document.iter_elements(_NEVER_RENDERED) if each.tag != "desc" or each.closest("svg"))
-
-
 class Layout:
     """Any method may raise OverBudget."""
 
     def __init__(self, document: Document, budget: Budget) -> None:
         self._budget, self._cascade = budget, Cascade(document, budget)
         suspects = self._cascade.suspects
-        self.unrendered = self._with_contents(unrendered_elements(document))
+        unrendered = document.iter_elements(_NEVER_RENDERED)
+        self.unrendered = self._with_contents(each for each in unrendered if each.tag != "desc" or each.closest("svg"))
+        """The nodes that are for no reader, such as scripts and the descriptions of drawings."""
         self.removed = self._with_contents(each for each in suspects[BOX] if self._cascade.box(each).is_removed)
         """The nodes that take no place on the page, which include those."""
         self.removed |= self.unrendered

@@ -152,7 +152,7 @@ def test_nothing_unseen_crowds_out_the_text_of_a_link(filler):
         "<style>" + ".z{opacity:0}" * 4000 + "</style><i class=z></i><p class='" + "a " * 200_000 + "'>",
         "<style>:LANG(z){opacity:0}</style><div lang=" + "a" * 100_000 + ">" + "<p>x" * 10_000,
         "<style>" + "x p{opacity:0}" * 300 + "</style>" + "<div>" * 90 + "<p>some text" * 5000,
-        "<style>#z p{opacity:0}</style><i id=z></i><div " + " a".join(map(str, range(50_000))) + ">" + "<p>" * 50_000,
+        "<style>#z p{opacity:0}</style><i id=z></i><div " + " a".join(map(str, range(200_000))) + ">" + "<p>" * 19_000,
     ],
     ids=[
         *("reopened tags", "a long one", "many rules on a deep tree", "searches of a long attribute"),
@@ -178,8 +178,13 @@ def test_no_long_style_outlives_its_message():
     assert kept < 300_000
 
 
-def test_open_formatting_is_not_copied_into_a_great_many_paragraphs():
-    markup = "<p>" + "".join(f"<b a{number}>" for number in range(50)) + "<p> " * 30_000 + "<p>walrus"
-    found = tokens(html(markup))
-    assert "walrus" in found
-    assert "limit:markup" not in found
+@pytest.mark.parametrize(
+    "start",
+    ["<div>" * 600, "".join(f"<b a{n}>" for n in range(50)), "<svg><style></svg>", "<textarea><!--</textarea>"],
+    ids=["at the greatest depth", "formatting left open", "a sheet that is none", "a comment that is none"],
+)
+def test_a_page_of_very_many_tags_is_read_without_a_tree(start):
+    page = "<style>p{margin:0}</style>" + start + "<p>" * 30_000 + "<a href='http://shop.example'>w&#97;lrus"
+    found = tokens(html(page))
+    assert found >= {"walrus", "url:shop.example", "limit:markup"}
+    assert "margin" not in found
