@@ -10,7 +10,7 @@ Field = tuple[str, bytes]
 """A name in lower case, and its value, unfolded."""
 
 # A byte-order mark ends up below the first line when a header is added above it.
-_LINE = re.compile(rb"(?:(?:\xef\xbb\xbf)?([!-9;-~]{1,100})[ \t]*:(?!//))?(.*(?:\n[ \t].*)*)\n?")
+_LINE = re.compile(rb"(?:(?:\xef\xbb\xbf)?([!-9;-~]{1,100})[ \t]*:(?!//))?(.*+(?:\n[ \t].*+)*+)\n?")
 _ENCODED_WORD = re.compile(rb"=\?([\w.:-]{1,40})(?:\*[\w-]*)?\?([BbQq])\?([^?]*)\?=(?:\s+(?==\?))?")
 _PARAMETER = re.compile(rb';\s*+([\w-]++)(?:\*(\d{1,4}))?(\*?)\s*+=\s*+(?:"((?:[^"\\]++|\\.)*+)"?|([^;\s]*))')
 _COMMENT_PIECE = re.compile(rb'\\.|["()]|[^\\"()]+')

@@ -120,7 +120,8 @@ def _without_sheets(html: str) -> str:
 
 def _agreement(shown: str, alternative: str) -> list[str]:
     """Honest alternatives say the same thing. A plain one that only points to the HTML is too short to tell."""
-    said = {word for word in alternative.lower().split() if len(word) > 3 and (word.isalpha() or not word.isascii())}
+    distinct = set(alternative.lower().split())
+    said = {word for word in distinct if len(word) > 3 and (word.isalpha() or not word.isascii())}
     if len(said) < _LEAST_WORDS_TO_COMPARE:
         return ["alternatives:short"]
     shared = len(said.intersection(shown.split())) / len(said)
