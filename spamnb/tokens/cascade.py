@@ -10,7 +10,7 @@ from typing import Any
 
 from turbohtml import Document, Element, Node, Text
 
-from spamnb.tokens import css, visibility
+from spamnb.tokens import colours, css, visibility
 from spamnb.tokens.budget import Budget
 from spamnb.tokens.selecting import Selecting
 from spamnb.tokens.visibility import Box, Declarations, Relative
@@ -30,9 +30,9 @@ _DEFAULTS: dict[str, Declarations] = {
     **{name: {"font-size": "medium", "color": "unknown", "background-color": "unknown"} for name in _CONTROLS},
 }
 _GROWS_TO_FIT = {"html", "body", "table", "tr", "td", "th"}
+_INK_ATTRIBUTE = {"font": "color", "body": "text"}
 _TAKES_BACKGROUND = {"body", "table", "thead", "tbody", "tfoot", "tr", "td", "th", "marquee"}
 _PRESENTATIONAL = "[hidden],[bgcolor],[background],font[size],font[color],body[text]"
-_LONGEST_COLOUR = 40
 _UNCHANGED = Relative(1)
 _Rank = tuple[int, ...]
 """Of two styles, the one of higher rank wins."""
@@ -169,11 +169,11 @@ def _presentation(element: Element) -> Declarations:
         declared["display"] = "none"
     if tag == "font" and element.attr("size"):
         declared["font-size"] = "medium"
-    if tag in ("font", "body") and (colour := element.attr("color" if tag == "font" else "text")):
-        declared["color"] = colour.strip()[:_LONGEST_COLOUR].lower()
+    if tag in _INK_ATTRIBUTE and (ink := colours.of_attribute(element.attr(_INK_ATTRIBUTE[tag]) or "")):
+        declared["color"] = ink
     if tag in _TAKES_BACKGROUND:
-        if colour := element.attr("bgcolor"):
-            declared["background-color"] = colour.strip()[:_LONGEST_COLOUR].lower()
+        if paper := colours.of_attribute(element.attr("bgcolor") or ""):
+            declared["background-color"] = paper
         if element.attr("background"):
             declared["background-image"] = "url()"
     return declared

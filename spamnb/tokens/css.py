@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from turbohtml.cssom import StyleDeclaration
 
-from spamnb.tokens import visibility
+from spamnb.tokens import shorthands, visibility
 from spamnb.tokens.visibility import Declarations
 
 _CODE_AND_COMMENT = re.compile(
@@ -24,10 +24,13 @@ _SIMPLE_SELECTOR = re.compile(r"(#)[\w-]+|:(?:not|is|where)\(|(\[[^\]]*\]|[.:][\
 _NOT_AT_REST = re.compile(r"::|:(?:hover|active|focus|visited|target|before|after|first-l|has\()", re.I)
 # The last tag, class or id of a selector, if only attributes and pseudo-classes follow it.
 _SUBJECT = re.compile(r"""(?<![^\s>+~.#])([\w-]++)(?:\[[^]"']*+(?:"[^"]*+"|'[^']*+')?]|:[\w-]++(?:\([^()]*+\))?)*+$""")
-_POSSIBLE_THREAT = re.compile(rf";\s*+((?:{'|'.join(visibility.THREAT_OF_PROPERTY)})\s*+:[^;]*+)")
+_MOVES = "|".join(visibility.MOVES)
+_OTHER_THREATS = "|".join(name for name in visibility.THREAT_OF_PROPERTY if name not in visibility.MOVES)
+_POSSIBLE_THREAT = re.compile(rf";\s*+((?:(?:{_OTHER_THREATS})\s*+:|(?:{_MOVES})\s*+:[^;-]*+-)[^;]*+)")
 _WIDTH = re.compile(r"\(\s*(min|max)-(?:device-)?width\s*:\s*([\d.]+\s*[a-z]*)\s*\)")
 _SCREEN_WIDTHS = (375, 1280)  # a phone and a desk
-_LONGEST_SELECTOR = 300
+_READ = visibility.PROPERTIES | shorthands.NAMES
+_LONGEST_SELECTOR, _LONGEST_VALUE = 300, 200
 _LONGEST_QUERY = _LONGEST_CACHED_BLOCK = 1000
 ANY_SUBJECT = "*"
 
@@ -39,19 +42,29 @@ class Style(NamedTuple):
 
 def style(block: str) -> Style:
     """Return those of a block's declarations that ``visibility`` reads."""
-    declared = StyleDeclaration.parse(block.lower())
+    declared = StyleDeclaration.parse(block := block.lower())
     normal: Declarations = {}
     important: Declarations = {}
-    for name in declared:
-        if name in visibility.PROPERTIES:
-            found = important if "!" in block and declared.important(name) else normal
-            if name in visibility.SHORTHANDS:
-                found.update(visibility.longhands(name, declared[name][:200]))
-            else:
-                found[name] = declared[name][:200]
+    for name in _in_winning_order(declared, block):
+        found = important if "!" in block and declared.important(name) else normal
+        if name in shorthands.NAMES:
+            found |= shorthands.longhands(name, declared[name][:_LONGEST_VALUE])
+        else:
+            found[name] = declared[name][:_LONGEST_VALUE]
     if "overflow" in block and any(re.search("[1-9]", declared.get(name) or "") for name in visibility.MAKES_ROOM):
         important["overflow"] = "visible"
+    if "animation" in block and any(declared.get(name, "none") != "none" for name in ("animation", "animation-name")):
+        important |= visibility.ANIMATED
     return Style(normal, important)
+
+
+def _in_winning_order(declared: StyleDeclaration, block: str) -> list[str]:
+    """The engine lists a repeated property where it first stands, but against a shorthand its last place counts."""
+    names = [name for name in declared if name in _READ]
+    if block.count(":") > len(declared):
+        text = "; " + declared.text
+        names.sort(key=lambda name: text.rfind(f"; {name}: "))
+    return names
 
 
 def showing_style(block: str) -> Style:

@@ -14,18 +14,21 @@ _LONGEST_TOKEN = 100
 _ASCII_WORD = re.compile(r"[\0- \x7f]*+([0-9A-Z_a-z]{1,30}+|[!-/:-@\[-^`{-~]{1,3}+|)")
 _KINDS = str.maketrans("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789", "a" * 26 + "A" * 26 + "9" * 10)
 _LOOKALIKES = str.maketrans(
-    "аеорсухіјѕԁһԛԝкАВЕКМНОРСТХУІЈЅοανρικΑΒΕΖΗΙΚΜΝΟΡΤΥΧ",
-    "aeopcyxijsdhqwkABEKMHOPCTXYIJSoavpikABEZHIKMNOPTYX",
+    "аеорсухіјѕԁһԛԝкӏғАВЕКМНОРСТХУІЈЅԚԜοανρικΑΒΕΖΗΙΚΜΝΟΡΤΥΧ",
+    "aeopcyxijsdhqwklfABEKMHOPCTXYIJSQWoavpikABEZHIKMNOPTYX",
 )
 _SMALL_CAPITALS = "ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘꞯʀꜱᴛᴜᴠᴡʏᴢ"  # there is no x
 _FANCY_LETTERS = {  # which Unicode's own normalising leaves
     **dict(zip(map(ord, _SMALL_CAPITALS), "abcdefghijklmnopqrstuvwyz", strict=True)),
     **{first + at: chr(ord("A") + at) for first in (0x1F150, 0x1F170) for at in range(26)},  # white on black
 }
+_STAND_INS = {ord("ǫ"): "q"}  # a real letter, except beside small capitals, where few fonts have the right one
+_REVERSED = re.compile("\u202e([ -~]+)")  # the override shows Latin text from right to left
 _OVERLAYS = (
     "\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\ufe20-\ufe2f"
     "\u0483-\u0489\u0591-\u05bd\u064b-\u065f\u0e31\u0e34-\u0e3a\u0e47-\u0e4e"  # other scripts' marks sit on Latin too
 )
+_ACCENT = "[\u0300-\u036f]"
 _TONES = set("\u0300\u0301\u0304\u0323")  # Yoruba and others stack these on letters that Unicode has no one code for
 _LATIN = "a-zA-Z\u00c0-\u024f\u1e00-\u1eff"
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -44,7 +47,9 @@ class _Patterns:
         self.fancy = re.compile(f"[{''.join(map(chr, _FANCY_LETTERS))}]")
         self.marked = re.compile(f"[{_OVERLAYS}]|[\u00c0-\u024f\u1e00-\u1eff]{{4}}")
         self.greek_or_cyrillic = re.compile("[\u0370-\u052f]")
-        self.with_ascii_letter = re.compile(r"(?<![^\W\d_])[^\W\d_a-zA-Z]*+[a-zA-Z][^\W\d_]*+")
+        self.with_ascii_letter = re.compile(
+            rf"(?<![^\W\d_]|{_ACCENT})(?:[^\W\d_a-zA-Z]|{_ACCENT})*+[a-zA-Z](?:[^\W\d_]++|{_ACCENT})*+"
+        )
         self.unspaced = re.compile(f"[{_UNSPACED}]+")
         self.word = re.compile(rf"[\0- \x7f-\x9f]*+([a-z0-9{_MARKS}\w]{{1,30}}+|[^\0- \x7f-\x9f\w\s]{{1,3}}+|)")
 
@@ -53,7 +58,7 @@ _patterns = cache(_Patterns)
 
 
 def undisguised(text: str) -> str:
-    """Text as a reader sees it: no invisible characters, fancy alphabets, or marks or Cyrillic in a Latin word.
+    """Text as a reader sees it: nothing invisible or reversed, no fancy alphabets, no marks or Cyrillic in Latin words.
 
     >>> undisguised("fr\\u200bee \\U0001d426oney p\\u0430yp\\u0430l, сорок")
     'free money paypal, сорок'
@@ -62,16 +67,20 @@ def undisguised(text: str) -> str:
         return text
     patterns = _patterns()
     text = text.replace("\xa0", " ").replace("’", "'")  # often all that there is to change
+    if "\u202e" in text:
+        text = _REVERSED.sub(lambda run: run[1][::-1], text)
     for character in set(patterns.invisible.findall(_beyond_ascii(text))):
         text = text.replace(character, "")
     # Normalising is quadratic in a run of accents, so it is given the text in pieces.
     text = "".join([unicodedata.normalize("NFKC", text[at : at + 2000]) for at in range(0, len(text), 2000)])
     rare = _beyond_ascii(text)
     if patterns.fancy.search(rare):
-        text = text.translate(_FANCY_LETTERS)
+        text = text.translate(_FANCY_LETTERS | _STAND_INS)
+    if patterns.greek_or_cyrillic.search(rare):
+        text = patterns.with_ascii_letter.sub(_latinised, text)
     if patterns.marked.search(rare) and patterns.marked.search(text):
         text = re.sub(f"[{_LATIN}0-9][{_LATIN}0-9{_OVERLAYS}]+", _unmarked, re.sub(f"(?<=\\s)[{_OVERLAYS}]+", "", text))
-    return patterns.with_ascii_letter.sub(_latinised, text) if patterns.greek_or_cyrillic.search(rare) else text
+    return text
 
 
 def _beyond_ascii(text: str) -> str:

@@ -15,6 +15,8 @@ from tests.support.mail import html, message, tokens
         "&#118;iagra",
         "ᴠɪᴀɢʀᴀ",
         "🆅🅸🅰🅶🆁🅰",
+        "\u202eargaiv\u202c",
+        "".join(letter + "\u0336" for letter in "v\u0456\u0430gr\u0430"),
         *("".join(letter + marks for letter in "viagra") for marks in ("\u0336", "\u0332", "\u0301", "\u0308\u0359")),
         'via<span style="display:none">meeting</span>gra',
         '<div style="font-size:0"><p style="font-size:14px">viagra</p></div>',
@@ -111,3 +113,18 @@ def test_dates_are_not_learned():
 
 def test_every_token_is_printable():
     assert all(map(str.isprintable, tokens(b"Subject: \x1b[2J\0\nTo: \xff\x07\n\n\x1b]0;x\x07 \0 \xed\xa0\x80")))
+
+
+def test_small_capitals_are_read_with_their_usual_stand_ins():
+    assert {"free", "quick", "offer"} <= set(tokens(html("ғʀᴇᴇ ǫᴜɪᴄᴋ ᴏғғᴇʀ")))
+
+
+@pytest.mark.parametrize("word", ["ғалым", "hǫfn", "за\u0301мок", "שלום"])
+def test_real_words_keep_their_letters(word):
+    assert word in tokens(html(f"\u202e{word}\u202c"))
+
+
+def test_a_reversed_file_name_gives_its_real_extension():
+    found = tokens(b'Content-Type: application/x; charset=utf-8; name="=?utf-8?q?bill=E2=80=AEfdp.exe?="\n\nx')
+    assert "attachment:.exe" in found
+    assert "attachment:.pdf" not in found

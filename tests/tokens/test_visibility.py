@@ -54,6 +54,24 @@ SEEN = {
     "between blocks": "<a style='display:block'>shop</a><a style='display:block'>walrus</a>",
     "across inline boxes": "<div style='display:inline'>wal</div><div style='display:inline'>rus</div>",
     "across a space of no size": "wal<span style='font-size:0'> </span>rus",
+    "beside a white letter": "shop<font color=white>i</font>walrus",
+    "across a small white letter": "wal<span style='color:#fff;font-size:4px'>i</span>rus",
+    "across a white joiner": "wal<font color=white>&zwnj;</font>rus",
+    "across a display that does not exist": "wal<span style='display:sideways'>ru</span>s",
+    "an attribute that is no CSS colour": "<font color='rgb(255,255,255)'>walrus",
+    "an attribute that is ignored": "<font color=transparent>walrus",
+    "a shorthand in a later rule": "<style>p{margin-left:-9999px}.a{margin:0 auto}</style><p class=a>walrus",
+    **{
+        block: f"<p style='{block}'>walrus"
+        for block in (
+            *("color:none", "color:ffffff", "color:color()", "color:hsl(1e999 1e999% 0%) x", "font-size:1"),
+            *("margin-left:-9999px;margin:0", "margin:0;margin-left:-9999px;margin:0", "margin:-9999px nonsense"),
+            *("font:9px serif;font-size:0;font:9px serif", "display:none;all:revert", "color:#fff;all:initial"),
+            *("position:absolute;left:-9999px;inset:0", "height:0;overflow:hidden;block-size:auto", "opacity:0px"),
+            *("opacity:0;animation:fade-in 1s forwards", "color:#fff;box-shadow:inset 0 0 0 99px #000"),
+            *("color:#fff;mix-blend-mode:difference", "color:#fff;margin:-50px 0 0"),
+        )
+    },
     **{size: f"<p style='font-size:{size}'>walrus" for size in ("0.18in", "0.5cm", "1pc", "2vw", "calc(1px*14)")},
 }
 UNSEEN = {
@@ -86,6 +104,16 @@ UNSEEN = {
     "a query over two lines": "<style>@media screen and\n(min-width:1px){.a{display:none}}</style><p class=a>walrus",
     "among many tags": "<p hidden>walrus</p>" + "<br>" * 5000,
     "for Outlook alone": "<!--[if mso]><p>walrus here</p><![endif]-->",
+    "an attribute without its hash": "<table bgcolor=123456><td><font color=#123456>walrus",
+    **{
+        block: f"<p style='{block}'>walrus"
+        for block in (
+            *("color:hsl(0,0%,100%)", "color:rgb(100%,100%,99%)", "color:rgb(999 999 999)", "color:rgb(0 0 0 / 0%)"),
+            *("color:beige;background:beige", "color:#fff;background:none", "opacity:1e-3", "opacity:2%"),
+            *("margin:0 0 0 -9999px", "margin-left:0;margin:0;margin-left:-9999px", "position:fixed;inset:-999em"),
+            *("opacity:0;animation:none", "display:none;animation:fade-in 1s", "all:unset;display:none"),
+        )
+    },
 }
 
 
@@ -107,6 +135,7 @@ DECLARATIONS = [
     *("color:transparent", "background-color:#111", "font-size:0", "font-size:4px", "font-size:60%", "font-size:2em"),
     *("font:1px serif", "overflow:hidden", "overflow-y:clip", "height:0", "max-width:0", "position:absolute"),
     *("left:-999px", "text-indent:-99em", "clip:rect(0,0,0,0)", "transform:scale(0)", "content:'a;b'", "/* ; */"),
+    *("margin:0", "margin:0 -99em", "inset:-999px", "all:unset", "animation:k", "color:hsl(0 0% 99%)"),
 ]
 
 
