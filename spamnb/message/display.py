@@ -3,7 +3,7 @@
 from itertools import islice
 
 from spamnb.message import limits
-from spamnb.message.mime import Part
+from spamnb.message.mime import ENCODINGS, Part
 
 _BODY_TYPES = ("text/plain", "text/html", "text/calendar", "text/enriched")
 
@@ -17,20 +17,31 @@ class Display:
         self.alternatives: list[Part] = []
         """Text that another alternative is shown in place of."""
         self.attached: list[Part] = []
-        """Text that a reader would have to open."""
+        """Text that a reader would have to open, or that only some clients find."""
         self.enclosed: list[Part] = []
         """The forwarded messages that are shown."""
         self.limits_reached: set[str] = set()
+        self._has_doubtful_boundary = False
         self._sort(root, self.shown, 0)
+        if self._has_doubtful_boundary:
+            self.attached += self._other_encoded_texts(root)
 
     def _sort(self, part: Part, texts: list[Part], depth: int) -> None:
+        if twin := part.by_last_fields():
+            if part.is_container or twin.is_container:
+                self._has_doubtful_boundary = True
+            elif _is_text(twin):
+                self.attached.append(twin)
         if not part.is_container:
-            if part.media_type.startswith(("text/", "message/")):
+            if _is_text(part):
                 texts.append(part)
+            elif part.is_html:
+                self.attached.append(part)
             return
         children = self._children(part, depth)
         if not children:  # it is broken, but its words are still there to be read
             texts.append(part)
+            self._has_doubtful_boundary = True
         elif part.media_type == "multipart/alternative":
             self._choose(children, texts, depth + 1)
         elif not part.media_type.startswith("multipart/"):
@@ -54,6 +65,12 @@ class Display:
         pieces = part.salvaged(children[-1].end if children else part.start)
         return children + [Part([], p.data, p.start, p.end) if p.is_container else p for p in pieces]
 
+    def _other_encoded_texts(self, root: Part) -> list[Part]:
+        """What a client would also decode, if it made out a boundary that is declared wrongly, twice or not at all."""
+        known = {part.start for part in self.parts}
+        pieces = (piece for piece in root.salvaged(root.start) if piece.start not in known)
+        return [piece for piece in pieces if _is_text(piece) and piece.transfer_encoding in ENCODINGS]
+
     def _choose(self, alternatives: list[Part], texts: list[Part], depth: int) -> None:
         """Clients show the last alternative that has HTML or, failing that, the last that has text."""
         contents: list[list[Part]] = [[] for _ in alternatives]
@@ -67,6 +84,10 @@ class Display:
                 self.attached += found  # an invitation comes as an alternative, but does not repeat the text
             else:
                 self.alternatives += found
+
+
+def _is_text(part: Part) -> bool:
+    return part.media_type.startswith(("text/", "message/"))
 
 
 def _richness(texts: list[Part]) -> tuple[bool, bool, bool]:

@@ -15,6 +15,9 @@ from spamnb.message.headers import Block, Field
 
 _MEDIA_TYPE = re.compile(rb"\s*([\w.+-]{1,40})\s*/\s*([\w.+-]{1,80})")
 _ENCLOSED_MESSAGES = ("message/rfc822", "message/global")
+ENCODINGS = ("base64", "quoted-printable")
+_HTML_TYPES = ("text/html", "text/x-amp-html", "text/watch-html", "application/xhtml+xml")
+_HTML_EXTENSIONS = (".htm", ".html", ".shtm", ".shtml", ".xht", ".xhtml")
 _FOLDED_TYPES = ("text/calendar", "text/x-vcalendar", "text/vcard", "text/x-vcard", "text/directory")
 _PADDED_BREAK = re.compile(rb"=[ \t]++\n")  # transport may add spaces to a line of quoted-printable
 _PADDED_LINE = re.compile(rb"\n(?<=[= \t][ \t]\n)")  # quicker to rule out, as HTML has far more = than lines
@@ -52,6 +55,14 @@ class Part:
             part.start = headers.first_stray_line(data, start)  # the sender left out the empty line
         return part
 
+    def by_last_fields(self) -> "Part | None":
+        """Return the part as clients read it that take the last of a repeated field, or None if that is the same."""
+        last = dict(self.fields)
+        for name in ("content-type", "content-transfer-encoding"):
+            if name in last and last[name] != headers.first(self.fields, name):
+                return Part(self.fields[::-1], self.data, self.start, self.end)
+        return None
+
     def header(self, name: str) -> str:
         """Return the first value of a field as text, or an empty string."""
         return headers.decode_value(headers.first(self.fields, name), self.charset)
@@ -64,6 +75,13 @@ class Part:
     @property
     def is_attachment(self) -> bool:
         return headers.first(self.fields, "content-disposition")[:10].lower() == b"attachment"
+
+    @property
+    def is_html(self) -> bool:
+        """By its type or, for a file that is not declared as text, by the name that it would open under."""
+        return self.media_type in _HTML_TYPES or (
+            self.media_type.startswith("application/") and self.filename.lower().endswith(_HTML_EXTENSIONS)
+        )
 
     def content(self, limit: int = limits.PART_BYTES) -> bytes:
         """Return the first ``limit`` bytes of the body, less their transfer encoding."""
@@ -94,7 +112,7 @@ class Part:
     def children(self) -> Iterator["Part"]:
         """Yield a multipart's parts, or an enclosed message."""
         if self.media_type in _ENCLOSED_MESSAGES:
-            if self.transfer_encoding in ("base64", "quoted-printable"):
+            if self.transfer_encoding in ENCODINGS:
                 enclosed = self.content().replace(b"\r\n", b"\n")
                 yield Part.parse(enclosed, 0, len(enclosed))
             else:

@@ -65,7 +65,7 @@ class Body:
         share = _fair_share(sizes, limits.PART_BYTES)
         for part in parts:
             text = part.text(share)
-            yield self._read_html(text, are_shown) if part.media_type == "text/html" else text
+            yield self._read_html(text, are_shown) if part.is_html else text
 
     def _read_html(self, source: str, is_shown: bool) -> str:
         from spamnb.tokens import html  # plain mail starts sooner without the HTML parser

@@ -93,5 +93,5 @@ def _target(url: Url) -> str:
 def _parameter(rest: str, name: str) -> str:
     from urllib.parse import unquote
 
-    found = re.search(rf"[?&](?:amp;)?{name}=([^&#]+)", rest)
+    found = re.search(rf"[?&](?:amp;)?{name}=([^&]+)", rest.partition("#")[0])
     return unquote(found[1]) if found else ""

@@ -18,6 +18,7 @@ ESCAPED = "https%3A%2F%2Fshop.example%2Fx"
         f"https://www.google.co.uk/url?sa=t&q={ESCAPED}",
         f"https://www.google.com/url?q=cheap+pills&url={ESCAPED}",
         f"https://usg01.safelinks.protection.office365.us/?url={ESCAPED}",
+        f"https://www.google.com/url?q={ESCAPED}#&url=http://good.example",
         "https://google.com/amp/s/shop.example/x",
         f"https://linkprotect.cudasvc.com/url?a={ESCAPED}",
         "https://urldefense.proofpoint.com/v2/url?u=https-3A__shop.example_x&d=1",
