@@ -3,7 +3,7 @@
 from itertools import islice
 
 from spamnb.message import limits
-from spamnb.message.mime import ENCODINGS, Part
+from spamnb.message.mime import Part
 
 _BODY_TYPES = ("text/plain", "text/html", "text/calendar", "text/enriched")
 
@@ -24,13 +24,13 @@ class Display:
         self._has_doubtful_boundary = False
         self._sort(root, self.shown, 0)
         if self._has_doubtful_boundary:
-            self.attached += self._other_encoded_texts(root)
+            self.attached += self._other_texts(root)
 
     def _sort(self, part: Part, texts: list[Part], depth: int) -> None:
         if twin := part.by_last_fields():
             if part.is_container or twin.is_container:
                 self._has_doubtful_boundary = True
-            elif _is_text(twin):
+            elif _is_text(twin) or twin.is_html:
                 self.attached.append(twin)
         if not part.is_container:
             if _is_text(part):
@@ -39,9 +39,9 @@ class Display:
                 self.attached.append(part)
             return
         children = self._children(part, depth)
+        self._has_doubtful_boundary |= not children or part.header("content-type").lower().count("boundary=") > 1
         if not children:  # it is broken, but its words are still there to be read
             texts.append(part)
-            self._has_doubtful_boundary = True
         elif part.media_type == "multipart/alternative":
             self._choose(children, texts, depth + 1)
         elif not part.media_type.startswith("multipart/"):
@@ -65,11 +65,11 @@ class Display:
         pieces = part.salvaged(children[-1].end if children else part.start)
         return children + [Part([], p.data, p.start, p.end) if p.is_container else p for p in pieces]
 
-    def _other_encoded_texts(self, root: Part) -> list[Part]:
-        """What a client would also decode, if it made out a boundary that is declared wrongly, twice or not at all."""
+    def _other_texts(self, root: Part) -> list[Part]:
+        """What a client would also find, if it made out a boundary that is declared wrongly, twice or not at all."""
         known = {part.start for part in self.parts}
-        pieces = (piece for piece in root.salvaged(root.start) if piece.start not in known)
-        return [piece for piece in pieces if _is_text(piece) and piece.transfer_encoding in ENCODINGS]
+        pieces = (piece for piece in root.salvaged(root.start) if piece.start not in known and piece.is_described)
+        return [piece for piece in pieces if _is_text(piece) or piece.is_html]
 
     def _choose(self, alternatives: list[Part], texts: list[Part], depth: int) -> None:
         """Clients show the last alternative that has HTML or, failing that, the last that has text."""

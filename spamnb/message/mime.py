@@ -15,7 +15,7 @@ from spamnb.message.headers import Block, Field
 
 _MEDIA_TYPE = re.compile(rb"\s*([\w.+-]{1,40})\s*/\s*([\w.+-]{1,80})")
 _ENCLOSED_MESSAGES = ("message/rfc822", "message/global")
-ENCODINGS = ("base64", "quoted-printable")
+_DESCRIBING_FIELDS = ("content-type", "content-transfer-encoding")
 _HTML_TYPES = ("text/html", "text/x-amp-html", "text/watch-html", "application/xhtml+xml")
 _HTML_EXTENSIONS = (".htm", ".html", ".shtm", ".shtml", ".xht", ".xhtml")
 _FOLDED_TYPES = ("text/calendar", "text/x-vcalendar", "text/vcard", "text/x-vcard", "text/directory")
@@ -58,7 +58,7 @@ class Part:
     def by_last_fields(self) -> "Part | None":
         """Return the part as clients read it that take the last of a repeated field, or None if that is the same."""
         last = dict(self.fields)
-        for name in ("content-type", "content-transfer-encoding"):
+        for name in _DESCRIBING_FIELDS:
             if name in last and last[name] != headers.first(self.fields, name):
                 return Part(self.fields[::-1], self.data, self.start, self.end)
         return None
@@ -77,11 +77,16 @@ class Part:
         return headers.first(self.fields, "content-disposition")[:10].lower() == b"attachment"
 
     @property
+    def is_described(self) -> bool:
+        """Whether its header says what it is, or how it is encoded."""
+        return any(name in _DESCRIBING_FIELDS for name, _ in self.fields)
+
+    @property
     def is_html(self) -> bool:
         """By its type or, for a file that is not declared as text, by the name that it would open under."""
-        return self.media_type in _HTML_TYPES or (
-            self.media_type.startswith("application/") and self.filename.lower().endswith(_HTML_EXTENSIONS)
-        )
+        if self.media_type.startswith(("text/", "message/", "multipart/")):
+            return self.media_type in _HTML_TYPES
+        return self.media_type in _HTML_TYPES or self.filename.lower().endswith(_HTML_EXTENSIONS)
 
     def content(self, limit: int = limits.PART_BYTES) -> bytes:
         """Return the first ``limit`` bytes of the body, less their transfer encoding."""
@@ -112,7 +117,7 @@ class Part:
     def children(self) -> Iterator["Part"]:
         """Yield a multipart's parts, or an enclosed message."""
         if self.media_type in _ENCLOSED_MESSAGES:
-            if self.transfer_encoding in ENCODINGS:
+            if self.transfer_encoding in ("base64", "quoted-printable"):
                 enclosed = self.content().replace(b"\r\n", b"\n")
                 yield Part.parse(enclosed, 0, len(enclosed))
             else:

@@ -50,8 +50,7 @@ class Body:
     def _describe(self, part: Part) -> None:
         if part.fields:
             self.tokens += [f"type:{part.media_type}", f"charset:{part.charset}", f"encoding:{part.transfer_encoding}"]
-        # A name that is shown in reverse still opens by its real extension.
-        if name := words.undisguised(part.filename.replace("\u202e", "")).lower():
+        if name := words.undisguised(part.filename).lower():
             stem, _, extension = name.rpartition(".")
             self.tokens += words.tagged("attachment", [f".{extension}", *words.split(stem)[:10]])
             if 2 <= len(inner := stem.rpartition(".")[2]) <= 4 and inner != stem and inner.isalpha():

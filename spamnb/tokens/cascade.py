@@ -158,7 +158,8 @@ def _sheets(document: Document) -> list[Element]:
     return [
         sheet
         for sheet in document.iter_elements("style")
-        if (sheet.attr("type") or "text/css").lower() == "text/css" and not sheet.closest("template")
+        if (sheet.attr("type") or "text/css").lower() == "text/css"
+        and not sheet.closest("template,[amp4email-boilerplate]")  # AMP hides the body only while it loads
     ]
 
 

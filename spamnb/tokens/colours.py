@@ -13,29 +13,30 @@ _LEAST_CONTRAST = 24  # summed over red, green and blue
 _LIGHT = 600  # summed likewise; any value would be right, and at this one most ink is dark and most paper light
 _LONGEST_VALUE = 50
 _SIX_DIGITS = re.compile(r"#[0-9a-f]{6}")
+# tinycss2 also takes spellings that browsers reject or read otherwise, such as hsl(0, 0, 100).
+_SURE_SPELLING = re.compile(
+    r"#[0-9a-f]+|[a-z]+|rgba?\([\d.%,/ ]+\)|hsla?\( *[\d.]+(?:deg)?(?:[, ]+(?:100|\d\d?(?:\.\d+)?)%){2}[\d.%,/ ]*\)"
+)
 _AS_IN_CSS = re.compile(r"#(?:[0-9a-f]{3}){1,2}|[a-z]{1,30}")
 
 
 @lru_cache(maxsize=512)
 def parse(value: str) -> Colour | None:
-    """Return the colour that a CSS value gives, or None if it is invalid, translucent or outside sRGB's notations.
+    """Return the colour that a CSS value gives, or None if it is invalid, translucent or in a rare notation.
 
     >>> [parse(value) for value in ("navy", "hsl(0 0% 100%)", "ffffff", "#0008")]
     [(0, 0, 128), (255, 255, 255), None, None]
     """
-    if _SIX_DIGITS.fullmatch(value):  # nearly all are, and the library takes twenty times as long
+    if _SIX_DIGITS.fullmatch(value):  # nearly all are, and the library is far slower
         return tuple(bytes.fromhex(value[1:]))
-    if len(value) > _LONGEST_VALUE:
+    if len(value) > _LONGEST_VALUE or not _SURE_SPELLING.fullmatch(value):
         return None
 
     from tinycss2.color4 import Color, parse_color
 
-    try:
-        if not isinstance(colour := parse_color(value), Color) or LEAST_OPACITY < colour.alpha < 1:
-            return None
-        channels = tuple(round(255 * min(max(each, 0), 1)) for each in colour.to("srgb").coordinates)
-    except (ArithmeticError, NotImplementedError, ValueError):
+    if not isinstance(colour := parse_color(value), Color) or LEAST_OPACITY < colour.alpha < 1:
         return None
+    channels = tuple(round(255 * min(each, 1)) for each in colour.to("srgb").coordinates)
     return channels if colour.alpha == 1 else TRANSPARENT
 
 
@@ -44,9 +45,11 @@ def of_attribute(value: str) -> str:
 
     They make some colour of any other text, so ``rgb(255,255,255)`` is not white here.
     """
-    if (value := value.strip().lower()) in ("", "transparent"):
+    if not value or (value := value.strip().lower()) == "transparent":
         return ""
-    return "#" + value if _SIX_DIGITS.fullmatch("#" + value) else value if _AS_IN_CSS.fullmatch(value) else "unknown"
+    if _SIX_DIGITS.fullmatch("#" + value):
+        return "#" + value
+    return value if _AS_IN_CSS.fullmatch(value) else "unknown"
 
 
 def lacks_contrast(ink: Colour | None, paper: Colour | None) -> bool:

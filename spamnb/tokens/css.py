@@ -24,9 +24,7 @@ _SIMPLE_SELECTOR = re.compile(r"(#)[\w-]+|:(?:not|is|where)\(|(\[[^\]]*\]|[.:][\
 _NOT_AT_REST = re.compile(r"::|:(?:hover|active|focus|visited|target|before|after|first-l|has\()", re.I)
 # The last tag, class or id of a selector, if only attributes and pseudo-classes follow it.
 _SUBJECT = re.compile(r"""(?<![^\s>+~.#])([\w-]++)(?:\[[^]"']*+(?:"[^"]*+"|'[^']*+')?]|:[\w-]++(?:\([^()]*+\))?)*+$""")
-_MOVES = "|".join(visibility.MOVES)
-_OTHER_THREATS = "|".join(name for name in visibility.THREAT_OF_PROPERTY if name not in visibility.MOVES)
-_POSSIBLE_THREAT = re.compile(rf";\s*+((?:(?:{_OTHER_THREATS})\s*+:|(?:{_MOVES})\s*+:[^;-]*+-)[^;]*+)")
+_POSSIBLE_THREAT = re.compile(rf";\s*+((?:{'|'.join(visibility.THREAT_OF_PROPERTY)})\s*+:[^;]*+)")
 _WIDTH = re.compile(r"\(\s*(min|max)-(?:device-)?width\s*:\s*([\d.]+\s*[a-z]*)\s*\)")
 _SCREEN_WIDTHS = (375, 1280)  # a phone and a desk
 _READ = visibility.PROPERTIES | shorthands.NAMES
@@ -53,7 +51,7 @@ def style(block: str) -> Style:
             found[name] = declared[name][:_LONGEST_VALUE]
     if "overflow" in block and any(re.search("[1-9]", declared.get(name) or "") for name in visibility.MAKES_ROOM):
         important["overflow"] = "visible"
-    if "animation" in block and any(declared.get(name, "none") != "none" for name in ("animation", "animation-name")):
+    if "animation" in block and any(declared.get(name, "none") != "none" for name in visibility.ANIMATES):
         important |= visibility.ANIMATED
     return Style(normal, important)
 

@@ -76,8 +76,6 @@ def _texts(document: Document, layout: Layout) -> tuple[dict[Node, str], list[st
         if not (text := node.data).isspace() and node not in layout.unrendered:
             if layout.hides(node):
                 hidden.append(text.strip())
-                if last and not shown[last][-1].isspace() and layout.leaves_gap(node):
-                    shown[last] += " "
             else:
                 if last and not (shown[last][-1].isspace() or text[0].isspace()):
                     # Most often a gap comes just before, which spares the walk from the last text.

@@ -1,6 +1,5 @@
 """Which of a page's text is seen, and where the gaps in it are."""
 
-import re
 from collections.abc import Iterable
 
 from turbohtml import Document, Element, Node, Text
@@ -20,8 +19,6 @@ from spamnb.tokens.visibility import (
 
 _NEVER_RENDERED = ("script", "style", "title", "template", "noembed", "noframes", "iframe", "datalist", "rp", "desc")
 _NODES_PER_WORK = 20
-_HAS_WIDTH = re.compile(r"[\w!-~]")
-_LEAST_GAP_PIXELS = 8
 
 
 class Layout:
@@ -62,13 +59,6 @@ class Layout:
             or (text in self._maybe_invisible and inherited(text, IS_INVISIBLE))
             or (text in self._maybe_faint and lacks_contrast(inherited(text, COLOUR), inherited(text, BACKGROUND)))
         )
-
-    def leaves_gap(self, hidden: Text) -> bool:
-        """Return whether a text that cannot be read looks like a space, as a white letter on white does."""
-        if hidden in self.removed or not _HAS_WIDTH.search(hidden.data):
-            return False
-        inherited = self._cascade.inherited
-        return inherited(hidden, FONT_PIXELS) >= _LEAST_GAP_PIXELS and not inherited(hidden, IS_INVISIBLE)
 
     def is_gap(self, node: Node) -> bool:
         """Return whether a node is nothing but space, and has any width."""

@@ -15,8 +15,6 @@ CONTRAST, BOX = "contrast", "box"
 
 _SIZES = ("height", "max-height", "width", "max-width")
 _OFFSETS = ("left", "top", "margin-left", "margin-top", "text-indent")
-MOVES = ("margin", "inset", *_OFFSETS)
-"""These hide text only with a negative value."""
 _NEED_A_POSITION, _NEED_A_BLOCK = ("left", "top"), ("margin-top", "text-indent")
 _PAINT = ("color", "background-color", "background-image")
 _OWN_PAINT = (
@@ -30,13 +28,13 @@ PROPERTIES = {
 THREAT_OF_PROPERTY = {
     **dict.fromkeys(("color", "background-color", "background"), CONTRAST),
     **dict.fromkeys(("font-size", "font"), FONT_PIXELS),
-    **dict.fromkeys(("display", "overflow", "overflow-y", "opacity", "clip", "clip-path", "transform"), BOX),
-    **dict.fromkeys(MOVES, BOX),
+    **dict.fromkeys(("display", "overflow", "overflow-y", "opacity", "clip", "clip-path", "transform", *_OFFSETS), BOX),
     "visibility": IS_INVISIBLE,
 }
 """No text is hidden without one of these."""
-ANIMATED = dict.fromkeys(("visibility", "color", "font-size", "overflow", "opacity", "transform", *_OFFSETS), "unknown")
-"""What an animation leaves of an element's style."""
+ANIMATES = ("animation", "animation-name", "-webkit-animation", "-webkit-animation-name")
+ANIMATED = dict.fromkeys(PROPERTIES - {"display"}, "unknown")
+"""What any of those leaves of an element's style."""
 MAKES_ROOM = ("padding", "padding-top", "padding-bottom", "flex", "flex-grow")
 """With any of these above zero, a box of no size may still show its text."""
 _UNCOMMON = frozenset(PROPERTIES).difference(("display", "font-size", "min-height", "min-width", *_SIZES, *_PAINT))
@@ -45,7 +43,7 @@ _UNCOMMON = frozenset(PROPERTIES).difference(("display", "font-size", "min-heigh
 _LENGTH = re.compile(r"([+-]?(?:\d{1,9}(?:\.\d+)?|\.\d+)(?:e[+-]?\d\d?)?)([a-z%]*)")
 _PIXELS_PER_UNIT = {"px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78, "q": 0.945, "rem": 16}
 _EMS_PER_UNIT = {"em": 1, "ex": 0.5, "ch": 0.5, "%": 0.01}
-_BOX_DISPLAYS = ("block", "flex", "flow", "grid", "inline-", "list-item", "table", "-webkit-box")
+_BOX_DISPLAYS = ("block", "flex", "flow", "grid", "inline-", "list-item", "table", "-", "inherit", "var(")
 _INHERITED = ("inherit", "unset", "currentcolor", "smaller", "larger")
 _DEFAULT_PIXELS, _COLUMN_PIXELS = 16.0, 600
 SMALLEST_LEGIBLE_PIXELS = 3

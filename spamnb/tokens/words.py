@@ -14,16 +14,15 @@ _LONGEST_TOKEN = 100
 _ASCII_WORD = re.compile(r"[\0- \x7f]*+([0-9A-Z_a-z]{1,30}+|[!-/:-@\[-^`{-~]{1,3}+|)")
 _KINDS = str.maketrans("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789", "a" * 26 + "A" * 26 + "9" * 10)
 _LOOKALIKES = str.maketrans(
-    "аеорсухіјѕԁһԛԝкӏғАВЕКМНОРСТХУІЈЅԚԜοανρικΑΒΕΖΗΙΚΜΝΟΡΤΥΧ",
-    "aeopcyxijsdhqwklfABEKMHOPCTXYIJSQWoavpikABEZHIKMNOPTYX",
+    "аеорсухіјѕԁһԛԝкӏАВЕКМНОРСТХУІЈЅԚԜοανρικΑΒΕΖΗΙΚΜΝΟΡΤΥΧ",
+    "aeopcyxijsdhqwklABEKMHOPCTXYIJSQWoavpikABEZHIKMNOPTYX",
 )
 _SMALL_CAPITALS = "ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘꞯʀꜱᴛᴜᴠᴡʏᴢ"  # there is no x
 _FANCY_LETTERS = {  # which Unicode's own normalising leaves
     **dict(zip(map(ord, _SMALL_CAPITALS), "abcdefghijklmnopqrstuvwyz", strict=True)),
     **{first + at: chr(ord("A") + at) for first in (0x1F150, 0x1F170) for at in range(26)},  # white on black
 }
-_STAND_INS = {ord("ǫ"): "q"}  # a real letter, except beside small capitals, where few fonts have the right one
-_REVERSED = re.compile("\u202e([ -~]+)")  # the override shows Latin text from right to left
+_STAND_INS = str.maketrans("ғǫ", "fq")  # real letters, but beside small capitals they fill the gaps in most fonts
 _OVERLAYS = (
     "\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\ufe20-\ufe2f"
     "\u0483-\u0489\u0591-\u05bd\u064b-\u065f\u0e31\u0e34-\u0e3a\u0e47-\u0e4e"  # other scripts' marks sit on Latin too
@@ -45,6 +44,7 @@ class _Patterns:
             "\u3164\ufe00-\ufe0f\ufeff\ud800-\udfff\U0001d173-\U0001d17a\U000e0000-\U000e01ef]"
         )
         self.fancy = re.compile(f"[{''.join(map(chr, _FANCY_LETTERS))}]")
+        self.stand_in = re.compile(f"(?<=[{_SMALL_CAPITALS}])[ғǫ]{{1,2}}|[ғǫ]{{1,2}}(?=[{_SMALL_CAPITALS}])")
         self.marked = re.compile(f"[{_OVERLAYS}]|[\u00c0-\u024f\u1e00-\u1eff]{{4}}")
         self.greek_or_cyrillic = re.compile("[\u0370-\u052f]")
         self.with_ascii_letter = re.compile(
@@ -58,7 +58,7 @@ _patterns = cache(_Patterns)
 
 
 def undisguised(text: str) -> str:
-    """Text as a reader sees it: nothing invisible or reversed, no fancy alphabets, no marks or Cyrillic in Latin words.
+    """Text as a reader sees it: no invisible characters, fancy alphabets, or marks or Cyrillic in a Latin word.
 
     >>> undisguised("fr\\u200bee \\U0001d426oney p\\u0430yp\\u0430l, сорок")
     'free money paypal, сорок'
@@ -67,15 +67,13 @@ def undisguised(text: str) -> str:
         return text
     patterns = _patterns()
     text = text.replace("\xa0", " ").replace("’", "'")  # often all that there is to change
-    if "\u202e" in text:
-        text = _REVERSED.sub(lambda run: run[1][::-1], text)
     for character in set(patterns.invisible.findall(_beyond_ascii(text))):
         text = text.replace(character, "")
     # Normalising is quadratic in a run of accents, so it is given the text in pieces.
     text = "".join([unicodedata.normalize("NFKC", text[at : at + 2000]) for at in range(0, len(text), 2000)])
     rare = _beyond_ascii(text)
     if patterns.fancy.search(rare):
-        text = text.translate(_FANCY_LETTERS | _STAND_INS)
+        text = patterns.stand_in.sub(lambda run: run[0].translate(_STAND_INS), text).translate(_FANCY_LETTERS)
     if patterns.greek_or_cyrillic.search(rare):
         text = patterns.with_ascii_letter.sub(_latinised, text)
     if patterns.marked.search(rare) and patterns.marked.search(text):

@@ -24,6 +24,12 @@ ONLY_SOME_READERS_SEE = {
     "another boundary": multipart("multipart/mixed; boundary=C", ENCODED),
     "a boundary in single quotes": multipart("multipart/mixed; boundary='B'", ENCODED),
     "a second boundary": multipart("multipart/mixed; boundary=C; boundary=B", ENCODED),
+    "a second boundary beside a first": multipart("multipart/mixed; boundary=C; boundary=B", ENCODED) + "--C\n\nhello",
+    "plain parts by a second type": multipart(
+        "image/png\nContent-Type: multipart/mixed; boundary=B", "Content-Type: text/plain\n\nwalrus"
+    ),
+    "a page by its second type": "Content-Type: image/png\nContent-Type: application/xhtml+xml" + PAGE,
+    "a page declared as a picture": "Content-Type: image/png; name=bill.html" + PAGE,
     "multipart by its second type": multipart("text/plain\nContent-Type: multipart/mixed; boundary=B", ENCODED),
     "text by its second type": "Content-Type: image/png\nContent-Type: text/plain\n\nwalrus",
     "a second encoding": "Content-Transfer-Encoding: 7bit\n" + ENCODED,

@@ -54,9 +54,9 @@ SEEN = {
     "between blocks": "<a style='display:block'>shop</a><a style='display:block'>walrus</a>",
     "across inline boxes": "<div style='display:inline'>wal</div><div style='display:inline'>rus</div>",
     "across a space of no size": "wal<span style='font-size:0'> </span>rus",
-    "beside a white letter": "shop<font color=white>i</font>walrus",
-    "across a small white letter": "wal<span style='color:#fff;font-size:4px'>i</span>rus",
-    "across a white joiner": "wal<font color=white>&zwnj;</font>rus",
+    "a box by a prefixed name": "shop<span style='display:-webkit-flex'>walrus</span>",
+    "a blank attribute": "<font color=white><font color=' '>walrus",
+    "AMP once it has loaded": "<style amp4email-boilerplate>body{visibility:hidden}</style>walrus",
     "across a display that does not exist": "wal<span style='display:sideways'>ru</span>s",
     "an attribute that is no CSS colour": "<font color='rgb(255,255,255)'>walrus",
     "an attribute that is ignored": "<font color=transparent>walrus",
@@ -69,7 +69,13 @@ SEEN = {
             *("font:9px serif;font-size:0;font:9px serif", "display:none;all:revert", "color:#fff;all:initial"),
             *("position:absolute;left:-9999px;inset:0", "height:0;overflow:hidden;block-size:auto", "opacity:0px"),
             *("opacity:0;animation:fade-in 1s forwards", "color:#fff;box-shadow:inset 0 0 0 99px #000"),
-            *("color:#fff;mix-blend-mode:difference", "color:#fff;margin:-50px 0 0"),
+            *(
+                "color:#fff;mix-blend-mode:difference",
+                "color:#fff;margin:-50px 0 0",
+                "margin:0 -9999px;padding:0 9999px",
+            ),
+            *("color:hwb(0,100%,0%)", "color:rgb(none,none,none,0)", "color:hsl(0,0,100)"),
+            *("color:hsl(0 -100% 50%);background:#0ff", "clip-path:inset(50%);-webkit-animation:k 1ms forwards"),
         )
     },
     **{size: f"<p style='font-size:{size}'>walrus" for size in ("0.18in", "0.5cm", "1pc", "2vw", "calc(1px*14)")},
@@ -110,7 +116,7 @@ UNSEEN = {
         for block in (
             *("color:hsl(0,0%,100%)", "color:rgb(100%,100%,99%)", "color:rgb(999 999 999)", "color:rgb(0 0 0 / 0%)"),
             *("color:beige;background:beige", "color:#fff;background:none", "opacity:1e-3", "opacity:2%"),
-            *("margin:0 0 0 -9999px", "margin-left:0;margin:0;margin-left:-9999px", "position:fixed;inset:-999em"),
+            *("margin:0;margin-left:-9999px", "margin-left:0;margin:0;margin-left:-9999px"),
             *("opacity:0;animation:none", "display:none;animation:fade-in 1s", "all:unset;display:none"),
         )
     },
