@@ -27,6 +27,7 @@ PROVIDERS = {
     "icloud": "icloud.com",
 }
 _MICROSOFT_DOMAINS = ("office365.com", "exchangelabs.com")
+_NAMES_OF_DOMAIN = {"dkim": ("header.d", "header.i"), "spf": ("smtp.mailfrom", "smtp.mail"), "dmarc": ("header.from",)}
 
 
 class Result(NamedTuple):
@@ -39,8 +40,7 @@ class Result(NamedTuple):
     @property
     def domain(self) -> str:
         """The domain that was checked, or an empty string."""
-        names = {"dkim": ("header.d", "header.i"), "spf": ("smtp.mailfrom",), "dmarc": ("header.from",)}
-        found = (self.properties.get(name) for name in names.get(self.method, ()))
+        found = (self.properties.get(name) for name in _NAMES_OF_DOMAIN.get(self.method, ()))
         return next(filter(None, found), "").rpartition("@")[2].strip("<>")
 
 
@@ -149,6 +149,8 @@ def _text(value: bytes) -> str:
 
 
 def _site(host: str, owner_of: Callable[[str], str]) -> str:
+    if host.startswith("inbound-smtp.") and host.endswith(".amazonaws.com"):
+        return "amazonses.com"  # the name on its results
     return MICROSOFT if (owner := owner_of(host)) in _MICROSOFT_DOMAINS else owner
 
 

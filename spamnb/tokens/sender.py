@@ -67,7 +67,7 @@ def _route_tokens(message: Message, home: str) -> Iterator[str]:
             methods.add(result.method)
             if result.method in _METHODS:
                 yield f"auth:{result.method}={result.outcome}"
-            if result.method in ("spf", "dkim"):
+            if result.method in ("spf", "dkim") and (result.domain or result.outcome != "pass"):  # some name no domain
                 alignment = "aligned" if domains.registered(result.domain) == home else "unaligned"
                 yield f"origin:{result.method}={result.outcome}-{alignment}"
     if "spf" not in methods and (spf := _text(headers.first(ours, "received-spf")).partition(" ")[0]):

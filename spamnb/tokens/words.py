@@ -28,11 +28,12 @@ _OVERLAYS = (
     "\u0483-\u0489\u0591-\u05bd\u064b-\u065f\u0e31\u0e34-\u0e3a\u0e47-\u0e4e"  # other scripts' marks sit on Latin too
 )
 _ACCENT = "[\u0300-\u036f]"
+_ONLY_LATIN = "a-hj-zA-HJ-Z"  # Kazakh and Ukrainian are often typed with a Latin i
 _TONES = set("\u0300\u0301\u0304\u0323")  # Yoruba and others stack these on letters that Unicode has no one code for
 _LATIN = "a-zA-Z\u00c0-\u024f\u1e00-\u1eff"
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _ASCII = bytes(range(128))
-_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0dff"  # vowel signs and accents, which \w leaves out
+_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # vowel signs and accents are not \w
 
 
 class _Patterns:
@@ -48,7 +49,7 @@ class _Patterns:
         self.marked = re.compile(f"[{_OVERLAYS}]|[\u00c0-\u024f\u1e00-\u1eff]{{4}}")
         self.greek_or_cyrillic = re.compile("[\u0370-\u052f]")
         self.with_ascii_letter = re.compile(
-            rf"(?<![^\W\d_]|{_ACCENT})(?:[^\W\d_a-zA-Z]|{_ACCENT})*+[a-zA-Z](?:[^\W\d_]++|{_ACCENT})*+"
+            rf"(?<![^\W\d_]|{_ACCENT})(?:[^\W\d_{_ONLY_LATIN}]|{_ACCENT})*+[{_ONLY_LATIN}](?:[^\W\d_]++|{_ACCENT})*+"
         )
         self.unspaced = re.compile(f"[{_UNSPACED}]+")
         self.word = re.compile(rf"[\0- \x7f-\x9f]*+([a-z0-9{_MARKS}\w]{{1,30}}+|[^\0- \x7f-\x9f\w\s]{{1,3}}+|)")
@@ -67,6 +68,7 @@ def undisguised(text: str) -> str:
         return text
     patterns = _patterns()
     text = text.replace("\xa0", " ").replace("’", "'")  # often all that there is to change
+    text = text.replace("™", " ™ ")  # or its letters would join the name before it
     for character in set(patterns.invisible.findall(_beyond_ascii(text))):
         text = text.replace(character, "")
     # Normalising is quadratic in a run of accents, so it is given the text in pieces.

@@ -30,10 +30,15 @@ def field(value):
         ),
         (field("mx1.host.example; spf=fail") + ENTRY + "Received-SPF: pass\n", "spf=fail"),
         ("Received: from mx.host.example ([203.0.113.9]) by mx.host.example\n" + field("x.example; dkim=pass"), ""),
+        (
+            ENTRY.replace("mx1.host.example", "inbound-smtp.eu-west-1.amazonaws.com")
+            + field("amazonses.com; spf=pass"),
+            "spf=pass",
+        ),
     ],
     ids=[
         *("comments", "several fields", "a forged twin", "below the sender's own hop", "another server", "Microsoft"),
-        *("a second opinion", "a client that greets as the server"),
+        *("a second opinion", "a client that greets as the server", "Amazon SES"),
     ],
 )
 def test_only_the_receiving_servers_results_count(headers, expected):
@@ -47,3 +52,16 @@ def test_no_header_can_write_a_token_that_is_worked_out():
     forged = "".join(f"{token.replace(':', ': ', 1)}\n" for token in derived)
     assert len(derived) > 10
     assert tokens(f"{forged}Subject: x\n\nHi".encode()).isdisjoint(derived)
+
+
+@pytest.mark.parametrize(
+    ("result", "expected"),
+    [
+        ("spf=pass smtp.mail=ann@shop.example", {"origin:spf=pass-aligned"}),
+        ("spf=pass smtp.mailfrom=ann@other.example", {"origin:spf=pass-unaligned"}),
+        ("dkim=pass", set()),
+    ],
+)
+def test_a_pass_is_aligned_by_the_domain_that_it_names(result, expected):
+    found = tokens(f"{field('mx1.host.example; ' + result)}{ENTRY}From: ann@shop.example\n\nHi".encode())
+    assert {token for token in found if token.endswith("aligned")} == expected

@@ -69,3 +69,16 @@ def test_links_that_lead_nowhere_hide_no_other():
 
 def test_a_files_name_is_no_host():
     assert "link:text-names-another-host" not in tokens(html("<a href=https://shop.example>report.pdf</a>"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("“{}” today", "“{}.”", "«{}»", "*{}*", "{}，谢谢", "{}، و", "{}।", "{}—it", "{}をご覧ください"),
+        *("http://good.example,x@shop.example", "http://good.example例え.shop.example"),
+    ],
+)
+def test_a_host_in_text_ends_where_the_prose_goes_on(text):
+    found = tokens(b"Content-Type: text/plain; charset=utf-8\n\n" + text.format("https://shop.example").encode())
+    assert "url:shop.example" in found
+    assert "url:good.example" not in found

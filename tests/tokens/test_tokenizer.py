@@ -118,6 +118,11 @@ def test_small_capitals_are_read_with_their_usual_stand_ins():
     assert {"free", "quick", "offer"} <= set(tokens(html("ғʀᴇᴇ ǫᴜɪᴄᴋ ᴏғғᴇʀ")))
 
 
-@pytest.mark.parametrize("word", ["ғалым", "iphoneға", "hǫfn", "за\u0301мок"])
+@pytest.mark.parametrize("word", ["ғалым", "iphoneға", "hǫfn", "екi", "за\u0301мок"])
 def test_real_words_keep_their_letters(word):
     assert word in tokens(html(f"{word} [ʀ]"))
+
+
+@pytest.mark.parametrize(("text", "word"), [("भेज दिया।धन्यवाद", "दिया"), ("Try Acme™ now", "acme")])
+def test_a_sign_after_a_word_is_no_part_of_it(text, word):
+    assert word in tokens(html(text))
