@@ -20,7 +20,6 @@ _SURE_SPELLING = re.compile(
 _AS_IN_CSS = re.compile(r"#(?:[0-9a-f]{3}){1,2}|[a-z]{1,30}")
 
 
-@lru_cache(maxsize=512)
 def parse(value: str) -> Colour | None:
     """Return the colour that a CSS value gives, or None if it is invalid, translucent or in a rare notation.
 
@@ -29,9 +28,11 @@ def parse(value: str) -> Colour | None:
     """
     if _SIX_DIGITS.fullmatch(value):  # nearly all are, and the library is far slower
         return tuple(bytes.fromhex(value[1:]))
-    if len(value) > _LONGEST_VALUE or not _SURE_SPELLING.fullmatch(value):
-        return None
+    return _by_library(value) if len(value) <= _LONGEST_VALUE and _SURE_SPELLING.fullmatch(value) else None
 
+
+@lru_cache(maxsize=256)
+def _by_library(value: str) -> Colour | None:
     from tinycss2.color4 import Color, parse_color
 
     if not isinstance(colour := parse_color(value), Color) or LEAST_OPACITY < colour.alpha < 1:

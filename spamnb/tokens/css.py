@@ -59,7 +59,7 @@ def style(block: str) -> Style:
 def _in_winning_order(declared: StyleDeclaration, block: str) -> list[str]:
     """The engine lists a repeated property where it first stands, but against a shorthand its last place counts."""
     names = [name for name in declared if name in _READ]
-    if block.count(":") > len(declared):
+    if block.count(":") > len(declared) and not shorthands.NAMES.isdisjoint(names):
         text = "; " + declared.text
         names.sort(key=lambda name: text.rfind(f"; {name}: "))
     return names
