@@ -223,6 +223,8 @@ def test_watches_and_reconnects(trained, open_mailbox, server, interval):
         eventually(lambda: len(mailbox["Junk"]) == 2)
         mailbox.move("Junk", mail.SPAM, "INBOX")
         eventually(lambda: learned() == (21, 20))
+        if server == "with MOVE":  # so far, there may always have been more to do
+            eventually(lambda: b" IDLE" in mailbox.line.sent)
         watcher.terminate()
         assert watcher.wait(60) == 0
     assert (b" IDLE" in mailbox.line.sent) == (server == "with MOVE")
