@@ -6,6 +6,9 @@ from functools import cache, lru_cache
 from importlib.util import find_spec
 
 _HOST_IN_TEXT = re.compile(r"(?<![\w.-])(?:[a-z0-9-]{1,63}\.){1,8}[a-z]{2,24}(?![\w-])")
+_MAILBOX = re.compile(r"(?<![\w.+/-])[\w.+-]++@")  # after a slash it is a link's user name, which poses as a host
+_INITIAL_AND_SURNAME = re.compile(r"(?:[a-z]\.)+[a-z]{4,}")  # many surnames are top-level domains too
+_RESERVED_SUFFIXES = ("example", "invalid", "test")  # RFC 2606's, which the list leaves out
 _DEEPEST_RULE = 7  # labels
 
 
@@ -53,6 +56,16 @@ def _as_listed(label: str) -> bytes:
 
 
 def named_in(text: str) -> str:
-    """Return the first domain that ``text`` spells out, or an empty string."""
-    host = _HOST_IN_TEXT.search(text.lower()) if "." in text else None
-    return registered(host[0]) if host else ""
+    """Return the first domain that ``text`` spells out, or an empty string.
+
+    >>> named_in("J.Green's notes.docx, from first.last@Mail.Example.org")
+    'example.org'
+    """
+    hosts = _HOST_IN_TEXT.findall(_MAILBOX.sub(" ", text.lower())) if "." in text else []
+    return next((registered(host) for host in hosts if _could_exist(host)), "")
+
+
+def _could_exist(host: str) -> bool:
+    *_, second, top = host.split(".")
+    is_listed = not _rules().isdisjoint(rule.encode() for rule in (top, f"*.{top}", f"{second}.{top}"))
+    return (is_listed or top in _RESERVED_SUFFIXES) and not _INITIAL_AND_SURNAME.fullmatch(host)

@@ -51,7 +51,7 @@ class Links:
 def link_text_tokens(links: Iterable[tuple[str, str]]) -> Iterator[str]:
     """Yield whether each link that shows a host name really leads there."""
     for target, text in islice(links, 5 * _MOST_LINKS):
-        shown = domains.named_in(text[:200])
+        shown = domains.named_in(words.undisguised(text[:200]))
         if shown and urls.destination(shown) and (url := urls.destination(target)):
             yield (
                 "link:text-names-its-host" if shown == domains.registered(url.host) else "link:text-names-another-host"

@@ -65,3 +65,15 @@ def test_no_header_can_write_a_token_that_is_worked_out():
 def test_a_pass_is_aligned_by_the_domain_that_it_names(result, expected):
     found = tokens(f"{field('mx1.host.example; ' + result)}{ENTRY}From: ann@shop.example\n\nHi".encode())
     assert {token for token in found if token.endswith("aligned")} == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        *[(name, "differs") for name in ("A.Sender", "Dr.Sender", "first.last", "Sales R.Green")],
+        *[(name, "agrees") for name in ("first.last@shop.example", "a.green+news@shop.example", "Shop.Orders")],
+        *[(name, "is-another-domain") for name in ("Bank.com", "first.last@bank.com", "Dr.Sender of bank.com")],
+    ],
+)
+def test_a_dot_in_a_display_name_need_not_make_a_domain(name, expected):
+    assert f"from-domain:name-{expected}" in tokens(f'From: "{name}" <sender@shop.example>\n\nHello'.encode())

@@ -67,8 +67,18 @@ def test_links_that_lead_nowhere_hide_no_other():
     assert "url:shop.example" in tokens(html(anchors + "<a href=https://shop.example>go</a>"))
 
 
-def test_a_files_name_is_no_host():
-    assert "link:text-names-another-host" not in tokens(html("<a href=https://shop.example>report.pdf</a>"))
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        *[(text, "") for text in ("report.pdf", "Minutes.docx", "terms.and.conditions", "by J.Green", "Read.More")],
+        *[(text, "its") for text in ("sh\u200bop.example", "ann.green@shop.example", "Minutes.docx at shop.example")],
+        *[(text, "another") for text in ("bank\u200b.com", "ｂａｎｋ．ｃｏｍ", "bank.cоm", "bank.co.za", "x.com")],
+        *[(text, "another") for text in ("help@bank.com", "https://bank.com@shop.example", "a.b.ck", "bank.example")],
+    ],
+)
+def test_which_host_a_links_text_names(text, expected):
+    found = [each for each in tokens(html(f"<a href=https://shop.example>{text}</a>")) if "text-names" in each]
+    assert found == ([f"link:text-names-{expected}-host"] if expected else [])
 
 
 @pytest.mark.parametrize(
