@@ -16,8 +16,8 @@ from spamnb.message.headers import Block, Field
 _MEDIA_TYPE = re.compile(rb"\s*([\w.+-]{1,40})\s*/\s*([\w.+-]{1,80})")
 _ENCLOSED_MESSAGES = ("message/rfc822", "message/global")
 _DESCRIBING_FIELDS = ("content-type", "content-transfer-encoding")
-_HTML_TYPES = ("text/html", "text/x-amp-html", "text/watch-html", "application/xhtml+xml")
-_HTML_EXTENSIONS = (".htm", ".html", ".shtm", ".shtml", ".xht", ".xhtml")
+_HTML_TYPES = ("text/html", "text/x-amp-html", "text/watch-html", "application/xhtml+xml", "image/svg+xml")
+_HTML_EXTENSIONS = (".htm", ".html", ".shtm", ".shtml", ".xht", ".xhtml", ".svg")
 _FOLDED_TYPES = ("text/calendar", "text/x-vcalendar", "text/vcard", "text/x-vcard", "text/directory")
 _PADDED_BREAK = re.compile(rb"=[ \t]++\n")  # transport may add spaces to a line of quoted-printable
 _PADDED_LINE = re.compile(rb"\n(?<=[= \t][ \t]\n)")  # quicker to rule out, as HTML has far more = than lines
@@ -83,7 +83,7 @@ class Part:
 
     @property
     def is_html(self) -> bool:
-        """By its type or, for a file that is not declared as text, by the name that it would open under."""
+        """Whether it opens as a page, as SVG does too. A file that is not declared as text may do so by its name."""
         if self.media_type.startswith(("text/", "message/", "multipart/")):
             return self.media_type in _HTML_TYPES
         return self.media_type in _HTML_TYPES or self.filename.lower().endswith(_HTML_EXTENSIONS)

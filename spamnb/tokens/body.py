@@ -70,19 +70,19 @@ class Body:
         from spamnb.tokens import html  # plain mail starts sooner without the HTML parser
 
         page = html.read(source)
+        hidden, hidden_characters = " ".join(page.hidden), sum(map(len, page.hidden))
         if is_shown:
             self.links += [*(target for target, _ in page.links), *page.images]
             # A tag can have any name, even that of the token for hidden text.
             markup = (each for each in map(str.lower, page.markup) if not each.startswith("hidden-"))
             self.tokens += words.tagged("html", islice(markup, _MOST_TOKENS_OF_MARKUP))
             self.facts += links.link_text_tokens(page.links)
-            if characters := sum(map(len, page.hidden)):
-                self.tokens.append(f"html:hidden-{10 ** len(str(characters))}")
-                hidden = " ".join(page.hidden)
-                if hidden.count(" ") > _PREVIEW_WORDS or characters > len(page.text.strip()):
-                    self._hidden.append(hidden)  # we may be wrong that it is hidden
+            if hidden_characters:
+                self.tokens.append(f"html:hidden-{10 ** len(str(hidden_characters))}")
             self._conditional += page.conditional
             self._limits.update(["markup"] * page.is_over_budget)
+        if hidden.count(" ") > _PREVIEW_WORDS or hidden_characters > len(page.text.strip()):
+            self._hidden.append(hidden)  # we may be wrong that it is hidden, or an attachment's script may reveal it
         return page.text
 
     def _outlook_text(self) -> list[str]:

@@ -8,7 +8,7 @@ from collections import defaultdict
 from operator import itemgetter
 from typing import Any
 
-from turbohtml import Document, Element, Node, Text
+from turbohtml import Document, Element, Namespace, Node, Text
 
 from spamnb.tokens import colours, css, visibility
 from spamnb.tokens.budget import Budget
@@ -119,6 +119,8 @@ class Cascade:
 
     def breaks_words(self, element: Element) -> bool:
         """Return whether an element's edges end a word."""
+        if element.tag == "text" and element.namespace is Namespace.SVG:  # each has its own place in the drawing
+            return True
         inline = (element.attr("style") or "").lower()
         if self._reaching(element) or "display" in inline or "\\" in inline:
             return self.box(element).breaks_words

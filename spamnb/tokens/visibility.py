@@ -128,16 +128,17 @@ def box(style: Declarations, is_inline: bool) -> Box:
         look[BACKGROUND] = paper
     if style.get("background-image", "none") != "none":
         look[BACKGROUND] = None
-    return Box(False, breaks_words, look if is_common else look | _effects(style))
+    return Box(False, breaks_words, look if is_common else look | _effects(style, BACKGROUND in look))
 
 
-def _effects(style: Declarations) -> dict[str, Any]:
+def _effects(style: Declarations, has_background: bool) -> dict[str, Any]:
     """What the uncommon properties do to a look."""
     look: dict[str, Any] = {}
     if style.get("visibility", "inherit") not in _INHERITED:
         look[IS_INVISIBLE] = style["visibility"] in ("hidden", "collapse")
-    if style.get("position") in ("absolute", "fixed") or "top" in style or "-" in style.get("margin-top", ""):
-        look[BACKGROUND] = None  # it may have been moved onto any
+    is_placed = style.get("position", "static") != "static" or "top" in style or "-" in style.get("margin-top", "")
+    if is_placed and not has_background:
+        look[BACKGROUND] = None  # it may lie over any
     if "inset" in style.get("box-shadow", ""):
         look[BACKGROUND] = None
     if any(style[name] not in ("none", "normal", "padding-box", "border-box") for name in style.keys() & _OWN_PAINT):

@@ -35,6 +35,9 @@ ONLY_SOME_READERS_SEE = {
     "a second encoding": "Content-Transfer-Encoding: 7bit\n" + ENCODED,
     "AMP": multipart("multipart/alternative; boundary=B", PLAIN, "Content-Type: text/x-amp-html" + PAGE, HTML),
     "XHTML": multipart("multipart/mixed; boundary=B", PLAIN, "Content-Type: application/xhtml+xml" + PAGE),
+    "a drawing": "Content-Type: image/svg+xml\n\n<?xml version='1.0'?><svg><text><![CDATA[wal]]><tspan>rus",
+    "a drawing by its name": "Content-Type: application/octet-stream; name=Bill.SVG\n\n<svg><text>walrus",
+    "a page that a script reveals": "Content-Type: application/xhtml+xml\n\n<body style='display:none'>walrus",
     "a page by its name": multipart(
         "multipart/mixed; boundary=B", PLAIN, "Content-Type: application/octet-stream; name=Bill.HTM" + PAGE
     ),
