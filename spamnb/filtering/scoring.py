@@ -45,6 +45,15 @@ def read(raw: bytes) -> Read:
         return Read(None, None)
 
 
+def read_all(raws: Sequence[bytes]) -> list[Read]:
+    """Like ``read``, but quicker for many."""
+    try:
+        messages = list(map(Message, raws))
+        return list(map(Read, messages, tokenizer.read_all(messages)))
+    except Exception:  # one by one, a failure costs only its own message
+        return list(map(read, raws))
+
+
 class Scorer:
     """Keeps what it has looked up until the store changes. Threads may share one. It connects at first use."""
 

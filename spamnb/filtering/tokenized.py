@@ -1,6 +1,6 @@
 """A labelled message, reduced to what a store keeps of it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from importlib import import_module
 from itertools import chain, islice
@@ -63,9 +63,11 @@ Mail = Item | TokenizedMessage
 
 def tokenized(item: Mail, is_correction: bool = False) -> TokenizedMessage:
     """Read a message for learning. Raises InputError unless its data is bytes and its label is ham or spam."""
-    if isinstance(item, TokenizedMessage):
-        return item
-    label, (message, reading) = labels.checked(item.label), scoring.read(item.data)
+    return item if isinstance(item, TokenizedMessage) else _reduced(item, scoring.read(item.data), is_correction)
+
+
+def _reduced(item: Item, found: scoring.Read, is_correction: bool = False) -> TokenizedMessage:
+    label, (message, reading) = labels.checked(item.label), found
     if not (message and reading) or reading.is_test:
         return TokenizedMessage(("",), label, item.source, None, b"", name=TEST if reading else "")
     packed = documents.packed(reading)
@@ -76,6 +78,16 @@ def tokenized(item: Mail, is_correction: bool = False) -> TokenizedMessage:
 
 def content_of(mail: Mail) -> scoring.Content:
     return mail.data if isinstance(mail, Item) else documents.Packed(mail.tokens, mail.passages)
+
+
+def contents_of(items: Sequence[Mail]) -> list[scoring.Content]:
+    """Like ``content_of``, but all that are still bytes are read now, together."""
+    found = _read_together(items)
+    return [next(found) if isinstance(each, Item) else content_of(each) for each in items]
+
+
+def _read_together(items: Sequence[Mail]) -> Iterator[scoring.Read]:
+    return iter(scoring.read_all([each.data for each in items if isinstance(each, Item)]))
 
 
 def tokens_of(mail: Mail) -> list[str]:
@@ -91,9 +103,10 @@ def name_of(mail: Mail) -> str:
     return mail.source if isinstance(mail, Item) else mail.name or mail.source
 
 
-def all_tokenized(items: Iterable[Mail]) -> list[TokenizedMessage]:
+def all_tokenized(items: Sequence[Mail]) -> list[TokenizedMessage]:
     """One chunk of work for ``parallel.spread``."""
-    return list(map(tokenized, items))
+    found = _read_together(items)
+    return [_reduced(each, next(found)) if isinstance(each, Item) else each for each in items]
 
 
 @contextmanager

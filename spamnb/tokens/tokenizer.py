@@ -1,5 +1,6 @@
 """A message to its tokens. Each is counted once, and all but the text's own words are tagged with their origin."""
 
+from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -44,16 +45,30 @@ def read(message: Message) -> Reading:
     >>> read(Message(b"Subject: Hi\\n\\nLunch?")).tokens()[:5]
     ['?', 'charset:', 'encoding:', 'header:subject', 'hi']
     """
-    body = Body(message)
-    links = Links(body.links)
+    return read_all([message])[0]
+
+
+def read_all(messages: Sequence[Message]) -> list[Reading]:
+    """Like ``read``. Each step is taken for all the messages in turn, while its code is in the processor's cache."""
+    bodies = list(map(Body, messages))
+    links = [Links(body.links) for body in bodies]
+    of_headers = list(map(fields.field_tokens, messages))
+    of_senders = [
+        list(sender.sender_tokens(message, each.domains, body.text))
+        for message, body, each in zip(messages, bodies, links, strict=True)
+    ]
+    return list(map(_reading, messages, bodies, links, of_headers, of_senders))
+
+
+def _reading(message: Message, body: Body, links: Links, of_header: list[str], of_sender: list[str]) -> Reading:
     subject = words.undisguised(message.header("subject"))
     text = f"{subject.lower()}\n{body.text}"
     in_order = _words(text)
     of_text = _text_tokens(in_order, text)
     of_text.update(storable(fields.subject_tokens(subject)))
     of_links = set(storable(links.tokens))
-    of_fields = {*fields.field_tokens(message), *storable(body.tokens), *of_links}
-    facts = {*body.facts, *links.facts, *storable([*sender.sender_tokens(message, links.domains, body.text)])}
+    of_fields = {*of_header, *storable(body.tokens), *of_links}
+    facts = {*body.facts, *links.facts, *storable(of_sender)}
     is_test = any(_GTUBE in each for each in (body.text, *body.unshown))
     texts = [in_order, *filter(None, map(_words, body.unshown))]
     return Reading((of_text, of_fields, facts), of_links, texts, message.has_route, is_test)

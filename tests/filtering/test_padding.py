@@ -109,9 +109,9 @@ def test_alternatives_that_differ_are_a_token():
 
 
 def test_a_message_that_fails_does_not_take_its_batch_along(trained, monkeypatch):
-    read = tokenizer.read
+    body = tokenizer.Body
     monkeypatch.setattr(
-        tokenizer, "read", lambda message: [][0] if message.header("subject") == "bad" else read(message)
+        tokenizer, "Body", lambda message: [][0] if message.header("subject") == "bad" else body(message)
     )
     files = [mail.write(f"{n}.eml", raw) for n, raw in enumerate([mail.SPAM, mail.message(subject="bad"), mail.HAM])]
     assert [result["verdict"] for result in records("classify", *files)] == ["spam", "unsure", "ham"]

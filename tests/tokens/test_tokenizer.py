@@ -1,6 +1,8 @@
 import pytest
 
-from tests.support.mail import html, message, tokens
+from spamnb.message.canonical import Message
+from spamnb.tokens import tokenizer
+from tests.support.mail import HAM, SPAM, html, message, tokens
 
 
 @pytest.mark.parametrize(
@@ -126,3 +128,8 @@ def test_real_words_keep_their_letters(word):
 @pytest.mark.parametrize(("text", "word"), [("भेज दिया।धन्यवाद", "दिया"), ("Try Acme™ now", "acme")])
 def test_a_sign_after_a_word_is_no_part_of_it(text, word):
     assert word in tokens(html(text))
+
+
+def test_messages_read_together_keep_their_own_tokens():
+    raws = [SPAM, html('<a href="http://pills.example/buy">bank.example.com</a>'), b"", HAM]
+    assert tokenizer.read_all([Message(raw) for raw in raws]) == [tokenizer.read(Message(raw)) for raw in raws]
