@@ -3,12 +3,14 @@
 from collections.abc import Generator, Iterable
 from functools import partial
 
+from spamnb.batching import batches
 from spamnb.filtering.parallel import spread
 from spamnb.filtering.scoring import Scorer
 from spamnb.filtering.tokenized import Mail, contents_of, name_of
 from spamnb.filtering.verdicts import Classification
 from spamnb.store.location import Location
 
+_BATCH = 8  # messages whose tokens are still in the processor's cache when they are scored
 _scorers: dict[str, Scorer] = {}  # one in each process, so that its cache outlives a chunk of messages
 
 
@@ -26,5 +28,6 @@ def classify(
 def _classified(address: str, user: str | None, plain: bool, items: list[Mail]) -> list[tuple[str, Classification]]:
     if address not in _scorers:
         _scorers[address] = Scorer(Location(address), is_bulk=True)
-    judged = _scorers[address].judge(contents_of(items), user, plain)
-    return [(name_of(item), each.result) for item, each in zip(items, judged, strict=True)]
+    judge = partial(_scorers[address].judge, user=user, plain=plain)
+    results = [each.result for batch in batches(contents_of(items), _BATCH) for each in judge(batch)]
+    return list(zip(map(name_of, items), results, strict=True))

@@ -45,13 +45,16 @@ def read(raw: bytes) -> Read:
         return Read(None, None)
 
 
-def read_all(raws: Sequence[bytes]) -> list[Read]:
+def read_all(raws: Sequence[bytes]) -> Iterator[Read]:
     """Like ``read``, but quicker for many."""
+    done = 0
     try:
         messages = list(map(Message, raws))
-        return list(map(Read, messages, tokenizer.read_all(messages)))
+        for found in map(Read, messages, tokenizer.read_all(messages)):
+            yield found
+            done += 1
     except Exception:  # one by one, a failure costs only its own message
-        return list(map(read, raws))
+        yield from map(read, raws[done:])
 
 
 class Scorer:

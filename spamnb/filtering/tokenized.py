@@ -80,14 +80,14 @@ def content_of(mail: Mail) -> scoring.Content:
     return mail.data if isinstance(mail, Item) else documents.Packed(mail.tokens, mail.passages)
 
 
-def contents_of(items: Sequence[Mail]) -> list[scoring.Content]:
-    """Like ``content_of``, but all that are still bytes are read now, together."""
+def contents_of(items: Sequence[Mail]) -> Iterator[scoring.Content]:
+    """Like ``content_of``, but all that are still bytes are read, together."""
     found = _read_together(items)
-    return [next(found) if isinstance(each, Item) else content_of(each) for each in items]
+    return (next(found) if isinstance(each, Item) else content_of(each) for each in items)
 
 
 def _read_together(items: Sequence[Mail]) -> Iterator[scoring.Read]:
-    return iter(scoring.read_all([each.data for each in items if isinstance(each, Item)]))
+    return scoring.read_all([each.data for each in items if isinstance(each, Item)])
 
 
 def tokens_of(mail: Mail) -> list[str]:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from spamnb.batching import batches
 from spamnb.bayes.vectorizer import CountVectorizer
 from spamnb.model import doubt, formulas
 from spamnb.model.counts import MemoryCounts, Shared, TokenCounts, TokenRow, Totals
@@ -17,7 +16,6 @@ from spamnb.model.formulas import UNSEEN, Term, TermTotals
 if TYPE_CHECKING:
     from spamnb.model.term_table import TermTable
 
-_BATCH = 8  # documents whose tokens stay in the processor's cache while they are looked up
 _MOST_CACHED_TERMS = 500_000
 _SHARE_WORTH_A_TABLE = 0.1  # of the vocabulary: a run that has scored this many tokens will probably score many more
 _LARGEST_TABLE = 4_000_000 if sys.hash_info.width == 64 else 0  # tokens, at about 50 bytes each in every process
@@ -137,9 +135,6 @@ class Classifier:
 
     def scores(self, documents: Sequence[Document]) -> list[float]:
         """Return the score that decides each document's verdict, which is higher for spam."""
-        return [score for batch in batches(documents, _BATCH) for score in self._scores(batch)]
-
-    def _scores(self, documents: Sequence[Document]) -> list[float]:
         self._prepare_cache()
         groups = [document.groups() for document in documents]
         totals = iter(self._term_totals(list(chain(*groups))))

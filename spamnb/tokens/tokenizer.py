@@ -1,6 +1,6 @@
 """A message to its tokens. Each is counted once, and all but the text's own words are tagged with their origin."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -45,11 +45,14 @@ def read(message: Message) -> Reading:
     >>> read(Message(b"Subject: Hi\\n\\nLunch?")).tokens()[:5]
     ['?', 'charset:', 'encoding:', 'header:subject', 'hi']
     """
-    return read_all([message])[0]
+    return next(read_all([message]))
 
 
-def read_all(messages: Sequence[Message]) -> list[Reading]:
-    """Like ``read``. Each step is taken for all the messages in turn, while its code is in the processor's cache."""
+def read_all(messages: Sequence[Message]) -> Iterator[Reading]:
+    """Like ``read``. Each step is taken for all the messages in turn, while its code is in the processor's cache.
+
+    The last step waits until a reading is asked for, so that its tokens are in that cache when they are used.
+    """
     bodies = list(map(Body, messages))
     links = [Links(body.links) for body in bodies]
     of_headers = list(map(fields.field_tokens, messages))
@@ -57,7 +60,7 @@ def read_all(messages: Sequence[Message]) -> list[Reading]:
         list(sender.sender_tokens(message, each.domains, body.text))
         for message, body, each in zip(messages, bodies, links, strict=True)
     ]
-    return list(map(_reading, messages, bodies, links, of_headers, of_senders))
+    return map(_reading, messages, bodies, links, of_headers, of_senders)
 
 
 def _reading(message: Message, body: Body, links: Links, of_header: list[str], of_sender: list[str]) -> Reading:

@@ -108,10 +108,11 @@ def test_alternatives_that_differ_are_a_token():
         assert token in mail.tokens(routed("spam", PLACES["plain alternative"](text, plain)))
 
 
-def test_a_message_that_fails_does_not_take_its_batch_along(trained, monkeypatch):
-    body = tokenizer.Body
+@pytest.mark.parametrize("step", ["Body", "_reading"])
+def test_a_message_that_fails_does_not_take_its_batch_along(trained, monkeypatch, step):
+    real = getattr(tokenizer, step)
     monkeypatch.setattr(
-        tokenizer, "Body", lambda message: [][0] if message.header("subject") == "bad" else body(message)
+        tokenizer, step, lambda message, *rest: [][0] if message.header("subject") == "bad" else real(message, *rest)
     )
     files = [mail.write(f"{n}.eml", raw) for n, raw in enumerate([mail.SPAM, mail.message(subject="bad"), mail.HAM])]
     assert [result["verdict"] for result in records("classify", *files)] == ["spam", "unsure", "ham"]

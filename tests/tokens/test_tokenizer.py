@@ -132,4 +132,4 @@ def test_a_sign_after_a_word_is_no_part_of_it(text, word):
 
 def test_messages_read_together_keep_their_own_tokens():
     raws = [SPAM, html('<a href="http://pills.example/buy">bank.example.com</a>'), b"", HAM]
-    assert tokenizer.read_all([Message(raw) for raw in raws]) == [tokenizer.read(Message(raw)) for raw in raws]
+    assert list(tokenizer.read_all(list(map(Message, raws)))) == [tokenizer.read(Message(raw)) for raw in raws]
