@@ -49,9 +49,9 @@ def read_all(raws: Sequence[bytes]) -> Iterator[Read]:
     """Like ``read``, but quicker for many."""
     done = 0
     try:
-        messages = list(map(Message, raws))
-        for found in map(Read, messages, tokenizer.read_all(messages)):
-            yield found
+        messages = [Message(raw) for raw in raws]
+        for message, reading in zip(messages, tokenizer.read_all(messages), strict=True):
+            yield Read(message, reading)
             done += 1
     except Exception:  # one by one, a failure costs only its own message
         yield from map(read, raws[done:])
