@@ -63,11 +63,9 @@ Mail = Item | TokenizedMessage
 
 def tokenized(item: Mail, is_correction: bool = False) -> TokenizedMessage:
     """Read a message for learning. Raises InputError unless its data is bytes and its label is ham or spam."""
-    return item if isinstance(item, TokenizedMessage) else _reduced(item, scoring.read(item.data), is_correction)
-
-
-def _reduced(item: Item, found: scoring.Read, is_correction: bool = False) -> TokenizedMessage:
-    label, (message, reading) = labels.checked(item.label), found
+    if isinstance(item, TokenizedMessage):
+        return item
+    label, (message, reading) = labels.checked(item.label), scoring.read(item.data)
     if not (message and reading) or reading.is_test:
         return TokenizedMessage(("",), label, item.source, None, b"", name=TEST if reading else "")
     packed = documents.packed(reading)
@@ -82,12 +80,8 @@ def content_of(mail: Mail) -> scoring.Content:
 
 def contents_of(items: Sequence[Mail]) -> Iterator[scoring.Content]:
     """Like ``content_of``, but all that are still bytes are read, together."""
-    found = _read_together(items)
+    found = scoring.read_all([each.data for each in items if isinstance(each, Item)])
     return (next(found) if isinstance(each, Item) else content_of(each) for each in items)
-
-
-def _read_together(items: Sequence[Mail]) -> Iterator[scoring.Read]:
-    return scoring.read_all([each.data for each in items if isinstance(each, Item)])
 
 
 def tokens_of(mail: Mail) -> list[str]:
@@ -103,10 +97,9 @@ def name_of(mail: Mail) -> str:
     return mail.source if isinstance(mail, Item) else mail.name or mail.source
 
 
-def all_tokenized(items: Sequence[Mail]) -> list[TokenizedMessage]:
+def all_tokenized(items: Iterable[Mail]) -> list[TokenizedMessage]:
     """One chunk of work for ``parallel.spread``."""
-    found = _read_together(items)
-    return [_reduced(each, next(found)) if isinstance(each, Item) else each for each in items]
+    return list(map(tokenized, items))
 
 
 @contextmanager
