@@ -30,10 +30,19 @@ _OVERLAYS = (
 _ACCENT = "[\u0300-\u036f]"
 _ONLY_LATIN = "a-hj-zA-HJ-Z"  # Kazakh and Ukrainian are often typed with a Latin i
 _TONES = set("\u0300\u0301\u0304\u0323")  # Yoruba and others stack these on letters that Unicode has no one code for
-_LATIN = "a-zA-Z\u00c0-\u024f\u1e00-\u1eff"
+_ACCENTED = "\u00c0-\u024f\u1e00-\u1eff"
+_LATIN = "0-9a-zA-Z" + _ACCENTED
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _ASCII = bytes(range(128))
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # vowel signs and accents are not \w
+
+# Few messages need these, so they are compiled where they are used.
+_STAND_IN = f"(?<=[{_SMALL_CAPITALS}])[ғǫ]{{1,2}}|[ғǫ]{{1,2}}(?=[{_SMALL_CAPITALS}])"
+_WITH_ASCII_LETTER = (
+    rf"(?<![^\W\d_]|{_ACCENT})(?:[^\W\d_{_ONLY_LATIN}]|{_ACCENT})*+[{_ONLY_LATIN}](?:[^\W\d_]++|{_ACCENT})*+"
+)
+_OVER_A_SPACE = rf"[{_OVERLAYS}](?<=\s.)[{_OVERLAYS}]*"
+_MARKED_WORD = f"(?<![{_LATIN}])(?:[{_LATIN}]++[{_OVERLAYS}][{_LATIN}{_OVERLAYS}]*|[{_ACCENTED}]{{4,}}+(?![{_LATIN}]))"
 
 
 class _Patterns:
@@ -44,13 +53,9 @@ class _Patterns:
             "[\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f"
             "\u3164\ufe00-\ufe0f\ufeff\ud800-\udfff\U0001d173-\U0001d17a\U000e0000-\U000e01ef]"
         )
-        self.fancy = re.compile(f"[{''.join(map(chr, _FANCY_LETTERS))}]")
-        self.stand_in = re.compile(f"(?<=[{_SMALL_CAPITALS}])[ғǫ]{{1,2}}|[ғǫ]{{1,2}}(?=[{_SMALL_CAPITALS}])")
-        self.marked = re.compile(f"[{_OVERLAYS}]|[\u00c0-\u024f\u1e00-\u1eff]{{4}}")
+        self.fancy = re.compile(f"[{_SMALL_CAPITALS}\U0001f150-\U0001f189]")  # listed singly, these are slow to test
+        self.marked = re.compile(f"[{_OVERLAYS}]|[{_ACCENTED}]{{4}}")
         self.greek_or_cyrillic = re.compile("[\u0370-\u052f]")
-        self.with_ascii_letter = re.compile(
-            rf"(?<![^\W\d_]|{_ACCENT})(?:[^\W\d_{_ONLY_LATIN}]|{_ACCENT})*+[{_ONLY_LATIN}](?:[^\W\d_]++|{_ACCENT})*+"
-        )
         self.unspaced = re.compile(f"[{_UNSPACED}]+")
         self.word = re.compile(rf"[\0- \x7f-\x9f]*+([a-z0-9{_MARKS}\w]{{1,30}}+|[^\0- \x7f-\x9f\w\s]{{1,3}}+|)")
 
@@ -75,11 +80,11 @@ def undisguised(text: str) -> str:
     text = "".join([unicodedata.normalize("NFKC", text[at : at + 2000]) for at in range(0, len(text), 2000)])
     rare = _beyond_ascii(text)
     if patterns.fancy.search(rare):
-        text = patterns.stand_in.sub(lambda run: run[0].translate(_STAND_INS), text).translate(_FANCY_LETTERS)
+        text = re.sub(_STAND_IN, lambda run: run[0].translate(_STAND_INS), text).translate(_FANCY_LETTERS)
     if patterns.greek_or_cyrillic.search(rare):
-        text = patterns.with_ascii_letter.sub(_latinised, text)
+        text = re.sub(_WITH_ASCII_LETTER, _latinised, text)
     if patterns.marked.search(rare) and patterns.marked.search(text):
-        text = re.sub(f"[{_LATIN}0-9][{_LATIN}0-9{_OVERLAYS}]+", _unmarked, re.sub(f"(?<=\\s)[{_OVERLAYS}]+", "", text))
+        text = re.sub(_MARKED_WORD, _unmarked, re.sub(_OVER_A_SPACE, "", text))
     return text
 
 
@@ -91,8 +96,6 @@ def _beyond_ascii(text: str) -> str:
 def _unmarked(match: re.Match[str]) -> str:
     """A language's accents combine with their letters, and vary. Marks left over, or all alike, are a disguise."""
     word = match[0]
-    if word.isascii() or not _patterns().marked.search(word):
-        return word
     parts = "".join(unicodedata.normalize("NFD", character) for character in word)
     letters, marks = re.sub(f"[{_OVERLAYS}]", "", parts), re.findall(f"[{_OVERLAYS}]", parts)
     is_tonal = _TONES.issuperset(marks) and len(marks) < 2 * len(letters)

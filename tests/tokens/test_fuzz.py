@@ -136,8 +136,8 @@ def test_a_long_block_is_read_once_for_all_of_its_selectors():
     assert calls(text) < len(text)
 
 
-@pytest.mark.parametrize(("word", "most"), [("сорок", 5), ("déjà", 12)])
-def test_honest_words_are_not_searched_for_disguises(word, most):
+@pytest.mark.parametrize("word", ["сорок", "déjà", "příště", "jäääär", "plain"])
+def test_honest_words_are_not_searched_for_disguises(word):
     head = "Content-Type: text/plain; charset=utf-8\n\nfr\u0336ee "
     calls(head + word)  # whatever it imports
-    assert calls(head + f"{word} " * 2000) - calls(head + f"{word} " * 1000) < most * 1000
+    assert calls(head + f"{word} " * 2000) - calls(head + f"{word} " * 1000) < 5 * 1000
