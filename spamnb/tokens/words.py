@@ -18,9 +18,10 @@ _LOOKALIKES = str.maketrans(
     "aeopcyxijsdhqwklABEKMHOPCTXYIJSQWoavpikABEZHIKMNOPTYX",
 )
 _SMALL_CAPITALS = "ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘꞯʀꜱᴛᴜᴠᴡʏᴢ"  # there is no x
+_WHITE_ON_BLACK = (0x1F150, 0x1F170)  # the A of each such alphabet
 _FANCY_LETTERS = {  # which Unicode's own normalising leaves
     **dict(zip(map(ord, _SMALL_CAPITALS), "abcdefghijklmnopqrstuvwyz", strict=True)),
-    **{first + at: chr(ord("A") + at) for first in (0x1F150, 0x1F170) for at in range(26)},  # white on black
+    **{first + at: chr(ord("A") + at) for first in _WHITE_ON_BLACK for at in range(26)},
 }
 _STAND_INS = str.maketrans("ғǫ", "fq")  # real letters, but beside small capitals they fill the gaps in most fonts
 _OVERLAYS = (
@@ -53,7 +54,8 @@ class _Patterns:
             "[\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f"
             "\u3164\ufe00-\ufe0f\ufeff\ud800-\udfff\U0001d173-\U0001d17a\U000e0000-\U000e01ef]"
         )
-        self.fancy = re.compile(f"[{_SMALL_CAPITALS}\U0001f150-\U0001f189]")  # listed singly, these are slow to test
+        alphabets = "".join(f"{first:c}-{first + 25:c}" for first in _WHITE_ON_BLACK)  # ranges are quicker to test
+        self.fancy = re.compile(f"[{_SMALL_CAPITALS}{alphabets}]")
         self.marked = re.compile(f"[{_OVERLAYS}]|[{_ACCENTED}]{{4}}")
         self.greek_or_cyrillic = re.compile("[\u0370-\u052f]")
         self.unspaced = re.compile(f"[{_UNSPACED}]+")
