@@ -44,6 +44,26 @@ def test_imports_run_one_way():
                 assert package == {"click": "cli", "sqlalchemy": "store"}.get(top, package), path
 
 
+def possessive_groups(line):
+    """Yield the start of each group that a line repeats possessively."""
+    opened = []
+    for piece in re.findall(r"\\.|\[\^?]?(?:\\.|[^]\\])*]|\((?:\?.)?|\)(?:(?:[*+?]|{+[\d,]*}+)\+)?", line):
+        if piece[0] == "(":
+            opened.append(piece)
+        elif piece[0] == ")":
+            start = opened.pop() if opened else "on an earlier line"
+            if piece != ")":
+                yield start
+
+
+def test_a_group_that_is_repeated_possessively_is_atomic():
+    """Before Python 3.11.5, any other group keeps the characters of a repeat that failed (CPython's gh-100061)."""
+    assert list(possessive_groups(r"(?:[)(]|\((?>a)++)*+(b){2,}+(c)+")) == ["(?>", "(?:", "("]
+    for path in ROOT.glob("spamnb/**/*.py"):
+        for line in path.read_text("utf-8").splitlines():
+            assert set(possessive_groups(line)) <= {"(?>"}, (path, line)
+
+
 @pytest.mark.parametrize(("name", "command"), list(commands()))
 def test_every_command_has_an_example_and_is_documented(name, command):
     assert re.search(rf"Examples?:\n.*spamnb .*{name}", command.help)

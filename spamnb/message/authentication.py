@@ -9,9 +9,9 @@ from spamnb.errors import InputError
 from spamnb.message import headers, limits
 from spamnb.message.headers import Field
 
-_CLAUSE = re.compile(r'(?:[^;"]++|"(?:[^"\\]|\\.)*+"?)++')
+_CLAUSE = re.compile(r'(?>[^;"]++|"(?>[^"\\]|\\.)*+"?)++')
 _PAIR = re.compile(
-    r'(?<![\w.-])([\w-]++(?:\s*+\.\s*+[\w-]++)?+)(?:\s*+/\s*+\d++)?+\s*+=\s*+((?:[^\s"]++|"(?:[^"\\]|\\.)*+"?)*+)'
+    r'(?<![\w.-])([\w-]++(?>\s*+\.\s*+[\w-]++)?+)(?>\s*+/\s*+\d++)?+\s*+=\s*+((?>[^\s"]++|"(?>[^"\\]|\\.)*+"?)*+)'
 )
 _BY = re.compile(r"by (?<!\Sby )([\w.-]+)")
 _CLIENT = re.compile(r"from (\S+)(?: \((?:\S+@)?([a-z][\w.-]*)(?: |\)))?")

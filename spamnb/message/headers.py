@@ -10,15 +10,15 @@ Field = tuple[str, bytes]
 """A name in lower case, and its value, unfolded."""
 
 # A byte-order mark ends up below the first line when a header is added above it.
-_LINE = re.compile(rb"(?:(?:\xef\xbb\xbf)?([!-9;-~]{1,100})[ \t]*:(?!//))?(.*+(?:\n[ \t].*+)*+)\n?")
+_LINE = re.compile(rb"(?:(?:\xef\xbb\xbf)?([!-9;-~]{1,100})[ \t]*:(?!//))?(.*+(?>\n[ \t].*+)*+)\n?")
 _ENCODED_WORD = re.compile(rb"=\?([\w.:-]{1,40})(?:\*[\w-]*)?\?([BbQq])\?([^?]*)\?=(?:\s+(?==\?))?")
-_PARAMETER = re.compile(rb';\s*+([\w-]++)(?:\*(\d{1,4}))?(\*?)\s*+=\s*+(?:"((?:[^"\\]++|\\.)*+)"?|([^;\s]*))')
+_PARAMETER = re.compile(rb';\s*+([\w-]++)(?:\*(\d{1,4}))?(\*?)\s*+=\s*+(?:"((?>[^"\\]++|\\.)*+)"?|([^;\s]*))')
 _COMMENT_PIECE = re.compile(rb'\\.|["()]|[^\\"()]+')
-_FIELD_LINES = re.compile(rb"(?:(?:\xef\xbb\xbf)?[!-9;-~]{1,100}[ \t]*:(?!//).*+(?:\n[ \t].*+)*+\n)*+")
+_FIELD_LINES = re.compile(rb"(?>(?:\xef\xbb\xbf)?[!-9;-~]{1,100}[ \t]*:(?!//).*+(?>\n[ \t].*+)*+\n)*+")
 _ESSENTIAL = (b"content-type", b"content-transfer-encoding", b"content-disposition", b"subject", b"from")
 # A line with spaces in it is base64 if it also has a run longer than words are.
 _BASE64_LINES = re.compile(
-    rb"\s*(?:(?:[ \t]*+[A-Za-z0-9+/]++|(?=.*?[A-Za-z0-9+/]{25})[A-Za-z0-9+/ \t]++)=*+[ \t]*+(?:\n+|\Z))*+"
+    rb"\s*(?>(?:[ \t]*+[A-Za-z0-9+/]++|(?=.*?[A-Za-z0-9+/]{25})[A-Za-z0-9+/ \t]++)=*+[ \t]*+(?:\n+|\Z))*+"
 )
 _NOT_BASE64 = bytes(set(range(256)) - set(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="))
 _NOT_NOISE = bytes([*b"\t\n\r", *range(32, 127), *range(128, 256)])  # an eighth of random bytes are not among these
@@ -53,7 +53,7 @@ def essential_fields(block: Block, data: bytes, end: int) -> tuple[list[Field], 
     fields, later, body = block.fields[: limits.FIELDS], dict(reversed(block.fields[limits.FIELDS :])), block.body
     if block.is_cut and (blank := data.find(b"\n\n", body - 1, end)) >= 0:
         for name in _ESSENTIAL:
-            pattern = re.compile(rb"(?i)\n%s[ \t]*:(.*+(?:\n[ \t].*+)*+)" % name)
+            pattern = re.compile(rb"(?i)\n%s[ \t]*:(.*+(?>\n[ \t].*+)*+)" % name)
             if found := pattern.search(data, body - 200, blank):
                 later[name.decode()] = b" ".join(found[1][: limits.HEADER_BYTES].split())
         body = blank + 2

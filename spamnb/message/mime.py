@@ -129,7 +129,7 @@ class Part:
 
     def salvaged(self, start: int) -> list["Part"]:
         """Return the largest texts from ``start`` on, cutting at anything like a boundary, however it is nested."""
-        lines = re.compile(rb"\n--[^\n]*+(?:\n--[^\n]*+)*+").finditer(self.data, max(start - 1, 0), self.end)
+        lines = re.compile(rb"\n--[^\n]*+(?>\n--[^\n]*+)*+").finditer(self.data, max(start - 1, 0), self.end)
         edges = pairwise(_between((each.span() for each in lines), start, self.end))
 
         def worth(span: tuple[int, int]) -> tuple[bool, int]:

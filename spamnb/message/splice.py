@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 _ENVELOPE = re.compile(rb"From (?![ \t]*:)[^\n]*\n")
 # A lone CR LF among LF lines is no end of the header to procmail, so a forged field could hide below one.
 EMPTY_LINE = re.compile(rb"\n\n|\r\n\r\n")
-_LEADING_CONTINUATIONS = re.compile(rb"(?:[ \t][^\n]*\n)*+")
+_LEADING_CONTINUATIONS = re.compile(rb"(?>[ \t][^\n]*\n)*+")
 
 
 def header_span(raw: bytes) -> tuple[int, int]:
@@ -38,6 +38,6 @@ def with_fields(raw: bytes, fields: Mapping[str, str], also_remove: Iterable[str
     indented = _LEADING_CONTINUATIONS.match(raw, start, stop)
     start = indented.end() if indented else start
     names = b"|".join(re.escape(name).encode() for name in (*fields, *also_remove))
-    forged = re.compile(rb"^(?:%s)[ \t]*:[^\n]*(?:\n[ \t][^\n]*)*+\n?" % names, re.I | re.M)
+    forged = re.compile(rb"^(?:%s)[ \t]*:[^\n]*(?>\n[ \t][^\n]*)*+\n?" % names, re.I | re.M)
     whole = memoryview(raw)
     return [whole[:start], added, forged.sub(b"", raw[start:stop]), whole[stop:]]

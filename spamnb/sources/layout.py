@@ -26,7 +26,7 @@ _FIELDS_OF_MAIL = re.compile(rb"(?im)^(from|subject|received|date|message-id|ret
 _START_OF_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:From |(?:X|ARC|DKIM)-[\w-]+:)|\xff\xfe|\xfe\xff")
 _STRUCTURE = re.compile(r"cur|new|messages|data|\d|[0-9a-f]{8}-[0-9a-f-]{27}", re.I)
 _INDEX_START = re.compile(
-    rb"(?:\xef\xbb\xbf)?(?:#.*\n|\s)*+(?:ham|spam)[ \t]+"
+    rb"(?:\xef\xbb\xbf)?(?>#.*\n|\s)*+(?:ham|spam)[ \t]+"
     rb"(?:[\w.:-]*[/\\]\S+|\S+\.[a-z0-9]+|[\w ./-]+\.eml)[ \t]*(?:[\r\n]|\Z)",
     re.I,
 )

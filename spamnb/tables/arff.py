@@ -8,8 +8,8 @@ from spamnb.errors import InputError
 # Every value is a category here, so it is wanted as it was typed. The library knows no dates, either.
 _NOT_NOMINAL = re.compile(r"""(?i)^@attribute\s+('.*?'|".*?"|\S+)\s+(?:numeric|real|integer|string|date)\b.*""")
 _KEYWORD = re.compile(r"^(@\w+)\s*")
-_VALUE = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[^\s,{}%'"][^\s,{}%]*+)"""
-_BEFORE_COMMENT = re.compile(rf"(?:{_VALUE}|[\s,{{}}])*+(?=%)")
+_VALUE = r"""(?:'(?>[^'\\]|\\.)*+'|"(?>[^"\\]|\\.)*+"|[^\s,{}%'"][^\s,{}%]*+)"""
+_BEFORE_COMMENT = re.compile(rf"(?>{_VALUE}|[\s,{{}}])*+(?=%)")
 _NOMINAL = re.compile(rf"(?i)(@attribute\s+{_VALUE})\s*\{{(.*)\}}")
 _INSTANCE_WEIGHT = re.compile(r",\s*\{[\d.]+\}$")
 
@@ -58,7 +58,7 @@ def _with_commas(values: str) -> str:
     """Weka also takes spaces and tabs for separators."""
     return (
         values
-        if "," in values or not re.fullmatch(rf"(?:\s*{_VALUE})++\s*", values)
+        if "," in values or not re.fullmatch(rf"(?>\s*{_VALUE})++\s*", values)
         else ",".join(re.findall(_VALUE, values))
     )
 

@@ -15,15 +15,15 @@ from spamnb.tokens import shorthands, visibility
 from spamnb.tokens.visibility import Declarations
 
 _CODE_AND_COMMENT = re.compile(
-    r"""((?:[^/<"'-]++|"[^"\n]*+"|'[^'\n]*+'|(?!/\*|<!--|-->).)*+)(?:/\*.*?(?:\*/|\Z)|<!--|-->)?""", re.S
+    r"""((?>[^/<"'-]++|"[^"\n]*+"|'[^'\n]*+'|(?!/\*|<!--|-->).)*+)(?:/\*.*?(?:\*/|\Z)|<!--|-->)?""", re.S
 )
-_BLOCK_EDGE = re.compile(r"""((?:[^{}"']++|"[^"\n]*+"|'[^'\n]*+'|["'])*+)([{}]|\Z)""")
-_SELECTOR = re.compile(r"(?:[^,(\[]|\([^()]*+\)|\[[^\]\[]*+\]|[(\[])++")
+_BLOCK_EDGE = re.compile(r"""((?>[^{}"']++|"[^"\n]*+"|'[^'\n]*+'|["'])*+)([{}]|\Z)""")
+_SELECTOR = re.compile(r"(?>[^,(\[]|\([^()]*+\)|\[[^\]\[]*+\]|[(\[])++")
 _SIMPLE_SELECTOR = re.compile(r"(#)[\w-]+|:(?:not|is|where)\(|(\[[^\]]*\]|[.:][\w-]+(?:\([^)]*\))?)|([a-zA-Z][\w-]*)")
 # Rules for a state or a pseudo-element say nothing of the text at rest, and mail clients have no :has().
 _NOT_AT_REST = re.compile(r"::|:(?:hover|active|focus|visited|target|before|after|first-l|has\()", re.I)
 # The last tag, class or id of a selector, if only attributes and pseudo-classes follow it.
-_SUBJECT = re.compile(r"""(?<![^\s>+~.#])([\w-]++)(?:\[[^]"']*+(?:"[^"]*+"|'[^']*+')?]|:[\w-]++(?:\([^()]*+\))?)*+$""")
+_SUBJECT = re.compile(r"""(?<![^\s>+~.#])([\w-]++)(?>\[[^]"']*+(?:"[^"]*+"|'[^']*+')?]|:[\w-]++(?:\([^()]*+\))?)*+$""")
 _POSSIBLE_THREAT = re.compile(rf";\s*+((?:{'|'.join(visibility.THREAT_OF_PROPERTY)})\s*+:[^;]*+)")
 _WIDTH = re.compile(r"\(\s*(min|max)-(?:device-)?width\s*:\s*([\d.]+\s*[a-z]*)\s*\)")
 _SCREEN_WIDTHS = (375, 1280)  # a phone and a desk

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from spamnb.tokens import domains
 
 # A host with no path can run straight into punctuation, or into a script that is written without spaces.
-_HOST_ALONE = r"[a-z0-9-]++(?:\.[a-z0-9-]++)++(?=\.?(?:[,;!*|(«»]|[^\0-\u05ff]))(?![^\s/]{0,200}(?:@|\S\.\w))"
+_HOST_ALONE = r"[a-z0-9-]++(?>\.[a-z0-9-]++)++(?=\.?(?:[,;!*|(«»]|[^\0-\u05ff]))(?![^\s/]{0,200}(?:@|\S\.\w))"
 IN_TEXT = re.compile(rf"(?:https?://|www\.)(?:{_HOST_ALONE}|[^\s<>\"')\]、。，；！？）」】]+(?<![.,;:!?]))")
 _WEB = re.compile(r"(?:https?:[/\\]*|[/\\]{2,})([^/?#\\]*)(.*)", re.S)
 # Clients take a link with no scheme for a host name, unless it looks like a file.

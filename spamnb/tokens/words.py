@@ -40,7 +40,7 @@ _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # 
 # Few messages need these, so they are compiled where they are used.
 _STAND_IN = f"(?<=[{_SMALL_CAPITALS}])[ғǫ]{{1,2}}|[ғǫ]{{1,2}}(?=[{_SMALL_CAPITALS}])"
 _WITH_ASCII_LETTER = (
-    rf"(?<![^\W\d_]|{_ACCENT})(?:[^\W\d_{_ONLY_LATIN}]|{_ACCENT})*+[{_ONLY_LATIN}](?:[^\W\d_]++|{_ACCENT})*+"
+    rf"(?<![^\W\d_]|{_ACCENT})(?>[^\W\d_{_ONLY_LATIN}]|{_ACCENT})*+[{_ONLY_LATIN}](?>[^\W\d_]++|{_ACCENT})*+"
 )
 _OVER_A_SPACE = rf"[{_OVERLAYS}](?<=\s.)[{_OVERLAYS}]*"
 _MARKED_WORD = f"(?<![{_LATIN}])(?:[{_LATIN}]++[{_OVERLAYS}][{_LATIN}{_OVERLAYS}]*|[{_ACCENTED}]{{4,}}+(?![{_LATIN}]))"

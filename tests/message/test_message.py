@@ -41,6 +41,7 @@ AWKWARD = {
     "bad padding": (BASE64 + base64.b64encode(b"some marmalade").rstrip(b"="), "marmalade"),
     "before a footer": (BASE64 + base64.b64encode(b"some marmalade") + b"\n-- \nThe list footer\n", "marmalade"),
     "the footer": (BASE64 + base64.b64encode(b"some marmalade") + b"\n-- \nThe list footer\n", "footer"),
+    "an indented footer": (BASE64 + base64.b64encode(b"some marmalade") + b"\n  The list's footer\n", "footer"),
     "soft line break": (b"Content-Transfer-Encoding: quoted-printable\n\nmarma=\nlade", "marmalade"),
     "forwarded": (MULTIPART + b"--b\nContent-Type: message/rfc822\n\nSubject: marmalade\n\nx\n--b--\n", "marmalade"),
     "byte-order mark": (b"\xef\xbb\xbfSubject: marmalade\n\nx", "subject:marmalade"),

@@ -25,6 +25,10 @@ def test_forged_copies_go(above, forged):
     assert tagged(above + forged + b"Cc: b\n\nHi") == b"X-Spamnb: ham\n" + above + b"Cc: b\n\nHi"
 
 
+def test_our_field_never_lands_inside_a_line():
+    assert tagged(b" cut short") == b"X-Spamnb: ham\n cut short"
+
+
 def test_the_envelope_stays_first_and_the_body_is_untouched():
     rest = b"X-Spamnb-Other: kept\n\nX-Spamnb: quoted\n"
     assert tagged(ENVELOPE + rest) == ENVELOPE + b"X-Spamnb: ham\n" + rest

@@ -92,3 +92,8 @@ def test_a_host_in_text_ends_where_the_prose_goes_on(text):
     found = tokens(b"Content-Type: text/plain; charset=utf-8\n\n" + text.format("https://shop.example").encode())
     assert "url:shop.example" in found
     assert "url:good.example" not in found
+
+
+def test_a_full_stop_after_a_host_with_no_scheme_is_no_part_of_it():
+    raw = message("请看www.shop.example.谢谢", headers="Content-Type: text/plain; charset=utf-8\n")
+    assert "url:shop.example" in tokens(raw)
