@@ -10,7 +10,7 @@ from typing import Any
 
 from turbohtml import Document, Element, Namespace, Node, Text
 
-from spamnb.tokens import colours, css, visibility
+from spamnb.tokens import colours, css, selectors, sheets, visibility
 from spamnb.tokens.budget import Budget
 from spamnb.tokens.selecting import Selecting
 from spamnb.tokens.visibility import Box, Declarations, Relative
@@ -34,6 +34,7 @@ _INK_ATTRIBUTE = {"font": "color", "body": "text"}
 _TAKES_BACKGROUND = {"body", "table", "thead", "tbody", "tfoot", "tr", "td", "th", "marquee"}
 _PRESENTATIONAL = "[hidden],[bgcolor],[background],font[size],font[color],body[text]"
 _UNCHANGED = Relative(1)
+_MOST_SPECIFIC = (1000, 0, 0)  # no selector that is read has room for so many ids
 _Rank = tuple[int, ...]
 """Of two styles, the one of higher rank wins."""
 
@@ -45,7 +46,7 @@ class Cascade:
         self.suspects: dict[str, list[Element]] = defaultdict(list)
         """For each of the ``visibility.threats``, the elements that pose it to the text inside them."""
         self._document, self._selecting = document, Selecting(document, budget)
-        self._rules = [rule for sheet in _sheets(document) for rule in css.rules(sheet.text, sheet.attr("media") or "")]
+        self._rules = [rule for tag in _sheets(document) for rule in sheets.rules(tag.text, tag.attr("media") or "")]
         self._styles: dict[int, css.Style] = {}  # of the rules, by their place
         self._unmatched: dict[str, list[tuple[int, str]]] = defaultdict(list)  # places and selectors, by subject
         self._matched: dict[Element, list[tuple[_Rank, css.Style]]] = defaultdict(list)
@@ -69,9 +70,9 @@ class Cascade:
                 self.suspects[threat].append(element)
 
     def _search_rules(self) -> None:
-        for place, (selectors, block, is_certain) in enumerate(self._rules):
-            threats = css.threats(block) if is_certain else ()
-            for subject, selector in css.by_subject(selectors):
+        for place, (selector_list, block, applies) in enumerate(self._rules):
+            threats = css.threats(block) if applies == sheets.ALWAYS else ()
+            for subject, selector in selectors.by_subject(selector_list):
                 if threats:
                     reached = self._match(place, selector)
                     for threat in threats:
@@ -80,18 +81,30 @@ class Cascade:
                     self._unmatched[subject].append((place, selector))
 
     def _match(self, place: int, selector: str) -> list[Element]:
-        """Give a rule's style to the elements that one of its selectors reaches, and return them."""
-        if self._selecting.is_unused(selector):
+        """Give a rule's style to the elements that one of its selectors reaches, and return them.
+
+        Where we cannot tell what it reaches, it may show the text of all that it could, over any other rule.
+        """
+        if not selectors.is_at_rest(selector) or self._selecting.is_unused(selector):
             return []
-        if not (style := self._styles.get(place)):
-            _, block, is_certain = self._rules[place]
-            style = self._styles[place] = css.style(block) if is_certain else css.showing_style(block)
-        reached = self._selecting.reached(selector) if any(style) else []
-        if reached:
-            ranked = (*css.specificity(selector), place), style
-            for element in reached:
-                self._matched[element].append(ranked)
+        if not any(style := self._style(place)):
+            return []
+        _, _, applies = self._rules[place]
+        specificity = None if applies == sheets.UNKNOWN else selectors.specificity(selector)
+        reached = self._selecting.reached(selector if specificity else selectors.widened(selector))
+        ranked = (*(specificity or _MOST_SPECIFIC), place), style
+        for element in reached:
+            self._matched[element].append(ranked)
         return reached
+
+    def _style(self, place: int) -> css.Style:
+        if not (style := self._styles.get(place)):
+            selector_list, block, applies = self._rules[place]
+            style = css.style(block)
+            if any(style) and not (applies == sheets.ALWAYS and selectors.are_valid(selector_list)):
+                style = css.Style(*map(visibility.only_showing, style))
+            self._styles[place] = style
+        return style
 
     def _reaching(self, element: Element) -> list[tuple[_Rank, css.Style]]:
         """The styles that an element gets from rules and from attributes other than its own style.
@@ -99,7 +112,7 @@ class Cascade:
         Rules whose subject is one of its names are matched now, if they have not been. No other can reach it.
         """
         if unmatched := self._unmatched:
-            names = f"{css.ANY_SUBJECT} {element.tag} {element.attr('class', '')} {element.attr('id', '')}"
+            names = f"{selectors.ANY} {element.tag} {element.attr('class', '')} {element.attr('id', '')}"
             for name in names.lower().split():
                 for each in unmatched.pop(name, ()):
                     self._match(*each)

@@ -8,7 +8,7 @@ from turbohtml import Document, Element, Node
 from spamnb.tokens.budget import Budget
 
 _CLASS_OR_ID = re.compile(r"[.#]([^\s.#:>+~*]+)")
-_HAS_ARGUMENT_OR_ESCAPE = re.compile(r"[(\[\\]")
+_BEYOND_NAMES = re.compile(r"[(\[\\&]")  # an argument, an escape, or the selector of an outer rule
 _ELEMENTS_PER_WORK, _ANCESTORS_PER_WORK, _REACHED_PER_WORK = 400, 800, 20
 _CHARACTERS_PER_WORK, _CLASS_CHARACTERS_PER_WORK = 4000, 1000
 _ATTRIBUTES_PER_ANCESTOR = 20  # passing over this many takes as long as going up a level
@@ -23,7 +23,7 @@ class Selecting:
 
     def is_unused(self, selector: str) -> bool:
         """Return whether a selector is sure to need a class or id that the page lacks, as most of a template's do."""
-        needed = not _HAS_ARGUMENT_OR_ESCAPE.search(selector) and _CLASS_OR_ID.findall(selector.casefold())
+        needed = not _BEYOND_NAMES.search(selector) and _CLASS_OR_ID.findall(selector.casefold())
         return bool(needed and not self._names.issuperset(needed))
 
     def reached(self, selector: str) -> list[Element]:
@@ -43,7 +43,7 @@ class Selecting:
             cost += classes * len(self._classes_and_ids) / _CLASS_CHARACTERS_PER_WORK
         if "*=" in selector or "~=" in selector:  # these search through attributes
             cost += len(selector) * characters / _CHARACTERS_PER_WORK
-        if ":" in selector and re.search(r"(?i):[\w-]*\\|:lang", selector):  # every element reads its language anew
+        if ":lang" in selector.lower():  # every element reads its language anew
             cost += elements * characters / _CHARACTERS_PER_WORK
         if len(selector.split()) > 1:
             # Measuring the tree takes longer than a few searches, so it waits until their worst case could matter.
