@@ -30,6 +30,7 @@ _DEFAULTS: dict[str, Declarations] = {
     **{name: {"font-size": "medium", "color": "unknown", "background-color": "unknown"} for name in _CONTROLS},
 }
 _GROWS_TO_FIT = {"html", "body", "table", "tr", "td", "th"}
+_HAS_NO_MARGINS = {"thead", "tbody", "tfoot", "tr", "td", "th"}
 _INK_ATTRIBUTE = {"font": "color", "body": "text"}
 _TAKES_BACKGROUND = {"body", "table", "thead", "tbody", "tfoot", "tr", "td", "th", "marquee"}
 _PRESENTATIONAL = "[hidden],[bgcolor],[background],font[size],font[color],body[text]"
@@ -164,6 +165,8 @@ def _box(tag: str, styles: list[css.Style]) -> Box:
         declared |= important
     if "overflow" in declared and tag in _GROWS_TO_FIT:
         del declared["overflow"]
+    if tag in _HAS_NO_MARGINS and ("margin-left" in declared or "margin-top" in declared):
+        declared.setdefault("display", "table-cell")
     if tag == "br" and declared.get("display") == "inline":
         del declared["display"]
     return visibility.box(declared, tag not in _BREAKS_WORDS)

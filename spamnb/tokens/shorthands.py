@@ -5,7 +5,13 @@ import re
 from spamnb.tokens import visibility
 from spamnb.tokens.visibility import Declarations
 
-_FONT_SIZE = re.compile(r"(?<!\S)(?:[\d.]+[a-z%]+|0)(?=[\s/])")
+_FAMILY = r"""(?:"[^"]*+"|'[^']*+'|-?[a-z][\w-]*+(?>\s++[a-z][\w-]*+)*+)"""
+# Browsers ignore a font that names no family, or has anything out of place.
+_FONT = re.compile(
+    r"(?:(?:normal|italic|bold|[1-9]00)\s+){0,2}([\d.]+[a-z%]+|0)(?:\s*/\s*(?:normal|\d*\.?\d++(?:p[xt]|r?em|%)?))?"
+    rf"\s++{_FAMILY}(?>\s*+,\s*+{_FAMILY})*+",
+    re.ASCII,
+)
 _SIDES = {"margin": ("margin-top", "margin-left"), "inset": ("top", "left")}
 # What these do depends on the layout or the direction of writing. So they may undo what hides text, but never hide it.
 _UNDOES = {
@@ -27,8 +33,10 @@ def longhands(name: str, value: str) -> Declarations:
     """
     if name in _UNDOES:
         return dict.fromkeys(_UNDOES[name], f"unknown {value}")  # a minus sign still says that the box may have moved
+    if name == "font" and value in ("inherit", "unset"):
+        return {"font-size": value}
     if name == "font":
-        return {"font-size": size[0] if (size := _FONT_SIZE.search(value)) else value}
+        return {"font-size": font[1] if (font := _FONT.fullmatch(value)) else "unknown"}
     if name == "background":
         has_picture = "url(" in value or "gradient(" in value
         colour = "transparent" if value == "none" else value.removesuffix(" none").removeprefix("none ")

@@ -15,7 +15,6 @@ CONTRAST, BOX = "contrast", "box"
 
 _SIZES = ("height", "max-height", "width", "max-width")
 _OFFSETS = ("left", "top", "margin-left", "margin-top", "text-indent")
-_NEED_A_POSITION, _NEED_A_BLOCK = ("left", "top"), ("margin-top", "text-indent")
 _PAINT = ("color", "background-color", "background-image")
 _OWN_PAINT = (
     *("text-shadow", "background-clip", "filter", "mix-blend-mode"),
@@ -40,9 +39,10 @@ MAKES_ROOM = ("padding", "padding-top", "padding-bottom", "flex", "flex-grow")
 _UNCOMMON = frozenset(PROPERTIES).difference(("display", "font-size", "min-height", "min-width", *_SIZES, *_PAINT))
 """Most styles have none of these, and are quickly read."""
 
-_LENGTH = re.compile(r"([+-]?(?:\d{1,9}(?:\.\d+)?|\.\d+)(?:e[+-]?\d\d?)?)([a-z%]*)")
+_LENGTH = re.compile(r"([+-]?(?:\d{1,9}(?:\.\d+)?|\.\d+)(?:e[+-]?\d\d?)?)([a-z%]*)", re.ASCII)
 _PIXELS_PER_UNIT = {"px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78, "q": 0.945, "rem": 16}
 _EMS_PER_UNIT = {"em": 1, "ex": 0.5, "ch": 0.5, "%": 0.01}
+_SCREEN_UNITS = ("vw", "vh", "vmin", "vmax")
 _BOX_DISPLAYS = ("block", "flex", "flow", "grid", "inline-", "list-item", "table", "-", "inherit", "var(")
 _INHERITED = ("inherit", "unset", "currentcolor", "smaller", "larger")
 _DEFAULT_PIXELS, _COLUMN_PIXELS = 16.0, 600
@@ -75,7 +75,7 @@ class Box(NamedTuple):
 def only_showing(declarations: Declarations) -> Declarations:
     """Return what these could reveal, less all that they could hide."""
     showing = {
-        name: "unknown" if name in _PAINT else value
+        name: "unknown" if name in _PAINT or name == "position" else value
         for name, value in declarations.items()
         if name in _PAINT or not _could_hide(name, value)
     }
@@ -117,7 +117,8 @@ def box(style: Declarations, is_inline: bool) -> Box:
     """Return the box of an element with this style. ``is_inline`` is what it would be with none."""
     display, is_common = style.get("display", ""), _UNCOMMON.isdisjoint(style)
     breaks_words = display.startswith(_BOX_DISPLAYS) or not (is_inline or display in ("inline", "contents"))
-    if display == "none" or (not is_common and _is_removed(style, not breaks_words)):
+    has_box = display != "contents"
+    if display == "none" or (has_box and not is_common and _is_removed(style, not breaks_words)):
         return Box(True, False, {})
     look: dict[str, Any] = {}
     if (size := style.get("font-size", "inherit")) not in _INHERITED:
@@ -125,7 +126,7 @@ def box(style: Declarations, is_inline: bool) -> Box:
     if (ink := style.get("color", "inherit")) not in _INHERITED:
         look[COLOUR] = colours.parse(ink)
     if "background-color" in style and (paper := colours.parse(style["background-color"])) != colours.TRANSPARENT:
-        look[BACKGROUND] = paper
+        look[BACKGROUND] = paper if has_box else None
     if style.get("background-image", "none") != "none":
         look[BACKGROUND] = None
     return Box(False, breaks_words, look if is_common else look | _effects(style, BACKGROUND in look))
@@ -154,30 +155,45 @@ def _font_size(value: str) -> float:
 
 
 def _is_removed(style: Declarations, is_inline: bool) -> bool:
-    def at_most(name: str, limit: float, whole: float = _DEFAULT_PIXELS) -> bool:
-        """``whole`` is what a percentage is taken of."""
-        value = style.get(name)
-        length = pixels(value, whole if value[-1] == "%" else _DEFAULT_PIXELS) if value else None
-        return length is not None and length <= limit
-
     if (opacity := _LENGTH.fullmatch(style.get("opacity", ""))) and _is_see_through(float(opacity[1]), opacity[2]):
         return True
-    if style.get("transform") == "scale(0)" or style.get("clip-path") in ("inset(50%)", "inset(100%)"):
-        return not is_inline or "clip-path" in style
-    position = style.get("position")
-    is_lifted = position in ("absolute", "fixed")
+    if style.get("clip-path") in ("inset(50%)", "inset(100%)") or (
+        style.get("transform") == "scale(0)" and not is_inline
+    ):
+        return True
+    is_lifted = style.get("position") in ("absolute", "fixed")
     if is_lifted and re.fullmatch(r"rect\((?:\s*[01](?:px)?\s*,?){4}\)", style.get("clip", "")):
         return True
-    ignored = (() if is_lifted or position == "relative" else _NEED_A_POSITION) + (_NEED_A_BLOCK if is_inline else ())
-    if any(at_most(name, _OFF_SCREEN_PIXELS) for name in style.keys() & _OFFSETS if name not in ignored):
-        return True
     grows_to_fit = (is_inline and not is_lifted) or "table" in style.get("display", "")
-    if grows_to_fit or style.get("overflow") not in ("hidden", "clip"):
-        return False
-    least = {name: "min-" + name.removeprefix("max-") for name in _SIZES}
-    return any(
-        at_most(name, 1, _COLUMN_PIXELS) and (least[name] not in style or at_most(least[name], 1, _COLUMN_PIXELS))
-        for name in _SIZES
+    return _is_off_screen(style, is_inline) or (not grows_to_fit and _is_shut(style))
+
+
+def _is_off_screen(style: Declarations, is_inline: bool) -> bool:
+    offsets, display = style.keys() & _OFFSETS, style.get("display", "")
+    if style.get("position") not in ("absolute", "fixed", "relative"):
+        offsets -= {"left", "top"}
+    if is_inline:
+        offsets -= {"margin-top", "text-indent"}
+    if display.startswith("inline-"):  # it is placed by its baseline
+        offsets -= {"margin-top"}
+    if display.startswith("table-"):
+        offsets -= {"margin-top", "margin-left"}
+    return any((pixels(style[name], _DEFAULT_PIXELS) or 0) <= _OFF_SCREEN_PIXELS for name in offsets)
+
+
+def _is_shut(style: Declarations) -> bool:
+    """Whether a box has no room, and clips what overflows it."""
+
+    def is_nothing(name: str) -> bool:
+        value = style[name]
+        if value.endswith("%") and name in ("height", "max-height"):  # of a parent that grows to fit, this is no limit
+            return False
+        length = pixels(value, _COLUMN_PIXELS if value.endswith("%") else _DEFAULT_PIXELS)
+        return length is not None and 0 <= length <= 1
+
+    return style.get("overflow") in ("hidden", "clip") and any(
+        is_nothing(name) and ((least := "min-" + name.removeprefix("max-")) not in style or is_nothing(least))
+        for name in style.keys() & _SIZES
     )
 
 
@@ -192,4 +208,6 @@ def pixels(length: str, em: float) -> float | None:
         return None
     number, unit = float(match[1]), match[2]
     scale = em * _EMS_PER_UNIT[unit] if unit in _EMS_PER_UNIT else _PIXELS_PER_UNIT.get(unit)
-    return number * scale if scale is not None else None if number else 0.0
+    if scale is None:
+        return 0.0 if not number and unit in ("", *_SCREEN_UNITS) else None
+    return number * scale
