@@ -30,7 +30,7 @@ _DEFAULTS: dict[str, Declarations] = {
     **{name: {"font-size": "medium", "color": "unknown", "background-color": "unknown"} for name in _CONTROLS},
 }
 _GROWS_TO_FIT = {"html", "body", "table", "tr", "td", "th"}
-_HAS_NO_MARGINS = {"thead", "tbody", "tfoot", "tr", "td", "th"}
+_TABLE_PARTS = {"thead", "tbody", "tfoot", "tr", "td", "th"}
 _INK_ATTRIBUTE = {"font": "color", "body": "text"}
 _TAKES_BACKGROUND = {"body", "table", "thead", "tbody", "tfoot", "tr", "td", "th", "marquee"}
 _PRESENTATIONAL = "[hidden],[bgcolor],[background],font[size],font[color],body[text]"
@@ -84,16 +84,16 @@ class Cascade:
     def _match(self, place: int, selector: str) -> list[Element]:
         """Give a rule's style to the elements that one of its selectors reaches, and return them.
 
-        Where we cannot tell what it reaches, it may show the text of all that it could, over any other rule.
+        Where we cannot tell its rank or its reach, it may show the text of all that it could, over any other rule.
         """
-        if not selectors.is_at_rest(selector) or self._selecting.is_unused(selector):
+        if not selectors.can_reach_text(selector) or self._selecting.is_unused(selector):
             return []
         if not any(style := self._style(place)):
             return []
         _, _, applies = self._rules[place]
-        specificity = None if applies == sheets.UNKNOWN else selectors.specificity(selector)
-        reached = self._selecting.reached(selector if specificity else selectors.widened(selector))
-        ranked = (*(specificity or _MOST_SPECIFIC), place), style
+        if applies == sheets.UNKNOWN or (specificity := selectors.specificity(selector)) is None:
+            selector, specificity, style = selectors.widened(selector), _MOST_SPECIFIC, css.without_values(style)
+        reached, ranked = self._selecting.reached(selector), ((*specificity, place), style)
         for element in reached:
             self._matched[element].append(ranked)
         return reached
@@ -103,7 +103,7 @@ class Cascade:
             selector_list, block, applies = self._rules[place]
             style = css.style(block)
             if any(style) and not (applies == sheets.ALWAYS and selectors.are_valid(selector_list)):
-                style = css.Style(*map(visibility.only_showing, style))
+                style = css.only_showing(style)
             self._styles[place] = style
         return style
 
@@ -165,8 +165,8 @@ def _box(tag: str, styles: list[css.Style]) -> Box:
         declared |= important
     if "overflow" in declared and tag in _GROWS_TO_FIT:
         del declared["overflow"]
-    if tag in _HAS_NO_MARGINS and ("margin-left" in declared or "margin-top" in declared):
-        declared.setdefault("display", "table-cell")
+    if tag in _TABLE_PARTS and ("margin-left" in declared or "margin-top" in declared):
+        declared.setdefault("display", "table-cell")  # no part of a table has margins, unless it is restyled
     if tag == "br" and declared.get("display") == "inline":
         del declared["display"]
     return visibility.box(declared, tag not in _BREAKS_WORDS)

@@ -46,6 +46,16 @@ def _in_winning_order(declared: StyleDeclaration, block: str) -> list[str]:
     return names
 
 
+def only_showing(style: Style) -> Style:
+    """Return what is left of the style of a rule that is not sure to apply. It can show text, but cannot hide it."""
+    return Style(*map(visibility.only_showing, style))
+
+
+def without_values(style: Style) -> Style:
+    """Return a style that only undoes what others did with the same properties."""
+    return Style(*(dict.fromkeys(declarations, "unknown") for declarations in style))
+
+
 def threats(block: str) -> set[str]:
     """Return at least the ``visibility.threats`` of a block. Its declarations recur far more often than it does."""
     if len(block) > _LONGEST_CACHED_BLOCK or "\\" in block:

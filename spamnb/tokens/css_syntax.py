@@ -8,7 +8,8 @@ SPACE = " \t\n\r\f"
 
 _ESCAPE = rf"\\(?:[0-9a-fA-F]{{1,6}}[{SPACE}]?|[^\n\r\f])"
 _STRING = "|".join(rf"{quote}(?>[^{quote}\\\n\r\f]++|{_ESCAPE}|\\\s)*+{quote}?" for quote in "\"'")
-_BARE_URL = rf"""\((?<=(?<![\w#@-])(?i:url)\()(?![{SPACE}]*+["'])(?>[^)\\]++|\\(?s:.))*+\)?"""
+_NAME_START = r"(?<![\w#@-]|[^\0-\x7f])(?<!\\.)"
+_BARE_URL = rf"""\((?<={_NAME_START}(?i:url)\()(?![{SPACE}]*+["'])(?>[^)\\]++|\\(?s:.))*+\)?"""
 _LITERAL = f"{_ESCAPE}|{_STRING}|{_BARE_URL}"
 _COMMENT = r"/\*(?s:.*?)(?:\*/|\Z)"
 _PUNCTUATION = r"""(){}\[\]"'\\/"""

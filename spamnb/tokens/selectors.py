@@ -15,14 +15,18 @@ _LONGEST = 300
 _SUBJECT = re.compile(r"""(?<![^\s>+~.#])([\w-]++)(?>\[[^]"']*+(?:"[^"]*+"|'[^']*+')?]|:[\w-]++(?:\([^()]*+\))?)*+$""")
 _STATES = "hover|active|focus|visited|target"
 _PSEUDO_ELEMENTS = "before|after|first-line|first-letter"
-_NOT_AT_REST = re.compile(f"::|:(?:{_STATES}|{_PSEUDO_ELEMENTS})", re.I)
-_LAST_PSEUDO_ELEMENT = re.compile(f"::?(?:{_PSEUDO_ELEMENTS})$", re.I)
+_NO_TEXT = re.compile(
+    rf"::|:(?:{_STATES}|{_PSEUDO_ELEMENTS}|host|-(?!\w+-any))"  # vendors' own are for controls and the like
+    r"|\w\*(?!=)",  # only Outlook reads v\:*, which is for its drawings
+    re.I,
+)
+_LAST_PSEUDO_ELEMENT = re.compile(f"(?:::?(?:{_PSEUDO_ELEMENTS})|::(?:marker|placeholder|selection))$", re.I)
 _NTH_FORMULA = re.compile(r"\([\dn+ -]*+\)")
 # The parser's engine takes these, but mail clients refuse them or match them otherwise.
 _DOUBTED = re.compile(
     r"(?<![\w-])-?\d"  # a name that starts with a digit
     r"|\|(?!=)|-->|\\"  # a namespace, the end of an HTML comment, or a backslash that escapes nothing
-    rf"|:(?!not|is|where|link|root|empty|checked|lang|nth-|first-|last-|only-|{_STATES})",
+    rf"|:(?!not|is|where|link|root|empty|checked|disabled|lang|nth-|first-|last-|only-|{_STATES})",
     re.I,
 )
 
@@ -39,23 +43,25 @@ def by_subject(selectors: str) -> list[tuple[str, str]]:
 
 
 def widened(selectors: str) -> str:
-    """Return a simple selector that reaches all that a list could, however a client reads it.
+    """Return one selector that the engine can match, and that reaches all that a list could, however it is read.
 
-    >>> widened("div > .aside:has(b)"), widened("b, i")
-    ('.aside', '*')
+    >>> widened("div > b"), widened("div > .aside:has(b)"), widened("b, i")
+    ('div > b', '.aside', '*')
     """
+    if "," not in selectors and specificity(selectors) is not None:
+        return selectors
     if "," in selectors or not (found := _subject(selectors)):
         return ANY
     return sign + found[1] if (sign := selectors[: found.start()][-1:]) in (".", "#") else found[1]
 
 
-def is_at_rest(selector: str) -> bool:
-    """Return whether a selector can reach text that nobody is pointing at, and not just a pseudo-element."""
+def can_reach_text(selector: str) -> bool:
+    """Return whether a selector can reach a page's own text, while nobody is pointing at it."""
     if ":" not in selector or len(selector) > _LONGEST:
         return True
     plain = css_syntax.without_literals(selector)
-    befores = (plain[: each.start()] for each in _NOT_AT_REST.finditer(plain))
-    return all(before.count("(") > before.count(")") for before in befores)
+    befores = (plain[: each.start()] for each in _NO_TEXT.finditer(plain))
+    return all(before.count("(") > before.count(")") for before in befores)  # in :not() or :is(), it settles nothing
 
 
 def specificity(selector: str) -> tuple[int, int, int] | None:
@@ -75,7 +81,8 @@ def _specificity(selector: str) -> tuple[int, int, int] | None:
 
 def are_valid(selectors: str) -> bool:
     """Return whether every client reads each selector of a list. One that it cannot read voids the whole rule."""
-    return all(specificity(_LAST_PSEUDO_ELEMENT.sub(":root", each)) for each in _listed(selectors))
+    # The engine reads no pseudo-elements, so a pseudo-class stands in for one.
+    return all(specificity(_LAST_PSEUDO_ELEMENT.sub(":root", each)) is not None for each in _listed(selectors))
 
 
 def _listed(selectors: str) -> list[str]:

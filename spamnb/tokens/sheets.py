@@ -7,7 +7,10 @@ from spamnb.tokens import css_syntax, media, selectors
 from spamnb.tokens.css_syntax import SPACE
 
 NEVER, UNKNOWN, SOMETIMES, ALWAYS = range(4)
-"""When a rule applies. Of one that is UNKNOWN, we cannot tell its rank, nor all that its selectors reach, either."""
+"""When a rule applies. Inside a block, the lesser of its own and the block's holds.
+
+UNKNOWN is for a rule whose rank or reach is in doubt as well, because it is nested, layered or malformed.
+"""
 
 Rule = tuple[str, str, int]
 """Its selectors, its block, and when it applies."""
@@ -16,7 +19,8 @@ _OF_QUERIES = {True: ALWAYS, None: SOMETIMES, False: NEVER}
 _OF_AT_RULE = {"supports": SOMETIMES, "container": SOMETIMES, "layer": UNKNOWN, "scope": UNKNOWN}
 _STATEMENTS = ("@import", "@charset", "@layer")
 _AT_RULE = re.compile(r"@([\w\\-]*)(.*)", re.S)
-_NAMESPACE = re.compile("@namespace", re.I)
+_DEFAULT_NAMESPACE = re.compile(r"""@namespace\s*+(?:["']|url\()""", re.I)
+_JOINT = re.compile(r"\s*(<!--|[\s,>+~])\s*")
 _LEADING_COMMENTS = re.compile(rf"\A(?>[{SPACE}]*+/\*.*?\*/)*+", re.S)
 _HTML_COMMENT_MARKS = re.compile(rf"\A(?>[{SPACE}]|<!--|-->)*+")
 
@@ -28,7 +32,7 @@ def rules(sheet: str, queries: str) -> Iterator[Rule]:
     True
     """
     selector_list, applies = "", _OF_QUERIES[media.applies(queries)]
-    if _NAMESPACE.search(sheet):
+    if _DEFAULT_NAMESPACE.search(sheet):
         applies = min(applies, UNKNOWN)
     outer: list[tuple[str, int]] = []  # those two, for each block around the one that is open
     follows_stray_brace = False
@@ -57,8 +61,8 @@ def _prelude(text: str, is_outermost: bool) -> tuple[str, bool]:
     """The selectors or the at-rule that open a block, and whether all that stands before them is sound."""
     if "/*" in text and "/*" in (text := _LEADING_COMMENTS.sub("", text)):
         text, joined = css_syntax.uncommented(text), css_syntax.uncommented(text, "")
-        if "@" not in text and text.split() != joined.split():  # in a selector, a comment is neither space nor nothing
-            return selectors.ANY, False
+        if "@" not in text and _JOINT.sub(r"\1", text.strip()) != _JOINT.sub(r"\1", joined.strip()):
+            return selectors.ANY, False  # between two names of a selector, a comment is neither a space nor nothing
     if ";" not in text and "--" not in text:
         return text.strip(SPACE), True
     pieces = (piece.strip(SPACE) for piece, _ in css_syntax.split(text, ";"))

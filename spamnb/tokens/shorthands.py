@@ -5,12 +5,13 @@ import re
 from spamnb.tokens import visibility
 from spamnb.tokens.visibility import Declarations
 
-_FAMILY = r"""(?:"[^"]*+"|'[^']*+'|-?[a-z][\w-]*+(?>\s++[a-z][\w-]*+)*+)"""
+_NAME = r"(?:[a-z]|[^\0-\x7f])(?>[\w-]|[^\0-\x7f])*+"
+_FAMILY = rf"""(?:"[^"]*+"?|'[^']*+'?|-?{_NAME}(?>\s++{_NAME})*+)"""
+_MANNER = "normal|italic|oblique|small-caps|bold|bolder|lighter|condensed|expanded|[1-9]00"
 # Browsers ignore a font that names no family, or has anything out of place.
-_FONT = re.compile(
-    r"(?:(?:normal|italic|bold|[1-9]00)\s+){0,2}([\d.]+[a-z%]+|0)(?:\s*/\s*(?:normal|\d*\.?\d++(?:p[xt]|r?em|%)?))?"
-    rf"\s++{_FAMILY}(?>\s*+,\s*+{_FAMILY})*+",
-    re.ASCII,
+_FONT = (
+    rf"(?a)(?:(?:{_MANNER})\s+){{0,4}}([\d.]+[a-z%]+|0)(?:\s*/\s*(?:normal|\d*\.?\d++(?:p[xt]|r?em|%)?))?"
+    rf"\s++{_FAMILY}(?>\s*+,\s*+{_FAMILY})*+"
 )
 _SIDES = {"margin": ("margin-top", "margin-left"), "inset": ("top", "left")}
 # What these do depends on the layout or the direction of writing. So they may undo what hides text, but never hide it.
@@ -36,7 +37,7 @@ def longhands(name: str, value: str) -> Declarations:
     if name == "font" and value in ("inherit", "unset"):
         return {"font-size": value}
     if name == "font":
-        return {"font-size": font[1] if (font := _FONT.fullmatch(value)) else "unknown"}
+        return {"font-size": font[1] if (font := re.fullmatch(_FONT, value)) else "unknown"}
     if name == "background":
         has_picture = "url(" in value or "gradient(" in value
         colour = "transparent" if value == "none" else value.removesuffix(" none").removeprefix("none ")

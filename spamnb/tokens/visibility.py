@@ -36,6 +36,7 @@ ANIMATED = dict.fromkeys(PROPERTIES - {"display"}, "unknown")
 """What any of those leaves of an element's style."""
 MAKES_ROOM = ("padding", "padding-top", "padding-bottom", "flex", "flex-grow")
 """With any of these above zero, a box of no size may still show its text."""
+_SHOWS_BY_ITS_VALUE = ("display", "margin-top", "box-shadow")
 _UNCOMMON = frozenset(PROPERTIES).difference(("display", "font-size", "min-height", "min-width", *_SIZES, *_PAINT))
 """Most styles have none of these, and are quickly read."""
 
@@ -73,15 +74,15 @@ class Box(NamedTuple):
 
 
 def only_showing(declarations: Declarations) -> Declarations:
-    """Return what these could reveal, less all that they could hide."""
-    showing = {
-        name: "unknown" if name in _PAINT or name == "position" else value
+    """Return what these could reveal, less all that they could hide.
+
+    Even a harmless value can hide, by overriding one that shows, as ``font-size: inherit`` can. So few are kept.
+    """
+    return {
+        name: value if name in _SHOWS_BY_ITS_VALUE else "unknown"
         for name, value in declarations.items()
         if name in _PAINT or not _could_hide(name, value)
     }
-    if "font-size" in showing and _is_threat("font-size", showing["font-size"]):
-        showing["font-size"] = "1em"  # it shrinks text, but may still override a size of nothing
-    return showing
 
 
 def threats(declarations: Declarations) -> set[str]:

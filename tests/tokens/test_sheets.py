@@ -14,10 +14,12 @@ REACH = [
     *(r'b{content:"\""}p{}', "b{background:url(/*)}p{}/**/", "b{background:url(a'b)}p{}", "b{x:(})}p{}"),
     *('@import "a;b";p{}', "/* } */ p /* , */ {}", "<!-- p{} -->", "@media/**/all{p{}}"),
     *("p:not(:hover){}", ":is(p,b:hover){}", ":is(b,:not(i)),x{}", "p,b::before{}"),
+    *("b,/**/p{}", "div>/**/p{}", "<!--/**/p{}", "/* @namespace */p{}", "p,b::placeholder{}"),
 ]
 MISS = [
     *('[x="; p, .y"]{}', '[x="],p,["]{}', r".x\,p{}", r".x\;p{}", "b:is(:not(i),p,i){}"),
     *(r'b{content:"\"}p{}b{"}', "b{background:url(}p{})}", "b{x:(}p{})}", "b{x:[}p{}]}"),
+    *(r"v\:*{}", ":-moz-placeholder{}", ":host{}", "}p[absent]{}"),
 ]
 ARE_VOID = [
     *("p,{}", "p,:unknown{}", "p,::unknown{}", "p,1a{}", "p,[a=1]{}", "p,x|b{}", "p,-->b{}", "p\xa0{}", "di/**/v{}"),
@@ -75,6 +77,25 @@ def test_a_rule_that_we_cannot_follow_may_show_but_not_hide(rule):
 )
 def test_the_rule_that_shows_wins(sheet):
     assert is_seen(sheet)
+
+
+@pytest.mark.parametrize("rule", ["@layer x{p{}}", "}p{}", "p:has(b){}", "@media (max-width:600px){#i{}}"])
+@pytest.mark.parametrize(
+    ("outer", "own", "doubted"),
+    [
+        ("font-size:0", "font-size:16px", "font-size:inherit"),
+        ("font-size:0", "font-size:16px", "font-size:100%"),
+        ("visibility:hidden", "visibility:visible", "visibility:inherit"),
+        ("color:#fff", "text-shadow:0 0 1px #000", "text-shadow:none"),
+        ("top:0", "height:0;overflow:hidden;min-height:2em", "min-height:0"),
+    ],
+)
+def test_a_rule_in_doubt_does_not_undo_what_shows(rule, outer, own, doubted):
+    assert is_seen(f"#w{{{outer}}}.a{{{own}}}" + rule.replace("{}", f"{{{doubted}}}"))
+
+
+def test_a_rule_that_we_cannot_follow_splits_no_word():
+    assert read("<style>:has(x){display:block}</style>wal<b>r</b>us").text == "walrus"
 
 
 NOISE = [*"\"'\\()[]{};,&:!1-.#|@ \n\xa0", "/*", "*/", "/**/", "url(", "<!--", "-->", "@media ", "\\\n"]

@@ -130,6 +130,11 @@ UNSEEN = {
             *("color:hsl(0,0%,100%)", "color:rgb(100%,100%,99%)", "color:rgb(999 999 999)", "color:rgb(0 0 0 / 0%)"),
             *("color:beige;background:beige", "color:#fff;background:none", "opacity:1e-3", "opacity:2%"),
             *("margin:0;margin-left:-9999px", "margin-left:0;margin:0;margin-left:-9999px"),
+            *(
+                "font:normal normal 400 0px/0px Arial",
+                "font:lighter 0/0 微软雅黑",
+                "font:0 " + '"Font name",' * 30 + "a",
+            ),
             *("font:0/0 a", 'font:bold 1px/1.5 "A b", serif', "font-size:0vw", "width:0%;overflow:hidden"),
             *("opacity:0;animation:none", "display:none;animation:fade-in 1s", "all:unset;display:none"),
         )
