@@ -49,9 +49,8 @@ def _rejoined(runs: list[tuple[str, str]], separators: str) -> list[tuple[str, s
 @cache
 def _run_and_stop(separators: str) -> re.Pattern[str]:
     plain = f"[^{_PUNCTUATION}{separators}]"
-    flat = (
-        rf"\((?>{plain}++|{_STRING})*+\)|\[(?>{plain}++|{_STRING})*+\]"  # most brackets are, and need not stop the run
-    )
+    # Most brackets hold no others, and need not stop the run.
+    flat = rf"\((?>{plain}++|{_STRING})*+\)|\[(?>{plain}++|{_STRING})*+\]"
     return re.compile(rf"({plain}*+(?>(?=[^{separators}])(?:{_LITERAL}|{_COMMENT}|{flat}|[/\\]){plain}*+)*+)(.?)")
 
 
