@@ -158,9 +158,9 @@ def _font_size(value: str) -> float:
 def _is_removed(style: Declarations, is_inline: bool) -> bool:
     if (opacity := _LENGTH.fullmatch(style.get("opacity", ""))) and _is_see_through(float(opacity[1]), opacity[2]):
         return True
-    if style.get("clip-path") in ("inset(50%)", "inset(100%)") or (
-        style.get("transform") == "scale(0)" and not is_inline
-    ):
+    if style.get("clip-path") in ("inset(50%)", "inset(100%)"):
+        return True
+    if style.get("transform") == "scale(0)" and not is_inline:
         return True
     is_lifted = style.get("position") in ("absolute", "fixed")
     if is_lifted and re.fullmatch(r"rect\((?:\s*[01](?:px)?\s*,?){4}\)", style.get("clip", "")):
