@@ -33,8 +33,9 @@ class Body:
         for part in display.parts:
             self._describe(part)
         subjects = [part.header("subject") for part in display.enclosed]
-        self.text = self._tidied([*self._read(display.shown, True), charsets.decode(message.header_text), *subjects])
-        self.links += urls.IN_TEXT.findall(self.text)
+        shown = [*self._read(display.shown, True), charsets.decode(message.header_text), *subjects]
+        self.text = self._tidied(shown)
+        self.links += urls.in_text("\n".join(shown), self.text)
 
         # Their links repeat those that are shown, and a tracking link is a hundred words of noise.
         alternatives = [urls.IN_TEXT.sub("", text) for text in self._read(display.alternatives, False)]

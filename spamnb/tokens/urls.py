@@ -1,10 +1,12 @@
 """Where a click on a link would go. Links are read as text, and never followed."""
 
 import re
+import unicodedata
 from functools import lru_cache
+from itertools import filterfalse, islice
 from typing import NamedTuple
 
-from spamnb.tokens import domains
+from spamnb.tokens import domains, words
 
 # A host with no path can run straight into punctuation, or into a script that is written without spaces.
 _HOST_ALONE = r"[a-z0-9-]++(?>\.[a-z0-9-]++)++(?=\.?(?:[,;!*|(«»]|[^\0-\u05ff]))(?![^\s/]{0,200}(?:@|\S\.\w))"
@@ -21,6 +23,7 @@ _HOST_AND_PORT = re.compile(r"(\[[^\]]*\]|[^:]*)(:?)")
 _C0_AND_SPACE = "".join(map(chr, range(33)))
 _LONGEST_HOST = 1000
 _MOST_REWRITINGS = 4
+_MOST_LINKS_BEYOND_ASCII = 200
 
 
 class Url(NamedTuple):
@@ -32,6 +35,34 @@ class Url(NamedTuple):
     has_port: bool = False
     is_redirected: bool = False
     """Whether it lay inside a link that anyone can make, and not one that the recipient's site rewrote."""
+
+
+def in_text(written: str, undisguised: str) -> list[str]:
+    """Return the links in a text, given as it was written and in lower case without its disguises.
+
+    A host that only looks like another stays as it was written, because a click goes there.
+
+    >>> in_text("www.b\\u0430nk.example or htt\\u0440://shop.example", "www.bank.example or http://shop.example")
+    ['http://shop.example', 'www.b\u0430nk.example']
+    """
+    found = IN_TEXT.findall(undisguised)
+    if not found or written.isascii():
+        return found
+    beyond_ascii = filterfalse(str.isascii, dict.fromkeys(re.findall(IN_TEXT.pattern, written, re.I)))
+    imitations = list(filter(_is_imitation, islice(beyond_ascii, _MOST_LINKS_BEYOND_ASCII)))
+    imitated = set(IN_TEXT.findall(words.undisguised(" ".join(imitations)).lower()))
+    return [*(link for link in found if link not in imitated), *imitations]
+
+
+def _is_imitation(link: str) -> bool:
+    """Whether a link's host, as a word, would be read as another."""
+    place = link.split("://", 1)[-1].partition("/")[0][-_LONGEST_HOST:]
+    is_changed = words.undisguised(place).lower() != _lowered(unicodedata.normalize("NFKC", place))
+    return is_changed and destination(link) is not None
+
+
+def _lowered(link: str) -> str:
+    return link.replace("Σ", "σ").lower()  # at the end of a word it would become ς, which is another host
 
 
 def destination(link: str) -> Url | None:
@@ -49,7 +80,7 @@ def destination(link: str) -> Url | None:
 
 
 def _parsed(link: str) -> Url | None:
-    link = link.strip(_C0_AND_SPACE).lower().replace("\n", "").replace("\r", "").replace("\t", "")
+    link = _lowered(link.strip(_C0_AND_SPACE)).replace("\n", "").replace("\r", "").replace("\t", "")
     match = _WEB.match(link) or _BARE.fullmatch(link[:_LONGEST_HOST])
     if not match:
         return None

@@ -97,3 +97,37 @@ def test_a_host_in_text_ends_where_the_prose_goes_on(text):
 def test_a_full_stop_after_a_host_with_no_scheme_is_no_part_of_it():
     raw = message("请看www.shop.example.谢谢", headers="Content-Type: text/plain; charset=utf-8\n")
     assert "url:shop.example" in tokens(raw)
+
+
+def hosts_in_text(text):
+    found = tokens(message(text, headers="Content-Type: text/plain; charset=utf-8\n"))
+    return {token[4:] for token in found if token[:4] == "url:" and token[4] not in "./"}
+
+
+@pytest.mark.parametrize(
+    ("written", "host"),
+    [
+        ("b\u0430nk.example", "xn--bnk-6cd.example"),
+        ("\u0412ANK.example", "xn--ank-edd.example"),
+        ("ban\u1d0b.example", "xn--ban-g4x.example"),
+        ("b\u0336ank.example", "xn--bank-g3c.example"),
+        ("ΟΔΟΣ1.example", "xn--1-4lb6abu.example"),
+        ("οδος1.example", "xn--1-4lb6abp.example"),
+        ("ba\u200bnk.example", "bank.example"),
+        ("ｂａｎｋ．example", "bank.example"),
+    ],
+)
+def test_a_host_that_looks_like_another_counts_as_itself(written, host):
+    assert hosts_in_text(f"See HTTPS://{written}/login now") == {host}
+    assert f"url:{host}" in tokens(html(f"<a href='https://{written}/login'>go</a>"))
+
+
+@pytest.mark.parametrize("link", ["htt\u0440://shop.example", "ｗｗｗ．shop.example", "http://ｓｈｏｐ.example／x"])
+def test_a_link_that_must_be_retyped_counts_without_its_disguise(link):
+    assert "shop.example" in hosts_in_text(f"See {link} now")
+
+
+def test_prose_after_a_host_imitates_nothing():
+    found = hosts_in_text("请看www.other.example推广，或a.b\nhttp://shop.example")
+    assert "shop.example" in found
+    assert not any("xn--" in host for host in found)
