@@ -12,24 +12,27 @@ from turbohtml import Document, Element, Namespace, Node, Text
 
 from spamnb.tokens import colours, css, selectors, sheets, visibility
 from spamnb.tokens.budget import Budget
+from spamnb.tokens.geometry import Declarations
 from spamnb.tokens.selecting import Selecting
-from spamnb.tokens.visibility import Box, Declarations, Relative
+from spamnb.tokens.visibility import Box, Relative
 
 # Every other tag leaves a word whole, as it does on the screen: v<b>ia</b>gra, and v<made-up>iagra.
 _BREAKS_WORDS = {
     *("address", "article", "aside", "blockquote", "br", "button", "caption", "center", "dd", "div", "dl", "dt"),
     *("figure", "footer", "form", "h1", "h2", "h3", "h4", "h5", "h6", "header", "hr", "img", "input", "li", "main"),
     *("nav", "ol", "option", "p", "pre", "section", "table", "td", "textarea", "th", "tr", "ul"),
-    *("body", "details", "fieldset", "figcaption", "legend", "summary"),
+    *("body", "details", "fieldset", "figcaption", "legend", "summary", "dialog", "dir", "hgroup", "listing", "menu"),
+    *("marquee", "optgroup", "plaintext", "search", "select", "xmp"),
 }
-_CONTROLS = ("button", "input", "select", "textarea", "mark")
+_CONTROLS = ("button", "input", "select", "textarea", "mark", "dialog")
 # What browsers style by themselves. Without a doctype, a table inherits neither the size nor the colour of its text.
 _DEFAULTS: dict[str, Declarations] = {
     "a": {"color": "unknown"},
+    "slot": {"display": "contents"},
     "table": {"font-size": "medium", "color": "unknown"},
     **{name: {"font-size": "medium", "color": "unknown", "background-color": "unknown"} for name in _CONTROLS},
 }
-_GROWS_TO_FIT = {"html", "body", "table", "tr", "td", "th"}
+_GROWS_TO_FIT = {"html", "body", "fieldset", "table", "tr", "td", "th"}
 _TABLE_PARTS = {"thead", "tbody", "tfoot", "tr", "td", "th"}
 _INK_ATTRIBUTE = {"font": "color", "body": "text"}
 _TAKES_BACKGROUND = {"body", "table", "marquee", *_TABLE_PARTS}
@@ -177,6 +180,7 @@ def _sheets(document: Document) -> list[Element]:
         sheet
         for sheet in document.iter_elements("style")
         if (sheet.attr("type") or "text/css").lower() == "text/css"
+        and sheet.namespace is not Namespace.MATHML
         and not sheet.closest("template,[amp4email-boilerplate]")  # AMP hides the body only while it loads
     ]
 
@@ -184,7 +188,7 @@ def _sheets(document: Document) -> list[Element]:
 def _presentation(element: Element) -> Declarations:
     """The styles that an element's attributes give. Any rule overrides them."""
     tag, declared = element.tag, {}
-    if "hidden" in element.attrs:
+    if _is_marked_hidden(element):
         declared["display"] = "none"
     if tag == "font" and element.attr("size"):
         declared["font-size"] = "medium"
@@ -196,3 +200,9 @@ def _presentation(element: Element) -> Declarations:
         if element.attr("background"):
             declared["background-image"] = "url()"
     return declared
+
+
+def _is_marked_hidden(element: Element) -> bool:
+    if "hidden" not in element.attrs or element.namespace is not Namespace.HTML or element.tag == "marquee":
+        return False
+    return (element.attr("hidden") or "").lower() != "until-found"  # which hides only some kinds of box

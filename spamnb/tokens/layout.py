@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
-from turbohtml import Document, Element, Node, Text
+from turbohtml import Document, Element, Namespace, Node, Text
 
+from spamnb.tokens import geometry
 from spamnb.tokens.budget import Budget
 from spamnb.tokens.cascade import Cascade
 from spamnb.tokens.colours import lacks_contrast
@@ -17,7 +18,9 @@ from spamnb.tokens.visibility import (
     SMALLEST_LEGIBLE_PIXELS,
 )
 
-_NEVER_RENDERED = ("script", "style", "title", "template", "noembed", "noframes", "iframe", "datalist", "rp", "desc")
+_NEVER_RENDERED = ("template", "noembed", "iframe")
+_RENDERED_IF_RESTYLED = ("script", "style", "title", "noframes", "datalist", "rp")
+_MAYBE_UNRENDERED = (*_NEVER_RENDERED, *_RENDERED_IF_RESTYLED, "desc")
 _NODES_PER_WORK = 20
 
 
@@ -27,15 +30,28 @@ class Layout:
     def __init__(self, document: Document, budget: Budget) -> None:
         self._budget, self._cascade = budget, Cascade(document, budget)
         suspects = self._cascade.suspects
-        unrendered = document.iter_elements(_NEVER_RENDERED)
-        self.unrendered = self._with_contents(each for each in unrendered if each.tag != "desc" or each.closest("svg"))
+        self.unrendered = self._with_contents(filter(self._is_unrendered, document.iter_elements(_MAYBE_UNRENDERED)))
         """The nodes that are for no reader, such as scripts and the descriptions of drawings."""
-        self.removed = self._with_contents(each for each in suspects[BOX] if self._cascade.box(each).is_removed)
+        self.removed = self._with_contents(filter(self._is_removed, suspects[BOX]))
         """The nodes that take no place on the page, which include those."""
         self.removed |= self.unrendered
         self._maybe_faint = self._with_contents(suspects[CONTRAST])
         self._maybe_tiny = self._with_contents(suspects[FONT_PIXELS])
         self._maybe_invisible = self._with_contents(suspects[IS_INVISIBLE])
+
+    def _is_unrendered(self, element: Element) -> bool:
+        if element.namespace is not Namespace.HTML:
+            return element.namespace is Namespace.SVG
+        if element.tag in _RENDERED_IF_RESTYLED:
+            return not self._cascade.box(element).has_display
+        return element.tag in _NEVER_RENDERED
+
+    def _is_removed(self, element: Element) -> bool:
+        """If any box inside it may come back into view, all of it is taken to."""
+        box = self._cascade.box
+        if (hides := box(element).hides) in (geometry.NONE, geometry.ANY):
+            return hides == geometry.ANY
+        return all(box(node).escapes < hides for node in self.subtree(element)[1:] if isinstance(node, Element))
 
     def _with_contents(self, elements: Iterable[Element]) -> set[Node]:
         found: set[Node] = set()

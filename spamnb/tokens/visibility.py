@@ -4,17 +4,14 @@ import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from spamnb.tokens import colours
-
-Declarations = dict[str, str]
+from spamnb.tokens import colours, geometry
+from spamnb.tokens.geometry import DEFAULT_PIXELS, OFFSETS, SIZES, Declarations, pixels
 
 COLOUR, BACKGROUND, FONT_PIXELS, IS_INVISIBLE = "colour", "background", "font_pixels", "is_invisible"
 """What an element's text inherits. None, for a colour or a background, is a picture or one that cannot be read."""
 CONTRAST, BOX = "contrast", "box"
 """Text is threatened through these two, FONT_PIXELS and IS_INVISIBLE. BOX is the removal of a box that it is in."""
 
-_SIZES = ("height", "max-height", "width", "max-width")
-_OFFSETS = ("left", "top", "margin-left", "margin-top", "text-indent")
 _PAINT = ("color", "background-color", "background-image")
 _OWN_PAINT = (
     *("text-shadow", "background-clip", "filter", "mix-blend-mode"),
@@ -22,12 +19,12 @@ _OWN_PAINT = (
 )
 PROPERTIES = {
     *("display", "visibility", "opacity", "overflow", "position", "clip", "font-size", "box-shadow"),
-    *("min-height", "min-width", "transform", "clip-path", *_SIZES, *_OFFSETS, *_PAINT, *_OWN_PAINT),
+    *("min-height", "min-width", "transform", "clip-path", *SIZES, *OFFSETS, *_PAINT, *_OWN_PAINT),
 }
 THREAT_OF_PROPERTY = {
     **dict.fromkeys(("color", "background-color", "background"), CONTRAST),
     **dict.fromkeys(("font-size", "font"), FONT_PIXELS),
-    **dict.fromkeys(("display", "overflow", "overflow-y", "opacity", "clip", "clip-path", "transform", *_OFFSETS), BOX),
+    **dict.fromkeys(("display", "overflow", "overflow-y", "opacity", "clip", "clip-path", "transform", *OFFSETS), BOX),
     "visibility": IS_INVISIBLE,
 }
 """No text is hidden without one of these."""
@@ -37,24 +34,19 @@ ANIMATED = dict.fromkeys(PROPERTIES - {"display"}, "unknown")
 MAKES_ROOM = ("padding", "padding-top", "padding-bottom", "flex", "flex-grow")
 """With any of these above zero, a box of no size may still show its text."""
 _SHOWS_BY_ITS_VALUE = ("display", "margin-top", "box-shadow")
-_UNCOMMON = frozenset(PROPERTIES).difference(("display", "font-size", "min-height", "min-width", *_SIZES, *_PAINT))
+_UNCOMMON = frozenset(PROPERTIES).difference(("display", "font-size", "min-height", "min-width", *SIZES, *_PAINT))
 """Most styles have none of these, and are quickly read."""
 
-_LENGTH = re.compile(r"([+-]?(?:\d{1,9}(?:\.\d+)?|\.\d+)(?:e[+-]?\d\d?)?)([a-z%]*)", re.ASCII)
-_PIXELS_PER_UNIT = {"px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78, "q": 0.945, "rem": 16}
-_EMS_PER_UNIT = {"em": 1, "ex": 0.5, "ch": 0.5, "%": 0.01}
-_SCREEN_UNITS = ("vw", "vh", "vmin", "vmax")
+_EMPTY_RECTANGLE = r"rect\((?:\s*[01](?:px)?\s*,?){4}\)"
 _BOX_DISPLAYS = ("block", "flex", "flow", "grid", "inline-", "list-item", "table", "-", "inherit", "var(")
 _INHERITED = ("inherit", "unset", "currentcolor", "smaller", "larger")
-_DEFAULT_PIXELS, _COLUMN_PIXELS = 16.0, 600
 SMALLEST_LEGIBLE_PIXELS = 3
-_OFF_SCREEN_PIXELS = -900  # a box is centred by moving it half its width
 
 
 PAGE_LOOK: dict[str, Any] = {
     COLOUR: (0, 0, 0),
     BACKGROUND: (255, 255, 255),
-    FONT_PIXELS: _DEFAULT_PIXELS,
+    FONT_PIXELS: DEFAULT_PIXELS,
     IS_INVISIBLE: False,
 }
 
@@ -66,11 +58,18 @@ class Relative(float):
 class Box(NamedTuple):
     """What an element's own style makes of it, wherever it stands."""
 
-    is_removed: bool
-    """This is beyond a child's power to undo."""
+    hides: int
+    """The way in which it hides its contents, of those that ``geometry`` ranks."""
+    escapes: int
+    """The strongest of those ways that it may escape, in a box around it."""
     breaks_words: bool
+    has_display: bool
+    """Whether it is known to be given a display, which renders even a tag such as ``style``."""
     look: dict[str, Any]
     """Its changes to what it inherits."""
+
+
+_GONE = Box(geometry.ANY, geometry.NONE, breaks_words=False, has_display=False, look={})
 
 
 def only_showing(declarations: Declarations) -> Declarations:
@@ -108,10 +107,10 @@ def _is_threat(name: str, value: str) -> bool:
 def _could_hide(name: str, value: str) -> bool:
     """Whether a declaration hides text of the usual size, in a box that is lifted out and clips what overflows it."""
     worst = {"overflow": "hidden", "position": "absolute", "height": "0" if name == "overflow" else "9px"}
-    is_removed, _, look = box(worst | {name: value}, is_inline=False)
-    size = look.get(FONT_PIXELS, _DEFAULT_PIXELS)
-    is_tiny = size * (_DEFAULT_PIXELS if isinstance(size, Relative) else 1) < SMALLEST_LEGIBLE_PIXELS
-    return is_removed or is_tiny or look.get(IS_INVISIBLE, False)
+    hides, *_, look = box(worst | {name: value}, is_inline=False)
+    size = look.get(FONT_PIXELS, DEFAULT_PIXELS)
+    is_tiny = size * (DEFAULT_PIXELS if isinstance(size, Relative) else 1) < SMALLEST_LEGIBLE_PIXELS
+    return bool(hides) or is_tiny or look.get(IS_INVISIBLE, False)
 
 
 def box(style: Declarations, is_inline: bool) -> Box:
@@ -119,8 +118,16 @@ def box(style: Declarations, is_inline: bool) -> Box:
     display, is_common = style.get("display", ""), _UNCOMMON.isdisjoint(style)
     breaks_words = display.startswith(_BOX_DISPLAYS) or not (is_inline or display in ("inline", "contents"))
     has_box = display != "contents"
-    if display == "none" or (has_box and not is_common and _is_removed(style, not breaks_words)):
-        return Box(True, False, {})
+    hides = _hides(style, not breaks_words) if has_box and not is_common else geometry.NONE
+    if display == "none" or hides == geometry.ANY:
+        return _GONE
+    look, escapes = _look(style, has_box), geometry.LINE if breaks_words else geometry.NONE
+    if not is_common:
+        look, escapes = look | _effects(style, BACKGROUND in look), geometry.escapes(style) or escapes
+    return Box(hides, escapes, breaks_words, display not in ("", "unknown"), look)
+
+
+def _look(style: Declarations, has_box: bool) -> dict[str, Any]:
     look: dict[str, Any] = {}
     if (size := style.get("font-size", "inherit")) not in _INHERITED:
         look[FONT_PIXELS] = _font_size(size)
@@ -130,7 +137,7 @@ def box(style: Declarations, is_inline: bool) -> Box:
         look[BACKGROUND] = paper if has_box else None
     if style.get("background-image", "none") != "none":
         look[BACKGROUND] = None
-    return Box(False, breaks_words, look if is_common else look | _effects(style, BACKGROUND in look))
+    return look
 
 
 def _effects(style: Declarations, has_background: bool) -> dict[str, Any]:
@@ -151,64 +158,21 @@ def _effects(style: Declarations, has_background: bool) -> dict[str, Any]:
 @lru_cache(maxsize=256)
 def _font_size(value: str) -> float:
     if (size := pixels(value, em=1)) is None or size < 0:
-        return _DEFAULT_PIXELS
+        return DEFAULT_PIXELS
     return size if size == pixels(value, em=0) else Relative(size)
 
 
-def _is_removed(style: Declarations, is_inline: bool) -> bool:
-    if (opacity := _LENGTH.fullmatch(style.get("opacity", ""))) and _is_see_through(float(opacity[1]), opacity[2]):
-        return True
-    if style.get("clip-path") in ("inset(50%)", "inset(100%)"):
-        return True
-    if style.get("transform") == "scale(0)" and not is_inline:
-        return True
-    is_lifted = style.get("position") in ("absolute", "fixed")
-    if is_lifted and re.fullmatch(r"rect\((?:\s*[01](?:px)?\s*,?){4}\)", style.get("clip", "")):
-        return True
-    grows_to_fit = (is_inline and not is_lifted) or "table" in style.get("display", "")
-    return _is_off_screen(style, is_inline) or (not grows_to_fit and _is_shut(style))
-
-
-def _is_off_screen(style: Declarations, is_inline: bool) -> bool:
-    offsets, display = style.keys() & _OFFSETS, style.get("display", "")
-    if style.get("position") not in ("absolute", "fixed", "relative"):
-        offsets -= {"left", "top"}
-    if is_inline:
-        offsets -= {"margin-top", "text-indent"}
-    if display.startswith("inline-"):  # it is placed by its baseline
-        offsets -= {"margin-top"}
-    if display.startswith("table-"):
-        offsets -= {"margin-top", "margin-left"}
-    return any((pixels(style[name], _DEFAULT_PIXELS) or 0) <= _OFF_SCREEN_PIXELS for name in offsets)
-
-
-def _is_shut(style: Declarations) -> bool:
-    """Whether a box has no room, and clips what overflows it."""
-
-    def is_nothing(name: str) -> bool:
-        value = style[name]
-        if value.endswith("%") and name in ("height", "max-height"):  # of a parent that grows to fit, this is no limit
-            return False
-        length = pixels(value, _COLUMN_PIXELS if value.endswith("%") else _DEFAULT_PIXELS)
-        return length is not None and 0 <= length <= 1
-
-    return style.get("overflow") in ("hidden", "clip") and any(
-        is_nothing(name) and ((least := "min-" + name.removeprefix("max-")) not in style or is_nothing(least))
-        for name in style.keys() & _SIZES
+def _hides(style: Declarations, is_inline: bool) -> int:
+    is_gone = (
+        _is_see_through(style.get("opacity", ""))
+        or style.get("clip-path") in ("inset(50%)", "inset(100%)")
+        or (style.get("transform") == "scale(0)" and not is_inline)
+        or (style.get("position") in geometry.LIFTED and re.fullmatch(_EMPTY_RECTANGLE, style.get("clip", "")))
     )
+    return geometry.ANY if is_gone else geometry.hides(style, is_inline)
 
 
-def _is_see_through(opacity: float, unit: str) -> bool:
-    return unit in ("", "%") and opacity <= colours.LEAST_OPACITY * (100 if unit else 1)
-
-
-def pixels(length: str, em: float) -> float | None:
-    """Return a length in CSS pixels, or None if that would take a layout to tell. Only zero needs no unit."""
-    match = _LENGTH.fullmatch(length)
-    if not match:
-        return None
-    number, unit = float(match[1]), match[2]
-    scale = em * _EMS_PER_UNIT[unit] if unit in _EMS_PER_UNIT else _PIXELS_PER_UNIT.get(unit)
-    if scale is None:
-        return 0.0 if not number and unit in ("", *_SCREEN_UNITS) else None
-    return number * scale
+def _is_see_through(opacity: str) -> bool:
+    if not (number := geometry.LENGTH.fullmatch(opacity)):
+        return False
+    return number[2] in ("", "%") and float(number[1]) <= colours.LEAST_OPACITY * (100 if number[2] else 1)

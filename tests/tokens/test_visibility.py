@@ -161,6 +161,7 @@ DECLARATIONS = [
     *("font:1px serif", "overflow:hidden", "overflow-y:clip", "height:0", "max-width:0", "position:absolute"),
     *("left:-999px", "text-indent:-99em", "clip:rect(0,0,0,0)", "transform:scale(0)", "content:'a;b'", "/* ; */"),
     *("margin:0", "margin:0 -99em", "inset:-999px", "all:unset", "animation:k", "color:hsl(0 0% 99%)"),
+    *("margin-left:999px", "padding-left:99em", "position:relative"),
 ]
 
 

@@ -1,0 +1,99 @@
+"""How a box's size and place keep its contents out of view, and how a box inside it can come back into view."""
+
+import re
+
+Declarations = dict[str, str]
+
+NONE, LINE, OFFSET, CLIP, ANY = range(5)
+"""The ways in which a box hides its contents, weakest first. One inside it that escapes a way escapes the weaker too.
+
+LINE moves one line, so a new line escapes it. OFFSET is a place off the screen, which any move may undo. CLIP is a
+lack of room, which a box escapes by being lifted out of the flow. Nothing escapes ANY.
+"""
+
+SIZES = ("height", "max-height", "width", "max-width")
+OFFSETS = ("left", "top", "margin-left", "margin-top", "text-indent")
+LIFTED = ("absolute", "fixed")
+DEFAULT_PIXELS = 16.0
+LENGTH = re.compile(r"([+-]?(?:\d{1,9}(?:\.\d+)?|\.\d+)(?:e[+-]?\d\d?)?)([a-z%]*)", re.ASCII)
+
+_PIXELS_PER_UNIT = {"px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78, "q": 0.945, "rem": 16}
+_EMS_PER_UNIT = {"em": 1, "ex": 0.5, "ch": 0.5, "%": 0.01}
+_SCREEN_UNITS = ("vw", "vh", "vmin", "vmax")
+_COLUMN_PIXELS = 600
+_OFF_SCREEN_PIXELS = -900  # a box is centred by moving it half its width
+
+
+def hides(style: Declarations, is_inline: bool) -> int:
+    """Return the strongest way in which the size or the place of a box hides its contents."""
+    is_in_a_line = is_inline and style.get("position") not in LIFTED
+    grows_to_fit = is_in_a_line or "table" in style.get("display", "")
+    if not grows_to_fit and _is_shut(style):
+        return CLIP
+    offsets = _offsets_off_screen(style, is_inline)
+    if not offsets or _may_move_back(style):
+        return NONE
+    return LINE if offsets == {"margin-left" if is_in_a_line else "text-indent"} else OFFSET
+
+
+def escapes(style: Declarations) -> int:
+    """Return the strongest way of hiding that a box may escape by its own place."""
+    position = style.get("position", "static")
+    if position not in ("static", "relative"):
+        return CLIP
+    return OFFSET if position == "relative" or _may_move_back(style) else NONE
+
+
+def is_far(lengths: str) -> bool:
+    """Return whether any of these could bring a box back from off the screen.
+
+    >>> is_far("0 99em"), is_far("20px -9999px")
+    (True, False)
+    """
+    return any((pixels(each, DEFAULT_PIXELS) or 0) >= -_OFF_SCREEN_PIXELS / 2 for each in lengths.split())
+
+
+def _may_move_back(style: Declarations) -> bool:
+    offsets = [style[name] for name in style.keys() & OFFSETS]
+    return style.get("transform", "none") != "none" or any(each == "unknown" or is_far(each) for each in offsets)
+
+
+def _offsets_off_screen(style: Declarations, is_inline: bool) -> set[str]:
+    offsets, display = style.keys() & OFFSETS, style.get("display", "")
+    if style.get("position") not in (*LIFTED, "relative"):
+        offsets -= {"left", "top"}
+    if is_inline:
+        offsets -= {"margin-top", "text-indent"}
+    if display.startswith("inline-"):  # it is placed by its baseline
+        offsets -= {"margin-top"}
+    if display.startswith("table-"):
+        offsets -= {"margin-top", "margin-left"}
+    return {name for name in offsets if (pixels(style[name], DEFAULT_PIXELS) or 0) <= _OFF_SCREEN_PIXELS}
+
+
+def _is_shut(style: Declarations) -> bool:
+    """Whether a box has no room, and clips what overflows it."""
+
+    def is_nothing(name: str) -> bool:
+        value = style[name]
+        if value.endswith("%") and name in ("height", "max-height"):  # of a parent that grows to fit, this is no limit
+            return False
+        length = pixels(value, _COLUMN_PIXELS if value.endswith("%") else DEFAULT_PIXELS)
+        return length is not None and 0 <= length <= 1
+
+    return style.get("overflow") in ("hidden", "clip") and any(
+        is_nothing(name) and ((least := "min-" + name.removeprefix("max-")) not in style or is_nothing(least))
+        for name in style.keys() & SIZES
+    )
+
+
+def pixels(length: str, em: float) -> float | None:
+    """Return a length in CSS pixels, or None if that would take a layout to tell. Only zero needs no unit."""
+    match = LENGTH.fullmatch(length)
+    if not match:
+        return None
+    number, unit = float(match[1]), match[2]
+    scale = em * _EMS_PER_UNIT[unit] if unit in _EMS_PER_UNIT else _PIXELS_PER_UNIT.get(unit)
+    if scale is None:
+        return 0.0 if not number and unit in ("", *_SCREEN_UNITS) else None
+    return number * scale

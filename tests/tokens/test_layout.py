@@ -1,0 +1,103 @@
+"""What tags and boxes leave on the screen. Chromium confirms each right value."""
+
+import pytest
+
+from spamnb.tokens.html import read
+from tests.support.browser import chromium
+
+SHUT, OFF, INDENT = "height:0;overflow:hidden", "margin-left:-9999px", "text-indent:-9999px"
+RESTYLABLE = ("script", "style", "title", "noframes", "datalist", "rp")
+SEEN = [
+    *(f"<{tag} style='display:block'>walrus</{tag}>" for tag in RESTYLABLE),
+    *(f"<style>{tag}.a{{display:inline}}</style><{tag} class=a>walrus</{tag}>" for tag in RESTYLABLE),
+    *(f"<math><{tag}><mtext>walrus" for tag in ("template", "iframe", "rp", "style")),
+    "<math><style>p{display:none}</style></math><p>walrus",
+    "<svg><foreignObject width=99 height=99><desc>walrus",
+    *(
+        "<svg><text hidden y=20>walrus",
+        "<span hidden=until-found>walrus",
+        "<marquee hidden scrollamount=0 behavior=alternate>walrus",
+    ),
+    *("<slot style='opacity:0'>walrus", f"<fieldset style='{SHUT}'><legend>walrus"),
+    *(
+        f"<div style='{box}'><p><b style='position:{place};left:0'>walrus"
+        for box in (SHUT, OFF)
+        for place in ("absolute", "fixed")
+    ),
+    *(
+        f"<div style='{OFF}'><p style='{undoing}'>walrus"
+        for undoing in ("margin-left:9999px", "margin:0 0 0 625em", "padding-left:9999px", "text-indent:7500pt")
+    ),
+    *(
+        f"<p style='{OFF};{undoing}'>walrus"
+        for undoing in ("padding:0 0 0 625em", "position:relative;left:9999px", "transform:translate(9999px)")
+    ),
+    f"<span style='{OFF}'><p>walrus",
+    f"<style>p{{padding-left:9999px}}</style><p style='{OFF}'>walrus",
+    *(f"<p style='{INDENT}'>first<br>walrus", f"<div style='{INDENT}'><p style='text-indent:0'>walrus"),
+]
+UNSEEN = [
+    *(f"<{tag}>walrus</{tag}>" for tag in RESTYLABLE),
+    *(f"<{tag} style='display:block'>walrus</{tag}>" for tag in ("template", "iframe", "noembed")),
+    *("<svg><title style='display:block'>walrus", "<style style='display:block;opacity:0'>walrus</style>"),
+    *("<style>:has(x){display:block}</style><script>walrus</script>", "<p hidden=false>walrus"),
+    f"<div style='{SHUT}'><p style='position:relative;margin-left:500px'>walrus",
+    f"<div style='{SHUT}'>walrus<p style='position:absolute;display:none'>",
+    f"<div style='{OFF};padding:20px 2em'><p style='margin:0 auto;padding:5%'>walrus",
+    f"<p style='{INDENT}'><b>walrus",
+    "<div style='opacity:0'><p style='position:fixed'>walrus",
+]
+TAGS = (
+    "a abbr address article aside b bdi bdo big blockquote button center cite code data dd del dfn dir div dl dt em "
+    "fieldset figcaption figure font footer form h1 h6 header hgroup i ins kbd label legend li listing main mark menu "
+    "nav nobr ol optgroup option output p pre s samp search section slot small span strike strong summary time tt u ul "
+    "var xmp made-up"
+)
+_SHOW = "document.open(); document.write('<!doctype html><body>' + page); document.close();"
+IS_ON_SCREEN = f"""pages => pages.map(page => {{
+    {_SHOW}
+    const texts = document.createNodeIterator(document, NodeFilter.SHOW_TEXT), range = new Range();
+    let text;
+    do text = texts.nextNode(); while (text && text.data != "walrus");
+    if (!text) return false;
+    range.selectNode(text);
+    const box = range.getBoundingClientRect(), holder = text.parentElement;
+    const hasBox = getComputedStyle(holder).display != "contents";
+    const isOpaque = !hasBox || holder.checkVisibility({{opacityProperty: true}});
+    const hit = document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
+    return box.width > 0 && isOpaque && hit == holder;
+}})"""
+IS_BOXED = f"""pages => pages.map(page => {{
+    {_SHOW}
+    return !["inline", "contents"].includes(getComputedStyle(document.body.firstElementChild).display);
+}})"""
+
+
+@pytest.fixture(scope="module")
+def tab():
+    with chromium() as browser:
+        yield browser.new_page()
+
+
+def is_seen(page):
+    return "walrus" in read("<!doctype html><body>" + page).text
+
+
+@pytest.mark.parametrize("page", SEEN + UNSEEN)
+def test_text_is_read_if_it_is_on_the_screen(page):
+    assert is_seen(page) == (page in SEEN)
+
+
+def test_chromium_agrees(tab):
+    pages = SEEN + UNSEEN
+    assert [page for page, shown in zip(pages, tab.evaluate(IS_ON_SCREEN, pages), strict=True) if shown] == SEEN
+
+
+def test_a_tag_ends_a_word_if_chromium_gives_it_a_box(tab):
+    pages = [f"wal<{tag}>rus" for tag in TAGS.split()]
+    boxed = [page for page, is_boxed in zip(pages, tab.evaluate(IS_BOXED, pages), strict=True) if is_boxed]
+    assert [page for page in pages if not is_seen(page)] == boxed
+
+
+def test_a_dialog_has_colours_of_its_own():
+    assert is_seen("<div style='color:#fff'><dialog open>walrus")
