@@ -35,7 +35,7 @@ class Body:
         subjects = [part.header("subject") for part in display.enclosed]
         shown = [*self._read(display.shown, True), charsets.decode(message.header_text), *subjects]
         self.text = self._tidied(shown)
-        self.links += urls.in_text("\n".join(shown), self.text)
+        self.links += urls.in_text("\n".join(shown)[: limits.TEXT_CHARACTERS], self.text)
 
         # Their links repeat those that are shown, and a tracking link is a hundred words of noise.
         alternatives = [urls.IN_TEXT.sub("", text) for text in self._read(display.alternatives, False)]

@@ -1,9 +1,8 @@
 """Where a click on a link would go. Links are read as text, and never followed."""
 
 import re
-import unicodedata
 from functools import lru_cache
-from itertools import filterfalse, islice
+from itertools import filterfalse
 from typing import NamedTuple
 
 from spamnb.tokens import domains, words
@@ -23,7 +22,6 @@ _HOST_AND_PORT = re.compile(r"(\[[^\]]*\]|[^:]*)(:?)")
 _C0_AND_SPACE = "".join(map(chr, range(33)))
 _LONGEST_HOST = 1000
 _MOST_REWRITINGS = 4
-_MOST_LINKS_BEYOND_ASCII = 200
 
 
 class Url(NamedTuple):
@@ -43,26 +41,14 @@ def in_text(written: str, undisguised: str) -> list[str]:
     A host that only looks like another stays as it was written, because a click goes there.
 
     >>> in_text("www.b\\u0430nk.example or htt\\u0440://shop.example", "www.bank.example or http://shop.example")
-    ['http://shop.example', 'www.b\u0430nk.example']
+    ['www.bаnk.example', 'http://shop.example']
     """
     found = IN_TEXT.findall(undisguised)
     if not found or written.isascii():
         return found
-    beyond_ascii = filterfalse(str.isascii, dict.fromkeys(re.findall(IN_TEXT.pattern, written, re.I)))
-    imitations = list(filter(_is_imitation, islice(beyond_ascii, _MOST_LINKS_BEYOND_ASCII)))
-    imitated = set(IN_TEXT.findall(words.undisguised(" ".join(imitations)).lower()))
-    return [*(link for link in found if link not in imitated), *imitations]
-
-
-def _is_imitation(link: str) -> bool:
-    """Whether a link's host, as a word, would be read as another."""
-    place = link.split("://", 1)[-1].partition("/")[0][-_LONGEST_HOST:]
-    is_changed = words.undisguised(place).lower() != _lowered(unicodedata.normalize("NFKC", place))
-    return is_changed and destination(link) is not None
-
-
-def _lowered(link: str) -> str:
-    return link.replace("Σ", "σ").lower()  # at the end of a word it would become ς, which is another host
+    beyond_ascii = filterfalse(str.isascii, set(re.findall(IN_TEXT.pattern, words.normalised(written), re.I)))
+    as_written = {words.undisguised(link).lower(): link for link in sorted(beyond_ascii) if destination(link)}
+    return [as_written.get(link, link) for link in found]
 
 
 def destination(link: str) -> Url | None:
@@ -80,7 +66,8 @@ def destination(link: str) -> Url | None:
 
 
 def _parsed(link: str) -> Url | None:
-    link = _lowered(link.strip(_C0_AND_SPACE)).replace("\n", "").replace("\r", "").replace("\t", "")
+    link = link.replace("Σ", "σ").lower()  # at the end of a word it would become ς, which is another host
+    link = link.strip(_C0_AND_SPACE).replace("\n", "").replace("\r", "").replace("\t", "")
     match = _WEB.match(link) or _BARE.fullmatch(link[:_LONGEST_HOST])
     if not match:
         return None

@@ -73,13 +73,7 @@ def undisguised(text: str) -> str:
     """
     if text.isascii():
         return text
-    patterns = _patterns()
-    text = text.replace("\xa0", " ").replace("’", "'")  # often all that there is to change
-    text = text.replace("™", " ™ ")  # or its letters would join the name before it
-    for character in set(patterns.invisible.findall(_beyond_ascii(text))):
-        text = text.replace(character, "")
-    # Normalising is quadratic in a run of accents, so it is given the text in pieces.
-    text = "".join([unicodedata.normalize("NFKC", text[at : at + 2000]) for at in range(0, len(text), 2000)])
+    patterns, text = _patterns(), normalised(text)
     rare = _beyond_ascii(text)
     if patterns.fancy.search(rare):
         text = re.sub(_STAND_IN, lambda run: run[0].translate(_STAND_INS), text).translate(_FANCY_LETTERS)
@@ -88,6 +82,16 @@ def undisguised(text: str) -> str:
     if patterns.marked.search(rare) and patterns.marked.search(text):
         text = re.sub(_MARKED_WORD, _unmarked, re.sub(_OVER_A_SPACE, "", text))
     return text
+
+
+def normalised(text: str) -> str:
+    """Text with no invisible characters, and one form of each that has several. Letters that look alike stay apart."""
+    text = text.replace("\xa0", " ").replace("’", "'")  # often all that there is to change
+    text = text.replace("™", " ™ ")  # or its letters would join the name before it
+    for character in set(_patterns().invisible.findall(_beyond_ascii(text))):
+        text = text.replace(character, "")
+    # Normalising is quadratic in a run of accents, so it is given the text in pieces.
+    return "".join([unicodedata.normalize("NFKC", text[at : at + 2000]) for at in range(0, len(text), 2000)])
 
 
 def _beyond_ascii(text: str) -> str:

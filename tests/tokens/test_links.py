@@ -131,3 +131,21 @@ def test_prose_after_a_host_imitates_nothing():
     found = hosts_in_text("请看www.other.example推广，或a.b\nhttp://shop.example")
     assert "shop.example" in found
     assert not any("xn--" in host for host in found)
+
+
+@pytest.mark.parametrize(
+    ("text", "hosts"),
+    [
+        ("‘https://münchen.example’ and \u202ahttps://münchen.example\u202c", {"xn--mnchen-3ya.example"}),
+        ("http://sh\u200dop.example/x", {"shop.example"}),
+        ("http://b\u0430nk.example/a’http://other.example/y", {"xn--bnk-6cd.example", "other.example"}),
+        ("https://google.com/url?q=https://b\u0430nk.example/login", {"xn--bnk-6cd.example"}),
+        (
+            "http://b\u0430nk.example/" + "".join(f" http://a.example/{n}" for n in range(200)),
+            {"xn--bnk-6cd.example", "a.example"},
+        ),
+    ],
+    ids=["in quotes", "with a joiner", "before another", "redirected", "before many"],
+)
+def test_hosts_beyond_ascii_among_other_text(text, hosts):
+    assert hosts_in_text(text) == hosts
