@@ -12,7 +12,7 @@ from turbohtml import Document, Element, Namespace, Node, Text
 
 from spamnb.tokens import colours, css, selectors, sheets, visibility
 from spamnb.tokens.budget import Budget
-from spamnb.tokens.geometry import Declarations
+from spamnb.tokens.css_syntax import Declarations
 from spamnb.tokens.selecting import Selecting
 from spamnb.tokens.visibility import Box, Relative
 
@@ -21,7 +21,7 @@ _BREAKS_WORDS = {
     *("address", "article", "aside", "blockquote", "br", "button", "caption", "center", "dd", "div", "dl", "dt"),
     *("figure", "footer", "form", "h1", "h2", "h3", "h4", "h5", "h6", "header", "hr", "img", "input", "li", "main"),
     *("nav", "ol", "option", "p", "pre", "section", "table", "td", "textarea", "th", "tr", "ul"),
-    *("body", "details", "fieldset", "figcaption", "legend", "summary", "dialog", "dir", "hgroup", "listing", "menu"),
+    *("body", "details", "fieldset", "figcaption", "legend", "summary", "dir", "hgroup", "listing", "menu"),
     *("marquee", "optgroup", "plaintext", "search", "select", "xmp"),
 }
 _CONTROLS = ("button", "input", "select", "textarea", "mark", "dialog")

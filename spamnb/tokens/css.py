@@ -7,12 +7,10 @@ from typing import NamedTuple
 from turbohtml.cssom import StyleDeclaration
 
 from spamnb.tokens import css_syntax, geometry, shorthands, visibility
-from spamnb.tokens.geometry import Declarations
+from spamnb.tokens.css_syntax import Declarations
 
 _POSSIBLE_THREAT = re.compile(rf";\s*+((?:{'|'.join(visibility.THREAT_OF_PROPERTY)})\s*+:[^;]*+)")
-_WIDE_PADDING = re.compile(
-    r"padding[a-z-]*+\s*+:(?=[^;]{0,99}(?:\d{3}|\d[^p\s;\d.]))([^;!]{0,99})"
-)  # spares reading the usual
+_PADDING = re.compile(r"padding[a-z-]{0,13}+\s*+:([^;!]{0,99})")
 _READ = visibility.PROPERTIES | shorthands.NAMES
 _LONGEST_VALUE, _LONGEST_CACHED_BLOCK = 200, 1000
 
@@ -35,8 +33,8 @@ def style(block: str) -> Style:
             found[name] = declared[name][:_LONGEST_VALUE]
     if "overflow" in block and any(re.search("[1-9]", declared.get(name) or "") for name in visibility.MAKES_ROOM):
         important["overflow"] = "visible"
-    if any(map(geometry.is_far, _WIDE_PADDING.findall(block))):
-        important |= dict.fromkeys(geometry.OFFSETS, "unknown")
+    if any(map(geometry.is_far, _PADDING.findall(block))):
+        normal[geometry.WIDE_PADDING] = "unknown"
     if "animation" in block and any(declared.get(name, "none") != "none" for name in visibility.ANIMATES):
         important |= visibility.ANIMATED
     return Style(normal, important)

@@ -3,6 +3,9 @@
 import re
 from functools import cache
 
+Declarations = dict[str, str]
+"""The values of properties, by name."""
+
 SPACE = " \t\n\r\f"
 """No other character is a space in CSS."""
 

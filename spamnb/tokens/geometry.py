@@ -1,18 +1,15 @@
 """How a box's size and place keep its contents out of view, and how a box inside it can come back into view."""
 
 import re
+from enum import IntEnum
+from functools import lru_cache
 
-Declarations = dict[str, str]
-
-NONE, LINE, OFFSET, CLIP, ANY = range(5)
-"""The ways in which a box hides its contents, weakest first. One inside it that escapes a way escapes the weaker too.
-
-LINE moves one line, so a new line escapes it. OFFSET is a place off the screen, which any move may undo. CLIP is a
-lack of room, which a box escapes by being lifted out of the flow. Nothing escapes ANY.
-"""
+from spamnb.tokens.css_syntax import Declarations
 
 SIZES = ("height", "max-height", "width", "max-width")
 OFFSETS = ("left", "top", "margin-left", "margin-top", "text-indent")
+WIDE_PADDING = "wide-padding"
+"""A property of our own, for padding that ``is_far``. Other padding is too common to be worth reading."""
 LIFTED = ("absolute", "fixed")
 DEFAULT_PIXELS = 16.0
 LENGTH = re.compile(r"([+-]?(?:\d{1,9}(?:\.\d+)?|\.\d+)(?:e[+-]?\d\d?)?)([a-z%]*)", re.ASCII)
@@ -24,26 +21,42 @@ _COLUMN_PIXELS = 600
 _OFF_SCREEN_PIXELS = -900  # a box is centred by moving it half its width
 
 
-def hides(style: Declarations, is_inline: bool) -> int:
+class Hiding(IntEnum):
+    """The ways in which a box hides its contents. A box inside it that escapes one way escapes the weaker ones too."""
+
+    NONE = 0
+    LINE = 1
+    """One line is off the screen, and a new line escapes."""
+    OFFSET = 2
+    """The box is off the screen, and a far move escapes."""
+    CLIP = 3
+    """The box has no room, and what is lifted out of the flow escapes."""
+    TOTAL = 4
+
+
+def hiding(style: Declarations, is_inline: bool) -> Hiding:
     """Return the strongest way in which the size or the place of a box hides its contents."""
     is_in_a_line = is_inline and style.get("position") not in LIFTED
     grows_to_fit = is_in_a_line or "table" in style.get("display", "")
     if not grows_to_fit and _is_shut(style):
-        return CLIP
+        return Hiding.CLIP
     offsets = _offsets_off_screen(style, is_inline)
     if not offsets or _may_move_back(style):
-        return NONE
-    return LINE if offsets == {"margin-left" if is_in_a_line else "text-indent"} else OFFSET
+        return Hiding.NONE
+    moves_one_line = "margin-left" if is_in_a_line else "text-indent"
+    return Hiding.LINE if offsets == {moves_one_line} else Hiding.OFFSET
 
 
-def escapes(style: Declarations) -> int:
-    """Return the strongest way of hiding that a box may escape by its own place."""
-    position = style.get("position", "static")
-    if position not in ("static", "relative"):
-        return CLIP
-    return OFFSET if position == "relative" or _may_move_back(style) else NONE
+def escape(style: Declarations, is_inline: bool) -> Hiding:
+    """Return the strongest way of hiding that a box with this style may escape."""
+    if style.get("position", "static") not in ("static", "relative", "sticky"):
+        return Hiding.CLIP
+    if _may_move_back(style):
+        return Hiding.OFFSET
+    return Hiding.NONE if is_inline else Hiding.LINE
 
 
+@lru_cache(maxsize=256)
 def is_far(lengths: str) -> bool:
     """Return whether any of these could bring a box back from off the screen.
 
@@ -54,8 +67,9 @@ def is_far(lengths: str) -> bool:
 
 
 def _may_move_back(style: Declarations) -> bool:
-    offsets = [style[name] for name in style.keys() & OFFSETS]
-    return style.get("transform", "none") != "none" or any(each == "unknown" or is_far(each) for each in offsets)
+    if WIDE_PADDING in style or style.get("transform", "none") != "none":
+        return True
+    return any(is_far(style[name]) for name in style.keys() & OFFSETS)
 
 
 def _offsets_off_screen(style: Declarations, is_inline: bool) -> set[str]:

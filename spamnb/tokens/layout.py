@@ -1,13 +1,13 @@
 """Which of a page's text is seen, and where the gaps in it are."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from turbohtml import Document, Element, Namespace, Node, Text
 
-from spamnb.tokens import geometry
 from spamnb.tokens.budget import Budget
 from spamnb.tokens.cascade import Cascade
 from spamnb.tokens.colours import lacks_contrast
+from spamnb.tokens.geometry import Hiding
 from spamnb.tokens.visibility import (
     BACKGROUND,
     BOX,
@@ -30,9 +30,9 @@ class Layout:
     def __init__(self, document: Document, budget: Budget) -> None:
         self._budget, self._cascade = budget, Cascade(document, budget)
         suspects = self._cascade.suspects
-        self.unrendered = self._with_contents(filter(self._is_unrendered, document.iter_elements(_MAYBE_UNRENDERED)))
+        self.unrendered = self._with_contents(document.iter_elements(_MAYBE_UNRENDERED), self._is_unrendered)
         """The nodes that are for no reader, such as scripts and the descriptions of drawings."""
-        self.removed = self._with_contents(filter(self._is_removed, suspects[BOX]))
+        self.removed = self._with_contents(suspects[BOX], self._is_removed)
         """The nodes that take no place on the page, which include those."""
         self.removed |= self.unrendered
         self._maybe_faint = self._with_contents(suspects[CONTRAST])
@@ -43,20 +43,22 @@ class Layout:
         if element.namespace is not Namespace.HTML:
             return element.namespace is Namespace.SVG
         if element.tag in _RENDERED_IF_RESTYLED:
-            return not self._cascade.box(element).has_display
+            box = self._cascade.box
+            head = element.closest("head")  # which must be restyled too
+            return not ((head is None or box(head).has_display) and box(element).has_display)
         return element.tag in _NEVER_RENDERED
 
     def _is_removed(self, element: Element) -> bool:
-        """If any box inside it may come back into view, all of it is taken to."""
+        """Whether a box hides its contents in a way that no box inside it may escape."""
         box = self._cascade.box
-        if (hides := box(element).hides) in (geometry.NONE, geometry.ANY):
-            return hides == geometry.ANY
-        return all(box(node).escapes < hides for node in self.subtree(element)[1:] if isinstance(node, Element))
+        if (hiding := box(element).hiding) in (Hiding.NONE, Hiding.TOTAL):
+            return hiding is Hiding.TOTAL
+        return all(box(node).escape < hiding for node in self.subtree(element)[1:] if isinstance(node, Element))
 
-    def _with_contents(self, elements: Iterable[Element]) -> set[Node]:
+    def _with_contents(self, elements: Iterable[Element], test: Callable[[Element], bool] | None = None) -> set[Node]:
         found: set[Node] = set()
         for element in elements:
-            if element not in found:
+            if element not in found and (test is None or test(element)):
                 found.update(self.subtree(element))
         return found
 

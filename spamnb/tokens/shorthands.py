@@ -3,7 +3,7 @@
 import re
 
 from spamnb.tokens import visibility
-from spamnb.tokens.geometry import Declarations
+from spamnb.tokens.css_syntax import Declarations
 
 _NAME = r"(?:[a-z]|[^\0-\x7f])(?>[\w-]|[^\0-\x7f])*+"
 _FAMILY = rf"""(?:"[^"]*+"?|'[^']*+'?|-?{_NAME}(?>\s++{_NAME})*+)"""

@@ -5,7 +5,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from spamnb.tokens import colours, geometry
-from spamnb.tokens.geometry import DEFAULT_PIXELS, OFFSETS, SIZES, Declarations, pixels
+from spamnb.tokens.css_syntax import Declarations
+from spamnb.tokens.geometry import DEFAULT_PIXELS, OFFSETS, SIZES, WIDE_PADDING, Hiding, pixels
 
 COLOUR, BACKGROUND, FONT_PIXELS, IS_INVISIBLE = "colour", "background", "font_pixels", "is_invisible"
 """What an element's text inherits. None, for a colour or a background, is a picture or one that cannot be read."""
@@ -19,7 +20,7 @@ _OWN_PAINT = (
 )
 PROPERTIES = {
     *("display", "visibility", "opacity", "overflow", "position", "clip", "font-size", "box-shadow"),
-    *("min-height", "min-width", "transform", "clip-path", *SIZES, *OFFSETS, *_PAINT, *_OWN_PAINT),
+    *("min-height", "min-width", "transform", "clip-path", WIDE_PADDING, *SIZES, *OFFSETS, *_PAINT, *_OWN_PAINT),
 }
 THREAT_OF_PROPERTY = {
     **dict.fromkeys(("color", "background-color", "background"), CONTRAST),
@@ -39,6 +40,7 @@ _UNCOMMON = frozenset(PROPERTIES).difference(("display", "font-size", "min-heigh
 
 _EMPTY_RECTANGLE = r"rect\((?:\s*[01](?:px)?\s*,?){4}\)"
 _BOX_DISPLAYS = ("block", "flex", "flow", "grid", "inline-", "list-item", "table", "-", "inherit", "var(")
+_DISPLAYS = (*_BOX_DISPLAYS, "inline", "contents", "initial", "unset", "unknown initial", "unknown unset")
 _INHERITED = ("inherit", "unset", "currentcolor", "smaller", "larger")
 SMALLEST_LEGIBLE_PIXELS = 3
 
@@ -58,10 +60,9 @@ class Relative(float):
 class Box(NamedTuple):
     """What an element's own style makes of it, wherever it stands."""
 
-    hides: int
-    """The way in which it hides its contents, of those that ``geometry`` ranks."""
-    escapes: int
-    """The strongest of those ways that it may escape, in a box around it."""
+    hiding: Hiding
+    escape: Hiding
+    """The strongest hiding that it may escape, by a box around it."""
     breaks_words: bool
     has_display: bool
     """Whether it is known to be given a display, which renders even a tag such as ``style``."""
@@ -69,7 +70,7 @@ class Box(NamedTuple):
     """Its changes to what it inherits."""
 
 
-_GONE = Box(geometry.ANY, geometry.NONE, breaks_words=False, has_display=False, look={})
+_GONE = Box(Hiding.TOTAL, Hiding.NONE, breaks_words=False, has_display=False, look={})
 
 
 def only_showing(declarations: Declarations) -> Declarations:
@@ -107,10 +108,10 @@ def _is_threat(name: str, value: str) -> bool:
 def _could_hide(name: str, value: str) -> bool:
     """Whether a declaration hides text of the usual size, in a box that is lifted out and clips what overflows it."""
     worst = {"overflow": "hidden", "position": "absolute", "height": "0" if name == "overflow" else "9px"}
-    hides, *_, look = box(worst | {name: value}, is_inline=False)
-    size = look.get(FONT_PIXELS, DEFAULT_PIXELS)
+    made = box(worst | {name: value}, is_inline=False)
+    size = made.look.get(FONT_PIXELS, DEFAULT_PIXELS)
     is_tiny = size * (DEFAULT_PIXELS if isinstance(size, Relative) else 1) < SMALLEST_LEGIBLE_PIXELS
-    return bool(hides) or is_tiny or look.get(IS_INVISIBLE, False)
+    return made.hiding > Hiding.NONE or is_tiny or made.look.get(IS_INVISIBLE, False)
 
 
 def box(style: Declarations, is_inline: bool) -> Box:
@@ -118,13 +119,13 @@ def box(style: Declarations, is_inline: bool) -> Box:
     display, is_common = style.get("display", ""), _UNCOMMON.isdisjoint(style)
     breaks_words = display.startswith(_BOX_DISPLAYS) or not (is_inline or display in ("inline", "contents"))
     has_box = display != "contents"
-    hides = _hides(style, not breaks_words) if has_box and not is_common else geometry.NONE
-    if display == "none" or hides == geometry.ANY:
+    hiding = _hiding(style, not breaks_words) if has_box and not is_common else Hiding.NONE
+    if display == "none" or hiding is Hiding.TOTAL:
         return _GONE
-    look, escapes = _look(style, has_box), geometry.LINE if breaks_words else geometry.NONE
+    look = _look(style, has_box)
     if not is_common:
-        look, escapes = look | _effects(style, BACKGROUND in look), geometry.escapes(style) or escapes
-    return Box(hides, escapes, breaks_words, display not in ("", "unknown"), look)
+        look |= _effects(style, BACKGROUND in look)
+    return Box(hiding, geometry.escape(style, not breaks_words), breaks_words, display.startswith(_DISPLAYS), look)
 
 
 def _look(style: Declarations, has_box: bool) -> dict[str, Any]:
@@ -162,14 +163,14 @@ def _font_size(value: str) -> float:
     return size if size == pixels(value, em=0) else Relative(size)
 
 
-def _hides(style: Declarations, is_inline: bool) -> int:
+def _hiding(style: Declarations, is_inline: bool) -> Hiding:
     is_gone = (
         _is_see_through(style.get("opacity", ""))
         or style.get("clip-path") in ("inset(50%)", "inset(100%)")
         or (style.get("transform") == "scale(0)" and not is_inline)
         or (style.get("position") in geometry.LIFTED and re.fullmatch(_EMPTY_RECTANGLE, style.get("clip", "")))
     )
-    return geometry.ANY if is_gone else geometry.hides(style, is_inline)
+    return Hiding.TOTAL if is_gone else geometry.hiding(style, is_inline)
 
 
 def _is_see_through(opacity: str) -> bool:

@@ -11,6 +11,7 @@ SEEN = [
     *(f"<{tag} style='display:block'>walrus</{tag}>" for tag in RESTYLABLE),
     *(f"<style>{tag}.a{{display:inline}}</style><{tag} class=a>walrus</{tag}>" for tag in RESTYLABLE),
     *(f"<math><{tag}><mtext>walrus" for tag in ("template", "iframe", "rp", "style")),
+    "<script style='all:unset'>walrus</script>",
     "<math><style>p{display:none}</style></math><p>walrus",
     "<svg><foreignObject width=99 height=99><desc>walrus",
     *(
@@ -45,6 +46,9 @@ UNSEEN = [
     f"<div style='{SHUT}'>walrus<p style='position:absolute;display:none'>",
     f"<div style='{OFF};padding:20px 2em'><p style='margin:0 auto;padding:5%'>walrus",
     f"<p style='{INDENT}'><b>walrus",
+    *("<script style='display:sideways'>walrus</script>", f"<div style='{SHUT}'><p style='position:sticky'>walrus"),
+    f"<style>@media (max-width:600px){{p{{margin:0}}}}*{{position:relative}}</style><div style='{OFF}'><p>walrus",
+    f"<div style='{SHUT}'>" * 30 + "<br>" * 1000 + "walrus",
     "<div style='opacity:0'><p style='position:fixed'>walrus",
 ]
 TAGS = (
@@ -101,3 +105,8 @@ def test_a_tag_ends_a_word_if_chromium_gives_it_a_box(tab):
 
 def test_a_dialog_has_colours_of_its_own():
     assert is_seen("<div style='color:#fff'><dialog open>walrus")
+
+
+@pytest.mark.parametrize(("restyled", "text"), [("title", ""), ("head", ""), ("head,title", "walrus")])
+def test_a_title_shows_only_if_the_head_does(restyled, text):
+    assert read(f"<title>walrus</title><style>{restyled}{{display:block}}</style>").text == text
