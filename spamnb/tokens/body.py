@@ -84,6 +84,8 @@ class Body:
             self._limits.update(["markup"] * page.is_over_budget)
         if hidden.count(" ") > _PREVIEW_WORDS or hidden_characters > len(page.text.strip()):
             self._hidden.append(hidden)  # we may be wrong that it is hidden, or an attachment's script may reveal it
+        else:
+            self._hidden.append(" ".join(page.obscured))
         return page.text
 
     def _outlook_text(self) -> list[str]:

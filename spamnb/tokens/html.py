@@ -33,6 +33,8 @@ class Page(NamedTuple):
     """The distinct tags at its start, and their attributes, with the values that are short."""
     hidden: Sequence[str] = ()
     """The pieces of text that are not shown."""
+    obscured: Sequence[str] = ()
+    """Those of them that only their place, size or colour hides. Without a layout, that is not sure."""
     conditional: Sequence[str] = ()
     """HTML in comments, which only Outlook shows."""
     is_over_budget: bool = False
@@ -52,11 +54,13 @@ def read(html: str) -> Page:
     try:
         layout = Layout(document, Budget(document, len(html)))
         shown, hidden = _texts(document, layout)
+        obscured = [text for node, text in hidden.items() if not layout.hides_outright(node)]
         links, images = _targets(document, layout, shown)
     except OverBudget:
         return _without_a_tree(html)
     markup = _markup(filterfalse(layout.removed.__contains__, document.iter_elements()))
-    return Page("".join(shown.values()), links, images, markup, hidden, _conditional(document, layout))
+    conditional = _conditional(document, layout)
+    return Page("".join(shown.values()), links, images, markup, list(hidden.values()), obscured, conditional)
 
 
 def _without_a_tree(html: str) -> Page:
@@ -66,16 +70,16 @@ def _without_a_tree(html: str) -> Page:
     return Page(text, links, hidden=_SHEET_OR_SCRIPT.findall(html), is_over_budget=True)
 
 
-def _texts(document: Document, layout: Layout) -> tuple[dict[Node, str], list[str]]:
+def _texts(document: Document, layout: Layout) -> tuple[dict[Node, str], dict[Text, str]]:
     """Each text that is shown, with a space before it where it starts a new word, and those that are hidden."""
     shown: dict[Node, str] = {}
-    hidden: list[str] = []
+    hidden: dict[Text, str] = {}
     last: Text | None = None
     previous: Node = document
     for node in cast(Iterator[Text], NodeIterator(document, NodeFilter.SHOW_TEXT)):
         if not (text := node.data).isspace() and node not in layout.unrendered:
             if layout.hides(node):
-                hidden.append(text.strip())
+                hidden[node] = text.strip()
             else:
                 if last and not (shown[last][-1].isspace() or text[0].isspace()):
                     # Most often a gap comes just before, which spares the walk from the last text.

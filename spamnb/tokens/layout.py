@@ -32,9 +32,10 @@ class Layout:
         suspects = self._cascade.suspects
         self.unrendered = self._with_contents(document.iter_elements(_MAYBE_UNRENDERED), self._is_unrendered)
         """The nodes that are for no reader, such as scripts and the descriptions of drawings."""
-        self.removed = self._with_contents(suspects[BOX], self._is_removed)
+        self._gone = self._with_contents(suspects[BOX], self._is_gone)
+        boxes = [each for each in suspects[BOX] if each not in self._gone]
+        self.removed = self.unrendered | self._gone | self._with_contents(boxes, self._is_out_of_view)
         """The nodes that take no place on the page, which include those."""
-        self.removed |= self.unrendered
         self._maybe_faint = self._with_contents(suspects[CONTRAST])
         self._maybe_tiny = self._with_contents(suspects[FONT_PIXELS])
         self._maybe_invisible = self._with_contents(suspects[IS_INVISIBLE])
@@ -48,11 +49,14 @@ class Layout:
             return not ((head is None or box(head).has_display) and box(element).has_display)
         return element.tag in _NEVER_RENDERED
 
-    def _is_removed(self, element: Element) -> bool:
+    def _is_gone(self, element: Element) -> bool:
+        return self._cascade.box(element).hiding is Hiding.TOTAL
+
+    def _is_out_of_view(self, element: Element) -> bool:
         """Whether a box hides its contents in a way that no box inside it may escape."""
         box = self._cascade.box
-        if (hiding := box(element).hiding) in (Hiding.NONE, Hiding.TOTAL):
-            return hiding is Hiding.TOTAL
+        if (hiding := box(element).hiding) is Hiding.NONE:
+            return False
         return all(box(node).escape < hiding for node in self.subtree(element)[1:] if isinstance(node, Element))
 
     def _with_contents(self, elements: Iterable[Element], test: Callable[[Element], bool] | None = None) -> set[Node]:
@@ -74,9 +78,16 @@ class Layout:
         return (
             text in self.removed
             or (text in self._maybe_tiny and inherited(text, FONT_PIXELS) < SMALLEST_LEGIBLE_PIXELS)
-            or (text in self._maybe_invisible and inherited(text, IS_INVISIBLE))
+            or self._is_invisible(text)
             or (text in self._maybe_faint and lacks_contrast(inherited(text, COLOUR), inherited(text, BACKGROUND)))
         )
+
+    def hides_outright(self, text: Text) -> bool:
+        """Return whether a text is hidden however the page is laid out."""
+        return text in self._gone or self._is_invisible(text)
+
+    def _is_invisible(self, text: Text) -> bool:
+        return text in self._maybe_invisible and self._cascade.inherited(text, IS_INVISIBLE)
 
     def is_gap(self, node: Node) -> bool:
         """Return whether a node is nothing but space, and has any width."""

@@ -85,6 +85,17 @@ def test_what_is_not_shown_is_not_learned_but_hides_no_spam(spam_filter, place):
     assert spam_filter.classify(hiding.encode()).score > spam_filter.classify(innocent.encode()).score + 3
 
 
+def test_a_short_spam_cannot_pass_for_being_off_the_screen(spam_filter):
+    brought_back = f"<p style='margin-left:-9999px;text-align:right'>{words('spam', 30, 'new')}"
+    raw = routed("spam", HTML + words("ham", 50, "new") + brought_back)
+    assert spam_filter.classify(raw).verdict == "spam"
+
+
+def test_ham_may_have_a_spammy_preview(spam_filter):
+    raw = routed("ham", PLACES["hidden"](words("ham", 80, "new"), words("spam", 20, "new")))
+    assert spam_filter.classify(raw).verdict == "ham"
+
+
 def test_ham_may_quote_a_spam(spam_filter):
     assert (
         spam_filter.classify(routed("ham", f"\n{words('ham', 60, 'new')} {words('spam', 90, 'new')}")).verdict == "ham"

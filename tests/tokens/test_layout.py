@@ -2,6 +2,8 @@
 
 import pytest
 
+from spamnb.message.canonical import Message
+from spamnb.tokens import tokenizer
 from spamnb.tokens.html import read
 from tests.support.browser import chromium
 
@@ -51,6 +53,14 @@ UNSEEN = [
     f"<div style='{SHUT}'>" * 30 + "<br>" * 1000 + "walrus",
     "<div style='opacity:0'><p style='position:fixed'>walrus",
 ]
+SEEN_ONLY_BY_LAYOUT = [
+    *(f"<p style='{OFF};{undoing}'>walrus" for undoing in ("text-align:right", "float:right", "translate:9999px")),
+    *(f"<div {around}><p style='{OFF}'>walrus" for around in ("dir=rtl", "style='padding-left:9999px'")),
+    f"<p style='{OFF};border-left:9999px solid'>walrus",
+    "<p style='position:absolute;left:-9999px;right:0;text-align:right'>walrus",
+    "<div style='height:9999px'></div><p style='margin-top:-9999px'>walrus",
+    "<p style='font-size:1%'>walrus",
+]
 TAGS = (
     "a abbr address article aside b bdi bdo big blockquote button center cite code data dd del dfn dir div dl dt em "
     "fieldset figcaption figure font footer form h1 h6 header hgroup i ins kbd label legend li listing main mark menu "
@@ -87,6 +97,11 @@ def is_seen(page):
     return "walrus" in read("<!doctype html><body>" + page).text
 
 
+def is_scored(page):
+    message = Message(f"Content-Type: text/html\n\n<!doctype html><body>{page}".encode())
+    return any("walrus" in text for text in tokenizer.read(message).texts)
+
+
 @pytest.mark.parametrize("page", SEEN + UNSEEN)
 def test_text_is_read_if_it_is_on_the_screen(page):
     assert is_seen(page) == (page in SEEN)
@@ -95,6 +110,23 @@ def test_text_is_read_if_it_is_on_the_screen(page):
 def test_chromium_agrees(tab):
     pages = SEEN + UNSEEN
     assert [page for page, shown in zip(pages, tab.evaluate(IS_ON_SCREEN, pages), strict=True) if shown] == SEEN
+
+
+@pytest.mark.parametrize("page", SEEN_ONLY_BY_LAYOUT)
+def test_text_that_only_a_layout_would_show_is_still_scored(tab, page):
+    page = "<p>a longer text</p>" + page
+    assert tab.evaluate(IS_ON_SCREEN, [page]) == [True]
+    assert is_scored(page)
+
+
+@pytest.mark.parametrize("hiding", ["display:none", "visibility:hidden", "opacity:0", f"{SHUT};font-size:0;opacity:0"])
+def test_text_that_is_hidden_outright_is_scored_only_if_it_is_no_preview(hiding):
+    def page(shown, hidden):
+        return f"<p>{'meeting ' * shown}<div style='{hiding}'><b>{'walrus ' * hidden}"
+
+    assert not is_scored(page(100, 20))
+    assert is_scored(page(100, 70))
+    assert is_scored(page(10, 20))
 
 
 def test_a_tag_ends_a_word_if_chromium_gives_it_a_box(tab):
