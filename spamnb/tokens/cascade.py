@@ -139,7 +139,7 @@ class Cascade:
         if element.tag == "text" and element.namespace is Namespace.SVG:  # each has its own place in the drawing
             return True
         inline = (element.attr("style") or "").lower()
-        if self._reaching(element) or "display" in inline or "\\" in inline:
+        if self._reaching(element) or "display" in inline or "all" in inline or "\\" in inline:
             return self.box(element).breaks_words
         return element.tag in _BREAKS_WORDS
 
@@ -170,7 +170,7 @@ def _box(tag: str, styles: list[css.Style]) -> Box:
         del declared["overflow"]
     if tag in _TABLE_PARTS and ("margin-left" in declared or "margin-top" in declared):
         declared.setdefault("display", "table-cell")  # no part of a table has margins, unless it is restyled
-    if tag == "br" and declared.get("display") == "inline":
+    if tag == "br" and declared.get("display") not in (None, "none", "contents"):  # it still ends its line
         del declared["display"]
     return visibility.box(declared, tag not in _BREAKS_WORDS)
 

@@ -40,7 +40,11 @@ _UNCOMMON = frozenset(PROPERTIES).difference(("display", "font-size", "min-heigh
 
 _EMPTY_RECTANGLE = r"rect\((?:\s*[01](?:px)?\s*,?){4}\)"
 _BOX_DISPLAYS = ("block", "flex", "flow", "grid", "inline-", "list-item", "table", "-", "inherit", "var(")
-_DISPLAYS = (*_BOX_DISPLAYS, "inline", "contents", "initial", "unset", "unknown initial", "unknown unset")
+_INLINE_DISPLAYS = (
+    *("inline", "inline flow", "flow inline", "ruby", "inline ruby", "ruby inline", "ruby-text", "math", "contents"),
+    *("initial", "unset", "unknown initial", "unknown unset"),
+)
+_DISPLAYS = (*_BOX_DISPLAYS, *_INLINE_DISPLAYS)
 _INHERITED = ("inherit", "unset", "currentcolor", "smaller", "larger")
 SMALLEST_LEGIBLE_PIXELS = 3
 
@@ -117,7 +121,7 @@ def _could_hide(name: str, value: str) -> bool:
 def box(style: Declarations, is_inline: bool) -> Box:
     """Return the box of an element with this style. ``is_inline`` is what it would be with none."""
     display, is_common = style.get("display", ""), _UNCOMMON.isdisjoint(style)
-    breaks_words = display.startswith(_BOX_DISPLAYS) or not (is_inline or display in ("inline", "contents"))
+    breaks_words = display not in _INLINE_DISPLAYS and (not is_inline or display.startswith(_BOX_DISPLAYS))
     has_box = display != "contents"
     hiding = _hiding(style, not breaks_words) if has_box and not is_common else Hiding.NONE
     if display == "none" or hiding is Hiding.TOTAL:

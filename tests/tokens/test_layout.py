@@ -9,7 +9,13 @@ from tests.support.browser import chromium
 
 SHUT, OFF, INDENT = "height:0;overflow:hidden", "margin-left:-9999px", "text-indent:-9999px"
 RESTYLABLE = ("script", "style", "title", "noframes", "datalist", "rp")
+INLINE = [
+    *(f"display:{value}" for value in ("inline", "inline flow", "flow inline", "initial", "unset", "math")),
+    *(f"display:{value}" for value in ("ruby", "inline ruby", "ruby inline", "ruby-text")),
+    "all:unset",
+]
 SEEN = [
+    *(f"<div style='{inline};{hiding}'>walrus" for inline in INLINE for hiding in (SHUT, "transform:scale(0)")),
     *(f"<{tag} style='display:block'>walrus</{tag}>" for tag in RESTYLABLE),
     *(f"<style>{tag}.a{{display:inline}}</style><{tag} class=a>walrus</{tag}>" for tag in RESTYLABLE),
     *(f"<math><{tag}><mtext>walrus" for tag in ("template", "iframe", "rp", "style")),
@@ -133,6 +139,12 @@ def test_a_tag_ends_a_word_if_chromium_gives_it_a_box(tab):
     pages = [f"wal<{tag}>rus" for tag in TAGS.split()]
     boxed = [page for page, is_boxed in zip(pages, tab.evaluate(IS_BOXED, pages), strict=True) if is_boxed]
     assert [page for page in pages if not is_seen(page)] == boxed
+
+
+@pytest.mark.parametrize("inline", INLINE)
+def test_an_inline_display_leaves_a_word_whole_except_at_a_line_break(inline):
+    assert is_seen(f"wal<div style='{inline}'>rus")
+    assert not is_seen(f"wal<br style='{inline}'>rus")
 
 
 def test_a_dialog_has_colours_of_its_own():
