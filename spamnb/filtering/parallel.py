@@ -64,10 +64,10 @@ def _in_pool(
     work: Callable[[list[_Item]], list[_Result]], chunks: Iterator[list[_Item]], jobs: int, may_fork: bool
 ) -> Iterator[_Result]:
     import multiprocessing
-    import threading
     from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 
-    forks = may_fork and sys.platform == "linux" and threading.active_count() == 1
+    # A fork copies the locks that other threads hold, and the threading module counts only the threads that it started.
+    forks = may_fork and sys.platform == "linux" and len(sys._current_frames()) == 1
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork" if forks else "spawn"), _start_worker)
     try:
         pending: deque[Future[list[_Result]]] = deque()
