@@ -155,7 +155,8 @@ class Replay:
         term_of = dict(zip(document.tokens(), terms.T.tolist(), strict=True))
 
         def totals_of(groups: Sequence[Tokens]) -> list[TermTotals]:
-            return [TermTotals.of([term_of.get(token, UNSEEN) for token in group]) for group in groups]
+            # Sorted, because these weights are not rounded, and a set's order differs from one process to the next.
+            return [TermTotals.of([term_of.get(token, UNSEEN) for token in sorted(group)]) for group in groups]
 
         return formulas.decision(document, totals_of(document.groups()), totals_of).score
 

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -53,6 +55,27 @@ def test_a_replay_counts_as_steps_do_in_any_order(messages):
     assert forwards.replay(examples(messages)) == backwards.replay(examples(messages)[::-1])
     assert counts(forwards) == counts(stepped(messages))
     assert list(forwards.counts.all_rows()) == list(backwards.counts.all_rows())
+
+
+def test_a_replay_scores_a_passage_alike_in_any_order_of_its_words():
+    rng = random.Random(1)
+    pills, memos, relays = ([f"{kind}{at}" for at in range(400)] for kind in ("pill", "memo", "relay:"))
+    spam = [(rng.sample(pills, 60) + rng.sample(relays, 60), True) for _ in range(100)]
+    ham = [(rng.sample(memos, 60), False) for _ in range(100)]
+    quoting = [(words + rng.sample(memos, 300), False) for words, _ in spam[:5]]
+    learned = examples([(sorted(words), is_spam) for words, is_spam in spam + ham + quoting])
+
+    def fits(passages_of):
+        def document_of(digest):
+            words = next(each for each in learned if each.digest == digest).lines.decode().split()
+            memo, pill, route = ([word for word in words if word in kind] for kind in (memos, pills, relays))
+            return Document([memo + pill, route], lambda: passages_of(pill))
+
+        return Classifier().replay(learned, lambda token: int(":" in token), document_of)
+
+    forwards = fits(lambda words: [words])
+    assert forwards != fits(lambda _: [])
+    assert forwards == fits(lambda words: [words[::-1]])
 
 
 @given(labelled, tokens, st.booleans())
