@@ -12,6 +12,8 @@ WIDE_PADDING = "wide-padding"
 """A property of our own, for padding that ``is_far``. Other padding is too common to be worth reading."""
 LIFTED = ("absolute", "fixed")
 DEFAULT_PIXELS = 16.0
+LARGEST_SCREEN_PIXELS = 4000
+"""A size that is a share of the screen hides text only if it does so on one this large."""
 LENGTH = re.compile(r"([+-]?(?:\d{1,9}(?:\.\d+)?|\.\d+)(?:e[+-]?\d\d?)?)([a-z%]*)", re.ASCII)
 
 _PIXELS_PER_UNIT = {"px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78, "q": 0.945, "rem": 16}
@@ -63,7 +65,8 @@ def is_far(lengths: str) -> bool:
     >>> is_far("0 99em"), is_far("20px -9999px")
     (True, False)
     """
-    return any((pixels(each, DEFAULT_PIXELS) or 0) >= -_OFF_SCREEN_PIXELS / 2 for each in lengths.split())
+    moves = (pixels(each, DEFAULT_PIXELS, screen=-_OFF_SCREEN_PIXELS) or 0 for each in lengths.split())
+    return any(move >= -_OFF_SCREEN_PIXELS / 2 for move in moves)
 
 
 def _may_move_back(style: Declarations) -> bool:
@@ -82,7 +85,9 @@ def _offsets_off_screen(style: Declarations, is_inline: bool) -> set[str]:
         offsets -= {"margin-top"}
     if display.startswith("table-"):
         offsets -= {"margin-top", "margin-left"}
-    return {name for name in offsets if (pixels(style[name], DEFAULT_PIXELS) or 0) <= _OFF_SCREEN_PIXELS}
+    # A box in the flow is often moved by one screen, to lie over the box before it.
+    screen = -_OFF_SCREEN_PIXELS / (1 if style.get("position") in LIFTED else 2)
+    return {name for name in offsets if (pixels(style[name], DEFAULT_PIXELS, screen) or 0) <= _OFF_SCREEN_PIXELS}
 
 
 def _is_shut(style: Declarations) -> bool:
@@ -92,7 +97,7 @@ def _is_shut(style: Declarations) -> bool:
         value = style[name]
         if value.endswith("%") and name in ("height", "max-height"):  # of a parent that grows to fit, this is no limit
             return False
-        length = pixels(value, _COLUMN_PIXELS if value.endswith("%") else DEFAULT_PIXELS)
+        length = pixels(value, _COLUMN_PIXELS if value.endswith("%") else DEFAULT_PIXELS, LARGEST_SCREEN_PIXELS)
         return length is not None and 0 <= length <= 1
 
     return style.get("overflow") in ("hidden", "clip") and any(
@@ -101,12 +106,20 @@ def _is_shut(style: Declarations) -> bool:
     )
 
 
-def pixels(length: str, em: float) -> float | None:
-    """Return a length in CSS pixels, or None if that would take a layout to tell. Only zero needs no unit."""
+def pixels(length: str, em: float, screen: float | None = None) -> float | None:
+    """Return a length in CSS pixels, or None if that would take a layout to tell. Only zero needs no unit.
+
+    ``screen`` stands for both the width and the height of the screen.
+
+    >>> pixels("2em", 16), pixels("50vw", 16, screen=900), pixels("50vw", 16)
+    (32.0, 450.0, None)
+    """
     match = LENGTH.fullmatch(length)
     if not match:
         return None
     number, unit = float(match[1]), match[2]
+    if unit in _SCREEN_UNITS and screen is not None:
+        return number * screen / 100
     scale = em * _EMS_PER_UNIT[unit] if unit in _EMS_PER_UNIT else _PIXELS_PER_UNIT.get(unit)
     if scale is None:
         return 0.0 if not number and unit in ("", *_SCREEN_UNITS) else None

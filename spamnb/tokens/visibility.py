@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from spamnb.tokens import colours, geometry
 from spamnb.tokens.css_syntax import Declarations
-from spamnb.tokens.geometry import DEFAULT_PIXELS, OFFSETS, SIZES, WIDE_PADDING, Hiding, pixels
+from spamnb.tokens.geometry import DEFAULT_PIXELS, LARGEST_SCREEN_PIXELS, OFFSETS, SIZES, WIDE_PADDING, Hiding, pixels
 
 COLOUR, BACKGROUND, FONT_PIXELS, IS_INVISIBLE = "colour", "background", "font_pixels", "is_invisible"
 """What an element's text inherits. None, for a colour or a background, is a picture or one that cannot be read."""
@@ -162,9 +162,9 @@ def _effects(style: Declarations, has_background: bool) -> dict[str, Any]:
 
 @lru_cache(maxsize=256)
 def _font_size(value: str) -> float:
-    if (size := pixels(value, em=1)) is None or size < 0:
+    if (size := pixels(value, em=1, screen=LARGEST_SCREEN_PIXELS)) is None or size < 0:
         return DEFAULT_PIXELS
-    return size if size == pixels(value, em=0) else Relative(size)
+    return size if size == pixels(value, em=0, screen=LARGEST_SCREEN_PIXELS) else Relative(size)
 
 
 def _hiding(style: Declarations, is_inline: bool) -> Hiding:

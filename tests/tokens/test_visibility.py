@@ -154,6 +154,39 @@ def test_unseen(case):
     assert "walrus" not in found
 
 
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<p style='position:fixed;top:-100vh;left:-100vw'>walrus",
+        "<p style='position:absolute;left:-100vmax'>walrus",
+        "<style>.a{position:absolute;top:-150vmin}</style><p class=a>walrus",
+        "<p style='margin-left:-200vw'>walrus",
+        "<p style='text-indent:-999vw'>walrus",
+        "<p style='font-size:0.01vw'>walrus",
+        "<p style='font:.05vh serif'>walrus",
+        "<p style='height:0.01vh;overflow:hidden'>walrus",
+    ],
+)
+def test_a_share_of_the_screen_can_hide_text(page):
+    assert read(page).obscured == ["walrus"]
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<p style='position:absolute;left:50%;margin-left:-50vw'>walrus",
+        "<div style='height:100vh'></div><p style='margin-top:-100vh'>walrus",
+        "<p style='position:absolute;left:-100vw;padding-left:100vw'>walrus",
+        "<div style='position:absolute;left:-1000px'><p style='margin-left:100vw'>walrus",
+        "<p style='font-size:0.5vw'>walrus",
+        "<p style='height:5vh;overflow:hidden'>walrus",
+        HIDE + "<style>@media (min-width:50vw){.a{display:block}}</style><p class=a>walrus",
+    ],
+)
+def test_a_share_of_the_screen_that_leaves_text_in_view(page):
+    assert read(page).text == "walrus"
+
+
 DECLARATIONS = [
     *("display:none", "display:block", "DISPLAY : NONE", "visibility:hidden", "visibility:visible", "opacity:.01"),
     *(f"{name}:{value}" for name in ("color", "background") for value in ("#fff", "#000", "#c3c3c3", "#c9c9c9", "red")),
@@ -161,7 +194,7 @@ DECLARATIONS = [
     *("font:1px serif", "overflow:hidden", "overflow-y:clip", "height:0", "max-width:0", "position:absolute"),
     *("left:-999px", "text-indent:-99em", "clip:rect(0,0,0,0)", "transform:scale(0)", "content:'a;b'", "/* ; */"),
     *("margin:0", "margin:0 -99em", "inset:-999px", "all:unset", "animation:k", "color:hsl(0 0% 99%)"),
-    *("margin-left:999px", "padding-left:99em", "position:relative"),
+    *("margin-left:999px", "padding-left:99em", "position:relative", "top:-100vh", "margin-left:-200vw"),
 ]
 
 
