@@ -19,8 +19,12 @@ LENGTH = re.compile(r"([+-]?(?:\d{1,9}(?:\.\d+)?|\.\d+)(?:e[+-]?\d\d?)?)([a-z%]*
 _PIXELS_PER_UNIT = {"px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78, "q": 0.945, "rem": 16}
 _EMS_PER_UNIT = {"em": 1, "ex": 0.5, "ch": 0.5, "%": 0.01}
 _SCREEN_UNITS = ("vw", "vh", "vmin", "vmax")
+_TRANSFORM = r"(translate|scale)([xy]?)\(([^()]{1,30})\)"
+_TRANSFORMS = rf"(?:{_TRANSFORM} ?){{1,4}}"  # a longer list may have been cut short
 _COLUMN_PIXELS = 600
 _OFF_SCREEN_PIXELS = -900  # a box is centred by moving it half its width
+_SCREEN = -_OFF_SCREEN_PIXELS  # what a move by a whole screen counts as
+_SCREEN_IN_FLOW = _SCREEN / 2  # such a box is often moved by one screen, to lie over the box before it
 
 
 class Hiding(IntEnum):
@@ -38,10 +42,16 @@ class Hiding(IntEnum):
 
 def hiding(style: Declarations, is_inline: bool) -> Hiding:
     """Return the strongest way in which the size or the place of a box hides its contents."""
+    transforms = _transforms(style["transform"]) if "transform" in style and not is_inline else []
+    if any(name == "scale" and 0 in amounts for name, amounts in transforms):
+        return Hiding.TOTAL
     is_in_a_line = is_inline and style.get("position") not in LIFTED
     grows_to_fit = is_in_a_line or "table" in style.get("display", "")
     if not grows_to_fit and _is_shut(style):
         return Hiding.CLIP
+    match transforms:
+        case [("translate", moves)] if min(moves) <= _OFF_SCREEN_PIXELS and not _has_far_offset(style):
+            return Hiding.OFFSET
     offsets = _offsets_off_screen(style, is_inline)
     if not offsets or _may_move_back(style):
         return Hiding.NONE
@@ -65,14 +75,30 @@ def is_far(lengths: str) -> bool:
     >>> is_far("0 99em"), is_far("20px -9999px")
     (True, False)
     """
-    moves = (pixels(each, DEFAULT_PIXELS, screen=-_OFF_SCREEN_PIXELS) or 0 for each in lengths.split())
-    return any(move >= -_OFF_SCREEN_PIXELS / 2 for move in moves)
+    return any((pixels(each, DEFAULT_PIXELS, _SCREEN) or 0) >= -_OFF_SCREEN_PIXELS / 2 for each in lengths.split())
 
 
 def _may_move_back(style: Declarations) -> bool:
-    if WIDE_PADDING in style or style.get("transform", "none") != "none":
-        return True
-    return any(is_far(style[name]) for name in style.keys() & OFFSETS)
+    return style.get("transform", "none") != "none" or _has_far_offset(style)
+
+
+def _has_far_offset(style: Declarations) -> bool:
+    return WIDE_PADDING in style or any(is_far(style[name]) for name in style.keys() & OFFSETS)
+
+
+def _transforms(value: str) -> list[tuple[str, list[float]]]:
+    """The name and the amounts of each move and scaling. A value that holds anything else is in doubt, and has none."""
+    if not re.fullmatch(_TRANSFORMS, value):
+        return []
+    found = []
+    for name, axis, arguments in re.findall(_TRANSFORM, value):
+        unit = "px" if name == "scale" else ""  # a factor has none, and reads as that many pixels
+        read = [pixels(each.strip(" ") + unit, DEFAULT_PIXELS, _SCREEN_IN_FLOW) for each in arguments.split(",")]
+        amounts = [each for each in read if each is not None]
+        if amounts != read or len(amounts) > (1 if axis else 2):
+            return []
+        found.append((name, amounts))
+    return found
 
 
 def _offsets_off_screen(style: Declarations, is_inline: bool) -> set[str]:
@@ -85,8 +111,7 @@ def _offsets_off_screen(style: Declarations, is_inline: bool) -> set[str]:
         offsets -= {"margin-top"}
     if display.startswith("table-"):
         offsets -= {"margin-top", "margin-left"}
-    # A box in the flow is often moved by one screen, to lie over the box before it.
-    screen = -_OFF_SCREEN_PIXELS / (1 if style.get("position") in LIFTED else 2)
+    screen = _SCREEN if style.get("position") in LIFTED else _SCREEN_IN_FLOW
     return {name for name in offsets if (pixels(style[name], DEFAULT_PIXELS, screen) or 0) <= _OFF_SCREEN_PIXELS}
 
 

@@ -171,7 +171,6 @@ def _hiding(style: Declarations, is_inline: bool) -> Hiding:
     is_gone = (
         _is_see_through(style.get("opacity", ""))
         or style.get("clip-path") in ("inset(50%)", "inset(100%)")
-        or (style.get("transform") == "scale(0)" and not is_inline)
         or (style.get("position") in geometry.LIFTED and re.fullmatch(_EMPTY_RECTANGLE, style.get("clip", "")))
     )
     return Hiding.TOTAL if is_gone else geometry.hiding(style, is_inline)

@@ -187,6 +187,37 @@ def test_a_share_of_the_screen_that_leaves_text_in_view(page):
     assert read(page).text == "walrus"
 
 
+@pytest.mark.parametrize(
+    "transform",
+    [
+        *("translateX(-9999px) scale(0)", "scale(0, 0)", "scaleY(0)", "scale(1,0.0)", "SCALEX( 0 )scale(9)"),
+        *("translateX(-9999px)", "translateY(-99em)", "translate(0, -9999px)", "translate(-200vw)"),
+    ],
+)
+def test_a_transform_can_hide_text(transform):
+    assert read(f"<p style='transform:{transform}'>walrus").hidden == ["walrus"]
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        *(
+            f"<p style='transform:{transform}'>walrus"
+            for transform in (
+                *("scale(0.9)", "translate(0, 0)", "translateX(-9999px) translateX(9999px)", "translateX(-9999)"),
+                *("scale(0px)", "scale(0,)", "scale(0,0,0)", "scaleX(0,0)", "scale(0) nonsense", "scale(0), scale(0)"),
+                *("scale(0) translate(1)", "scale(0)" * 25 + "x", "translateX(-9999px);margin-left:9999px"),
+            )
+        ),
+        "<span style='transform:translateX(-9999px)'>walrus",
+        "<div style='transform:translateX(-9999px)'><p style='transform:translateX(9999px)'>walrus",
+        "<style>@media (max-width:30em){p{transform:scaleY(0)}}</style><p>walrus",
+    ],
+)
+def test_a_transform_that_leaves_text_in_view(page):
+    assert read(page).text == "walrus"
+
+
 DECLARATIONS = [
     *("display:none", "display:block", "DISPLAY : NONE", "visibility:hidden", "visibility:visible", "opacity:.01"),
     *(f"{name}:{value}" for name in ("color", "background") for value in ("#fff", "#000", "#c3c3c3", "#c9c9c9", "red")),
@@ -195,6 +226,7 @@ DECLARATIONS = [
     *("left:-999px", "text-indent:-99em", "clip:rect(0,0,0,0)", "transform:scale(0)", "content:'a;b'", "/* ; */"),
     *("margin:0", "margin:0 -99em", "inset:-999px", "all:unset", "animation:k", "color:hsl(0 0% 99%)"),
     *("margin-left:999px", "padding-left:99em", "position:relative", "top:-100vh", "margin-left:-200vw"),
+    *("transform:translateX(-999px)", "transform:translate(9px) scaleY(0)"),
 ]
 
 
