@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from turbohtml.cssom import StyleDeclaration
 
-from spamnb.tokens import css_syntax, geometry, shorthands, visibility
+from spamnb.tokens import css_spelling, css_syntax, geometry, shorthands, visibility
 from spamnb.tokens.css_syntax import Declarations
 
 _POSSIBLE_THREAT = re.compile(rf";\s*+((?:{'|'.join(visibility.THREAT_OF_PROPERTY)})\s*+:[^;]*+)")
@@ -22,7 +22,7 @@ class Style(NamedTuple):
 
 def style(block: str) -> Style:
     """Return those of a block's declarations that ``visibility`` reads."""
-    declared = StyleDeclaration.parse(block := css_syntax.uncommented(block.lower()))
+    declared = StyleDeclaration.parse(block := css_spelling.plain(block))
     normal: Declarations = {}
     important: Declarations = {}
     for name in _in_winning_order(declared, block):
@@ -61,7 +61,7 @@ def without_values(style: Style) -> Style:
 
 def threats(block: str) -> set[str]:
     """Return at least the ``visibility.threats`` of a block. Its declarations recur far more often than it does."""
-    if len(block) > _LONGEST_CACHED_BLOCK or "\\" in block:
+    if len(block) > _LONGEST_CACHED_BLOCK or "\\" in block or "}" in block:
         return _threats(block)
     return set().union(*map(_cached_threats, _POSSIBLE_THREAT.findall(";" + css_syntax.uncommented(block).lower())))
 

@@ -9,11 +9,13 @@ Declarations = dict[str, str]
 SPACE = " \t\n\r\f"
 """No other character is a space in CSS."""
 
-_ESCAPE = rf"\\(?:[0-9a-fA-F]{{1,6}}[{SPACE}]?|[^\n\r\f])"
-_STRING = "|".join(rf"{quote}(?>[^{quote}\\\n\r\f]++|{_ESCAPE}|\\\s)*+{quote}?" for quote in "\"'")
+ESCAPE = rf"\\(?:[0-9a-fA-F]{{1,6}}[{SPACE}]?|[^\n\r\f])"
+_OPEN_STRINGS = {quote: rf"{quote}(?>[^{quote}\\\n\r\f]++|{ESCAPE}|\\\s)*+" for quote in "\"'"}
+_STRING = "|".join(f"{opened}{quote}?" for quote, opened in _OPEN_STRINGS.items())
+BROKEN_STRING = rf"(?:{'|'.join(_OPEN_STRINGS.values())})(?=[\n\r\f])"
 _NAME_START = r"(?<![\w#@-]|[^\0-\x7f])(?<!\\.)"
-_BARE_URL = rf"""\((?<={_NAME_START}(?i:url)\()(?![{SPACE}]*+["'])(?>[^)\\]++|\\(?s:.))*+\)?"""
-_LITERAL = f"{_ESCAPE}|{_STRING}|{_BARE_URL}"
+BARE_URL = rf"""\((?<={_NAME_START}(?i:url)\()(?![{SPACE}]*+["'])(?>[^)\\]++|\\(?s:.))*+\)?"""
+LITERAL = f"{ESCAPE}|{_STRING}|{BARE_URL}"
 _COMMENT = r"/\*(?s:.*?)(?:\*/|\Z)"
 _PUNCTUATION = r"""(){}\[\]"'\\/"""
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
@@ -54,17 +56,17 @@ def _run_and_stop(separators: str) -> re.Pattern[str]:
     plain = f"[^{_PUNCTUATION}{separators}]"
     # Most brackets hold no others, and need not stop the run.
     flat = rf"\((?>{plain}++|{_STRING})*+\)|\[(?>{plain}++|{_STRING})*+\]"
-    return re.compile(rf"({plain}*+(?>(?=[^{separators}])(?:{_LITERAL}|{_COMMENT}|{flat}|[/\\]){plain}*+)*+)(.?)")
+    return re.compile(rf"({plain}*+(?>(?=[^{separators}])(?:{LITERAL}|{_COMMENT}|{flat}|[/\\]){plain}*+)*+)(.?)")
 
 
 def uncommented(text: str, filler: str = " ") -> str:
     """Return a text with ``filler`` in place of each comment."""
     if "/*" not in text:
         return text
-    found = re.findall(rf"""((?>[^("'\\/]++|{_LITERAL}|(?!/\*).)*+)({_COMMENT}|)""", text)
+    found = re.findall(rf"""((?>[^("'\\/]++|{LITERAL}|(?!/\*).)*+)({_COMMENT}|)""", text)
     return "".join([code + filler if comment else code for code, comment in found])
 
 
 def without_literals(text: str) -> str:
     """Return a text with a letter in place of each string, escape and URL."""
-    return re.sub(_LITERAL, "x", text)
+    return re.sub(LITERAL, "x", text)

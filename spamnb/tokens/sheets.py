@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from spamnb.tokens import css_syntax, media, selectors
+from spamnb.tokens import css_spelling, css_syntax, media, selectors
 from spamnb.tokens.css_syntax import SPACE
 
 NEVER, UNKNOWN, SOMETIMES, ALWAYS = range(4)
@@ -31,6 +31,7 @@ def rules(sheet: str, queries: str) -> Iterator[Rule]:
     >>> list(rules("@media (max-width: 40em) {p {top: 0}} @media print {b {}}", "")) == [("p", "top: 0", SOMETIMES)]
     True
     """
+    sheet = css_spelling.unescaped(sheet)
     selector_list, applies = "", _OF_QUERIES[media.applies(queries)]
     if _DEFAULT_NAMESPACE.search(sheet):
         applies = min(applies, UNKNOWN)
@@ -74,4 +75,4 @@ def _at_rule(prelude: str) -> int:
     keyword, condition = _AT_RULE.findall(prelude)[0]
     if keyword.lower() == "media":
         return _OF_QUERIES[media.applies(condition)]
-    return UNKNOWN if "\\" in keyword else _OF_AT_RULE.get(keyword.lower(), NEVER)
+    return _OF_AT_RULE.get(keyword.lower(), NEVER)

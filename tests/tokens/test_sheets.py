@@ -15,6 +15,7 @@ REACH = [
     *('@import "a;b";p{}', "/* } */ p /* , */ {}", "<!-- p{} -->", "@media/**/all{p{}}"),
     *("p:not(:hover){}", ":is(p,b:hover){}", ":is(b,:not(i)),x{}", "p,b::before{}"),
     *("b,/**/p{}", "div>/**/p{}", "<!--/**/p{}", "/* @namespace */p{}", "p,b::placeholder{}"),
+    *(r"@m\65 dia all{p{}}", r"b{background:u\rl(/*)}p{}/**/"),
 ]
 MISS = [
     *('[x="; p, .y"]{}', '[x="],p,["]{}', r".x\,p{}", r".x\;p{}", "b:is(:not(i),p,i){}"),
@@ -23,11 +24,11 @@ MISS = [
 ]
 ARE_VOID = [
     *("p,{}", "p,:unknown{}", "p,::unknown{}", "p,1a{}", "p,[a=1]{}", "p,x|b{}", "p,-->b{}", "p\xa0{}", "di/**/v{}"),
-    *("}p{}", "b{top:0};p{}", "{p{}}", "@media all{<!--p{}}", '@namespace "x";p{}'),
+    *("}p{}", "b{top:0};p{}", r"<!-\-p{}", "{p{}}", "@media all{<!--p{}}", '@namespace "x";p{}'),
     *("@media ,{p{}}", "@media only{p{}}", "@media screen and all{p{}}", "@media (min-width:1 px){p{}}"),
 ]
 MAY_REACH = [
-    *("p{&{}}", "div{& p{}}", "p{@media all{}}", "@scope (div){p{}}", r"@m\65 dia all{p{}}"),
+    *("p{&{}}", "div{& p{}}", "p{@media all{}}", "@scope (div){p{}}"),
     *("p:not(:has(b)){}", "p:defined{}", "p/**/.a{}", "p" + ":not(b)" * 60 + "{}"),
 ]
 
