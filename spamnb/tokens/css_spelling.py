@@ -8,8 +8,8 @@ from spamnb.tokens import css_syntax
 from spamnb.tokens.css_syntax import BARE_URL, BROKEN_STRING, ESCAPE, LITERAL, SPACE
 
 # What stands on either side is taken in where it could make a new token, as in <!-\-a and 1\65+1.
-_ESCAPED_NAME = rf"-?(?:{ESCAPE}[\w-]*+)++(?:\+\d)?"
-_KEYWORD = re.compile(r"(?:-?[a-zA-Z])++")
+_ESCAPED_NAME = rf"-?(?>{ESCAPE}[\w-]*+)++(?:\+\d)?"
+_KEYWORD = re.compile(r"(?>-?[a-zA-Z])++")
 _AT_KEYWORD = rf"[{SPACE}]*+@(?:--|-?(?:[a-z_]|[^\0-\x7f]|{ESCAPE}))"
 _LITERAL_BY_KIND = f"(?P<url>{BARE_URL})|(?P<broken>{BROKEN_STRING})|{LITERAL}"
 
