@@ -2,14 +2,13 @@
 
 import re
 import sys
-from string import hexdigits
 
 from spamnb.tokens import css_syntax
 from spamnb.tokens.css_syntax import BARE_URL, BROKEN_STRING, ESCAPE, LITERAL, SPACE
 
 # What stands on either side is taken in where it could make a new token, as in <!-\-a and 1\65+1.
 _ESCAPED_NAME = rf"-?(?>{ESCAPE}[\w-]*+)++(?:\+\d)?"
-_KEYWORD = re.compile(r"(?>-?[a-zA-Z])++")
+_KEYWORD = r"(?>-?[a-zA-Z])++"
 _AT_KEYWORD = rf"[{SPACE}]*+@(?:--|-?(?:[a-z_]|[^\0-\x7f]|{ESCAPE}))"
 _LITERAL_BY_KIND = f"(?P<url>{BARE_URL})|(?P<broken>{BROKEN_STRING})|{LITERAL}"
 
@@ -22,8 +21,9 @@ def plain(block: str) -> str:
     >>> plain("@x{}Color:/**/red;background:url(/*)")
     'color: red;background:url()'
     """
-    # Python would make a k of the Kelvin sign, where CSS lowers only ASCII.
-    block = css_syntax.uncommented(unescaped(block).replace("\N{KELVIN SIGN}", "_").lower())
+    # To Python, but not to CSS, the Kelvin sign is a capital k and a vertical tab is a space.
+    block = unescaped(block).replace("\N{KELVIN SIGN}", "_").replace("\v", "?")
+    block = css_syntax.uncommented(block.lower())
     may_break_a_string = ("'" in block or '"' in block) and not block.isprintable()
     if may_break_a_string or "url(" in block:
         block = re.sub(_LITERAL_BY_KIND, _stand_in, block)
@@ -60,7 +60,7 @@ def unescaped(text: str) -> str:
 
 def _respelt(name: re.Match[str]) -> str:
     spelling = name[0]
-    if _KEYWORD.fullmatch(decoded := re.sub(ESCAPE, _character, spelling)):
+    if re.fullmatch(_KEYWORD, decoded := re.sub(ESCAPE, _character, spelling)):
         return decoded
     # After an escape, "url" could pass for a name of its own. One more escape prevents that.
     return f"{spelling[:-1]}\\{spelling[-1]}" if spelling[-3:].lower() == "url" else spelling
@@ -68,4 +68,4 @@ def _respelt(name: re.Match[str]) -> str:
 
 def _character(escape: re.Match[str]) -> str:
     spelling = escape[0][1:]
-    return chr(min(int(spelling, 16), sys.maxunicode)) if spelling[0] in hexdigits else spelling
+    return chr(min(int(spelling, 16), sys.maxunicode)) if spelling[0] in "0123456789abcdefABCDEF" else spelling
