@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from spamnb.tokens import colours, geometry
+from spamnb.tokens import colours, displays, geometry
 from spamnb.tokens.css_syntax import Declarations
 from spamnb.tokens.geometry import DEFAULT_PIXELS, LARGEST_SCREEN_PIXELS, OFFSETS, SIZES, WIDE_PADDING, Hiding, pixels
 
@@ -34,18 +34,13 @@ ANIMATED = dict.fromkeys(PROPERTIES - {"display"}, "unknown")
 """What any of those leaves of an element's style."""
 MAKES_ROOM = ("padding", "padding-top", "padding-bottom", "flex", "flex-grow")
 """With any of these above zero, a box of no size may still show its text."""
-_SHOWS_BY_ITS_VALUE = ("display", "margin-top", "box-shadow")
+_SHOWS_BY_ITS_VALUE = ("margin-top", "box-shadow")
 _UNCOMMON = frozenset(PROPERTIES).difference(("display", "font-size", "min-height", "min-width", *SIZES, *_PAINT))
 """Most styles have none of these, and are quickly read."""
 
-_EMPTY_RECTANGLE = r"rect\((?:\s*[01](?:px)?\s*,?){4}\)"
-_BOX_DISPLAYS = ("block", "flex", "flow", "grid", "inline-", "list-item", "table", "-", "inherit", "var(")
-_INLINE_DISPLAYS = (
-    *("inline", "inline flow", "flow inline", "ruby", "inline ruby", "ruby inline", "ruby-text", "math", "contents"),
-    *("initial", "unset", "unknown initial", "unknown unset"),
-)
-_DISPLAYS = (*_BOX_DISPLAYS, *_INLINE_DISPLAYS)
-_INHERITED = ("inherit", "unset", "currentcolor", "smaller", "larger")
+_EDGE = "[01](?:px)?"
+_EMPTY_RECTANGLE = rf"(?a)rect\(\s*{_EDGE}(?:(?:\s+{_EDGE}){{3}}|(?:\s*,\s*{_EDGE}){{3}})\s*\)"
+_INHERITED = ("inherit", "unset")
 SMALLEST_LEGIBLE_PIXELS = 3
 
 
@@ -82,11 +77,14 @@ def only_showing(declarations: Declarations) -> Declarations:
 
     Even a harmless value can hide, by overriding one that shows, as ``font-size: inherit`` can. So few are kept.
     """
-    return {
+    showing = {
         name: value if name in _SHOWS_BY_ITS_VALUE else "unknown"
         for name, value in declarations.items()
         if name in _PAINT or not _could_hide(name, value)
     }
+    if "display" in showing:
+        showing["display"] = displays.in_doubt(declarations["display"])
+    return showing
 
 
 def threats(declarations: Declarations) -> set[str]:
@@ -121,22 +119,23 @@ def _could_hide(name: str, value: str) -> bool:
 def box(style: Declarations, is_inline: bool) -> Box:
     """Return the box of an element with this style. ``is_inline`` is what it would be with none."""
     display, is_common = style.get("display", ""), _UNCOMMON.isdisjoint(style)
-    breaks_words = display not in _INLINE_DISPLAYS and (not is_inline or display.startswith(_BOX_DISPLAYS))
-    has_box = display != "contents"
+    breaks_words = displays.breaks_words(display, is_inline)
+    has_box = display in displays.SURE_BOXES
     hiding = _hiding(style, not breaks_words) if has_box and not is_common else Hiding.NONE
     if display == "none" or hiding is Hiding.TOTAL:
         return _GONE
     look = _look(style, has_box)
     if not is_common:
         look |= _effects(style, BACKGROUND in look)
-    return Box(hiding, geometry.escape(style, not breaks_words), breaks_words, display.startswith(_DISPLAYS), look)
+    escape = geometry.escape(style, is_inline=has_box and not breaks_words)
+    return Box(hiding, escape, breaks_words, displays.is_given(display), look)
 
 
 def _look(style: Declarations, has_box: bool) -> dict[str, Any]:
     look: dict[str, Any] = {}
-    if (size := style.get("font-size", "inherit")) not in _INHERITED:
+    if (size := style.get("font-size", "inherit")) not in (*_INHERITED, "smaller", "larger"):
         look[FONT_PIXELS] = _font_size(size)
-    if (ink := style.get("color", "inherit")) not in _INHERITED:
+    if (ink := style.get("color", "inherit")) not in (*_INHERITED, "currentcolor"):
         look[COLOUR] = colours.parse(ink)
     if "background-color" in style and (paper := colours.parse(style["background-color"])) != colours.TRANSPARENT:
         look[BACKGROUND] = paper if has_box else None

@@ -8,14 +8,33 @@ from spamnb.tokens.html import read
 from tests.support.browser import chromium
 
 SHUT, OFF, INDENT = "height:0;overflow:hidden", "margin-left:-9999px", "text-indent:-9999px"
+FLAT = "transform:scale(0)"
 RESTYLABLE = ("script", "style", "title", "noframes", "datalist", "rp")
 INLINE = [
     *(f"display:{value}" for value in ("inline", "inline flow", "flow inline", "initial", "unset", "math")),
     *(f"display:{value}" for value in ("ruby", "inline ruby", "ruby inline", "ruby-text")),
-    "all:unset",
+    *("display:inline list-item", "all:unset"),
 ]
+INLINE_IN_DOUBT = ["display:var(--unset)", "display:inline;display:x", "display:inline;display:blockx"]
+BOXLESS = ["display:contents", "display:contents;display:inline-x", "display:var(--unset,contents)"]
+BOXED = ["block", "flow-root", "flex", "grid", "inline-block", "inline-flex", "list-item", "table", "table-cell"]
+CLIPPED = "position:absolute;clip:rect({})".format
+ON_A_PHONE = "<style>@media (max-width:600px){{b{{{}!important}}}}</style>".format
 SEEN = [
-    *(f"<div style='{inline};{hiding}'>walrus" for inline in INLINE for hiding in (SHUT, "transform:scale(0)")),
+    *(
+        f"<div style='{boxless};{hiding}'>walrus"
+        for boxless in BOXLESS
+        for hiding in ("opacity:0", "clip-path:inset(50%)", CLIPPED("0,0,0,0"), OFF)
+    ),
+    f"<span><div style='display:inherit;{FLAT}'>walrus",
+    *(ON_A_PHONE("display:block") + f"<b style='{hiding}'>walrus" for hiding in (SHUT, FLAT)),
+    ON_A_PHONE("display:inline") + "<b style='display:contents;opacity:0'>walrus",
+    *(f"<p style='{CLIPPED(edges)}'>walrus" for edges in ("0000", "0,0,0,0,", "0 0,0 0", "0px0px0px0px")),
+    "<div style='visibility:hidden'><p style='visibility:visible;visibility:smaller'>walrus",
+    "<div style='font-size:0'><p style='font-size:16px;font-size:currentcolor'>walrus",
+    "<div style='color:transparent'><p style='color:red;color:larger'>walrus",
+    *(f"<div style='{inline};{hiding}'>walrus" for inline in INLINE + INLINE_IN_DOUBT for hiding in (SHUT, FLAT)),
+    f"<div style='display:inline;all:x;{FLAT}'>walrus",
     *(f"<{tag} style='display:block'>walrus</{tag}>" for tag in RESTYLABLE),
     *(f"<style>{tag}.a{{display:inline}}</style><{tag} class=a>walrus</{tag}>" for tag in RESTYLABLE),
     *(f"<math><{tag}><mtext>walrus" for tag in ("template", "iframe", "rp", "style")),
@@ -42,10 +61,14 @@ SEEN = [
         for undoing in ("padding:0 0 0 625em", "position:relative;left:9999px", "transform:translate(9999px)")
     ),
     f"<span style='{OFF}'><p>walrus",
+    f"<span style='{OFF}'><b style='display:block;display:x'>walrus",
     f"<style>p{{padding-left:9999px}}</style><p style='{OFF}'>walrus",
     *(f"<p style='{INDENT}'>first<br>walrus", f"<div style='{INDENT}'><p style='text-indent:0'>walrus"),
 ]
 UNSEEN = [
+    *(f"<b style='display:{display};{FLAT}'>walrus" for display in BOXED),
+    *(f"<p style='{CLIPPED(edges)}'>walrus" for edges in ("0 0 0 0", " 1px , 1px,1px, 1px ")),
+    "<p style='display:inline;opacity:0'>walrus",
     *(f"<{tag}>walrus</{tag}>" for tag in RESTYLABLE),
     *(f"<{tag} style='display:block'>walrus</{tag}>" for tag in ("template", "iframe", "noembed")),
     *("<svg><title style='display:block'>walrus", "<style style='display:block;opacity:0'>walrus</style>"),
