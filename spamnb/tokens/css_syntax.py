@@ -5,6 +5,8 @@ from functools import cache
 
 Declarations = dict[str, str]
 """The values of properties, by name."""
+IN_DOUBT = " if it applies"
+"""This follows a value from a rule that is not sure to apply, so that it matches no value that hides text."""
 
 SPACE = " \t\n\r\f"
 """No other character is a space in CSS."""

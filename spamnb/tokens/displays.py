@@ -1,6 +1,7 @@
 """What kind of box a value of ``display`` makes. The empty string stands for the tag's own display."""
 
-_IN_DOUBT = " if it applies"
+from spamnb.tokens.css_syntax import IN_DOUBT
+
 _INLINE_BOXES = (
     *("inline", "inline flow", "flow inline", "inline list-item", "ruby", "inline ruby", "ruby inline", "ruby-text"),
     *("math", "initial", "unset", "unknown initial", "unknown unset"),  # the last two come from ``all``
@@ -20,14 +21,9 @@ Another value may be inherited, or a variable, or one that browsers skip for the
 """
 
 
-def in_doubt(display: str) -> str:
-    """Return the value for a rule that is not sure to apply. It sets words apart as ``display`` does."""
-    return display + _IN_DOUBT
-
-
 def breaks_words(display: str, is_inline: bool) -> bool:
     """Return whether the edges of a box are likely to end a word. ``is_inline`` is what its tag would make it."""
-    return display.removesuffix(_IN_DOUBT) not in _INLINE and (not is_inline or display.startswith(_BLOCK_PREFIXES))
+    return display.removesuffix(IN_DOUBT) not in _INLINE and (not is_inline or display.startswith(_BLOCK_PREFIXES))
 
 
 def is_given(display: str) -> bool:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from spamnb.tokens import colours, displays, geometry
-from spamnb.tokens.css_syntax import Declarations
+from spamnb.tokens.css_syntax import IN_DOUBT, Declarations
 from spamnb.tokens.geometry import DEFAULT_PIXELS, LARGEST_SCREEN_PIXELS, OFFSETS, SIZES, WIDE_PADDING, Hiding, pixels
 
 COLOUR, BACKGROUND, FONT_PIXELS, IS_INVISIBLE = "colour", "background", "font_pixels", "is_invisible"
@@ -34,7 +34,7 @@ ANIMATED = dict.fromkeys(PROPERTIES - {"display"}, "unknown")
 """What any of those leaves of an element's style."""
 MAKES_ROOM = ("padding", "padding-top", "padding-bottom", "flex", "flex-grow")
 """With any of these above zero, a box of no size may still show its text."""
-_SHOWS_BY_ITS_VALUE = ("margin-top", "box-shadow")
+_SHOWS_BY_ITS_VALUE = ("display", "margin-top", "box-shadow")
 _UNCOMMON = frozenset(PROPERTIES).difference(("display", "font-size", "min-height", "min-width", *SIZES, *_PAINT))
 """Most styles have none of these, and are quickly read."""
 
@@ -77,14 +77,11 @@ def only_showing(declarations: Declarations) -> Declarations:
 
     Even a harmless value can hide, by overriding one that shows, as ``font-size: inherit`` can. So few are kept.
     """
-    showing = {
-        name: value if name in _SHOWS_BY_ITS_VALUE else "unknown"
+    return {
+        name: value + IN_DOUBT if name in _SHOWS_BY_ITS_VALUE else "unknown"
         for name, value in declarations.items()
         if name in _PAINT or not _could_hide(name, value)
     }
-    if "display" in showing:
-        showing["display"] = displays.in_doubt(declarations["display"])
-    return showing
 
 
 def threats(declarations: Declarations) -> set[str]:
@@ -120,25 +117,25 @@ def box(style: Declarations, is_inline: bool) -> Box:
     """Return the box of an element with this style. ``is_inline`` is what it would be with none."""
     display, is_common = style.get("display", ""), _UNCOMMON.isdisjoint(style)
     breaks_words = displays.breaks_words(display, is_inline)
-    has_box = display in displays.SURE_BOXES
-    hiding = _hiding(style, not breaks_words) if has_box and not is_common else Hiding.NONE
+    is_sure_box = display in displays.SURE_BOXES
+    hiding = _hiding(style, not breaks_words) if is_sure_box and not is_common else Hiding.NONE
     if display == "none" or hiding is Hiding.TOTAL:
         return _GONE
-    look = _look(style, has_box)
+    look = _look(style, is_sure_box)
     if not is_common:
         look |= _effects(style, BACKGROUND in look)
-    escape = geometry.escape(style, is_inline=has_box and not breaks_words)
+    escape = geometry.escape(style, is_inline=is_sure_box and not breaks_words)
     return Box(hiding, escape, breaks_words, displays.is_given(display), look)
 
 
-def _look(style: Declarations, has_box: bool) -> dict[str, Any]:
+def _look(style: Declarations, is_sure_box: bool) -> dict[str, Any]:
     look: dict[str, Any] = {}
     if (size := style.get("font-size", "inherit")) not in (*_INHERITED, "smaller", "larger"):
         look[FONT_PIXELS] = _font_size(size)
     if (ink := style.get("color", "inherit")) not in (*_INHERITED, "currentcolor"):
         look[COLOUR] = colours.parse(ink)
     if "background-color" in style and (paper := colours.parse(style["background-color"])) != colours.TRANSPARENT:
-        look[BACKGROUND] = paper if has_box else None
+        look[BACKGROUND] = paper if is_sure_box else None
     if style.get("background-image", "none") != "none":
         look[BACKGROUND] = None
     return look
