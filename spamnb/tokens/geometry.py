@@ -37,14 +37,16 @@ class Hiding(IntEnum):
     """The box is off the screen, and a far move escapes."""
     CLIP = 3
     """The box has no room, and what is lifted out of the flow escapes."""
-    TOTAL = 4
+    SCALE = 4
+    """The box is scaled to nothing, and nothing escapes. But the box around it may make it inline, and so unscaled."""
+    TOTAL = 5
 
 
 def hiding(style: Declarations, is_inline: bool) -> Hiding:
     """Return the strongest way in which the size or the place of a box hides its contents."""
     transforms = _transforms(style["transform"]) if "transform" in style and not is_inline else []
     if any(name == "scale" and 0 in amounts for name, amounts in transforms):
-        return Hiding.TOTAL
+        return Hiding.SCALE
     is_in_a_line = is_inline and style.get("position") not in LIFTED
     grows_to_fit = is_in_a_line or "table" in style.get("display", "")
     if not grows_to_fit and _is_shut(style):

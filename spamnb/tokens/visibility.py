@@ -124,7 +124,7 @@ def box(style: Declarations, is_inline: bool) -> Box:
     look = _look(style, is_sure_box)
     if not is_common:
         look |= _effects(style, BACKGROUND in look)
-    escape = geometry.escape(style, is_inline=is_sure_box and not breaks_words)
+    escape = Hiding.NONE if hiding is Hiding.SCALE else geometry.escape(style, is_sure_box and not breaks_words)
     return Box(hiding, escape, breaks_words, displays.is_given(display), look)
 
 

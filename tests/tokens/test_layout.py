@@ -77,6 +77,7 @@ UNSEEN = [
     f"<div style='{SHUT}'>walrus<p style='position:absolute;display:none'>",
     f"<div style='{OFF};padding:20px 2em'><p style='margin:0 auto;padding:5%'>walrus",
     f"<p style='{INDENT}'><b>walrus",
+    *(f"<div style='{FLAT}'><p style='position:fixed'>walrus", f"<div style='{OFF}'>walrus<p style='{FLAT}'>"),
     *("<script style='display:sideways'>walrus</script>", f"<div style='{SHUT}'><p style='position:sticky'>walrus"),
     f"<style>@media (max-width:600px){{p{{margin:0}}}}*{{position:relative}}</style><div style='{OFF}'><p>walrus",
     f"<div style='{SHUT}'>" * 30 + "<br>" * 1000 + "walrus",
@@ -89,6 +90,11 @@ SEEN_ONLY_BY_LAYOUT = [
     "<p style='position:absolute;left:-9999px;right:0;text-align:right'>walrus",
     "<div style='height:9999px'></div><p style='margin-top:-9999px'>walrus",
     "<p style='font-size:1%'>walrus",
+    *(
+        f"{ruby}<{item};{FLAT}'>walrus"
+        for ruby in ("<ruby>", "<ruby><span>", "<div style='display:block ruby'>", "<div style='display:ruby-text'>")
+        for item in ("li style='margin:0", "b style='display:list-item")
+    ),
 ]
 TAGS = (
     "a abbr address article aside b bdi bdo big blockquote button center cite code data dd del dfn dir div dl dt em "
@@ -148,7 +154,10 @@ def test_text_that_only_a_layout_would_show_is_still_scored(tab, page):
     assert is_scored(page)
 
 
-@pytest.mark.parametrize("hiding", ["display:none", "visibility:hidden", "opacity:0", f"{SHUT};font-size:0;opacity:0"])
+@pytest.mark.parametrize(
+    "hiding",
+    ["display:none", "visibility:hidden", "opacity:0", f"{SHUT};font-size:0;opacity:0", f"{FLAT};visibility:hidden"],
+)
 def test_text_that_is_hidden_outright_is_scored_only_if_it_is_no_preview(hiding):
     def page(shown, hidden):
         return f"<p>{'meeting ' * shown}<div style='{hiding}'><b>{'walrus ' * hidden}"
