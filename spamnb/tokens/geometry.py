@@ -5,20 +5,16 @@ from enum import IntEnum
 from functools import lru_cache
 
 from spamnb.tokens.css_syntax import Declarations
+from spamnb.tokens.lengths import DEFAULT_PIXELS, LENGTH, pixels
 
 SIZES = ("height", "max-height", "width", "max-width")
 OFFSETS = ("left", "top", "margin-left", "margin-top", "text-indent")
 WIDE_PADDING = "wide-padding"
 """A property of our own, for padding that ``is_far``. Other padding is too common to be worth reading."""
 LIFTED = ("absolute", "fixed")
-DEFAULT_PIXELS = 16.0
 LARGEST_SCREEN_PIXELS = 4000
 """A size that is a share of the screen hides text only if it does so on one this large."""
-LENGTH = re.compile(r"([+-]?(?:\d{1,9}(?:\.\d+)?|\.\d+)(?:e[+-]?\d\d?)?)([a-z%]*)", re.ASCII)
 
-_PIXELS_PER_UNIT = {"px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78, "q": 0.945, "rem": 16}
-_EMS_PER_UNIT = {"em": 1, "ex": 0.5, "ch": 0.5, "%": 0.01}
-_SCREEN_UNITS = ("vw", "vh", "vmin", "vmax")
 _TRANSFORM = r"(translate|scale)([xy]?)\(([^()]{1,30})\)"
 _TRANSFORMS = rf"(?:{_TRANSFORM} ?){{1,4}}"  # a longer list may have been cut short
 _COLUMN_PIXELS = 600
@@ -72,12 +68,19 @@ def escape(style: Declarations, is_inline: bool) -> Hiding:
 
 @lru_cache(maxsize=256)
 def is_far(lengths: str) -> bool:
-    """Return whether any of these could bring a box back from off the screen.
+    """Return whether any of these could bring a box back from off the screen. One that cannot be worked out could.
 
-    >>> is_far("0 99em"), is_far("20px -9999px")
-    (True, False)
+    >>> is_far("0 99em"), is_far("20px -9999px"), is_far("var(--gap)")
+    (True, False, True)
     """
-    return any((pixels(each, DEFAULT_PIXELS, _SCREEN) or 0) >= -_OFF_SCREEN_PIXELS / 2 for each in lengths.split())
+    if "(" in lengths:
+        return True
+    for number, unit in (length.groups() for length in map(LENGTH.fullmatch, lengths.split()) if length):
+        # A page with no doctype may leave out "px", and the box around this one may be as wide as the screen.
+        move = pixels(number + {"": "px", "%": "vw"}.get(unit, unit), DEFAULT_PIXELS, _SCREEN)
+        if float(number) > 0 and (move is None or move >= _SCREEN / 2):
+            return True
+    return False
 
 
 def _may_move_back(style: Declarations) -> bool:
@@ -131,23 +134,3 @@ def _is_shut(style: Declarations) -> bool:
         is_nothing(name) and ((least := "min-" + name.removeprefix("max-")) not in style or is_nothing(least))
         for name in style.keys() & SIZES
     )
-
-
-def pixels(length: str, em: float, screen: float | None = None) -> float | None:
-    """Return a length in CSS pixels, or None if that would take a layout to tell. Only zero needs no unit.
-
-    ``screen`` stands for both the width and the height of the screen.
-
-    >>> pixels("2em", 16), pixels("50vw", 16, screen=900), pixels("50vw", 16)
-    (32.0, 450.0, None)
-    """
-    match = LENGTH.fullmatch(length)
-    if not match:
-        return None
-    number, unit = float(match[1]), match[2]
-    if unit in _SCREEN_UNITS and screen is not None:
-        return number * screen / 100
-    scale = em * _EMS_PER_UNIT[unit] if unit in _EMS_PER_UNIT else _PIXELS_PER_UNIT.get(unit)
-    if scale is None:
-        return 0.0 if not number and unit in ("", *_SCREEN_UNITS) else None
-    return number * scale

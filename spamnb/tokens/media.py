@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from spamnb.tokens import css_syntax, geometry
+from spamnb.tokens import css_syntax, lengths
 
 _FEATURE = r"\([^()]*+\)"
 _QUERY = re.compile(
@@ -46,6 +46,6 @@ def _holds(query: str, width: int) -> bool | None:
 
 def _term_holds(term: str, width: int) -> bool | None:
     if bound := _WIDTH.fullmatch(term):
-        pixels = geometry.pixels(bound[2], geometry.DEFAULT_PIXELS)
+        pixels = lengths.pixels(bound[2], lengths.DEFAULT_PIXELS)
         return None if pixels is None else width >= pixels if bound[1] == "min" else width <= pixels
     return True if term in ("all", "screen") else False if term in ("print", "speech") else None

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from spamnb.tokens import colours, displays, geometry
 from spamnb.tokens.css_syntax import IN_DOUBT, Declarations
-from spamnb.tokens.geometry import DEFAULT_PIXELS, LARGEST_SCREEN_PIXELS, OFFSETS, SIZES, WIDE_PADDING, Hiding, pixels
+from spamnb.tokens.geometry import LARGEST_SCREEN_PIXELS, OFFSETS, SIZES, WIDE_PADDING, Hiding
+from spamnb.tokens.lengths import DEFAULT_PIXELS, LENGTH, pixels
 
 COLOUR, BACKGROUND, FONT_PIXELS, IS_INVISIBLE = "colour", "background", "font_pixels", "is_invisible"
 """What an element's text inherits. None, for a colour or a background, is a picture or one that cannot be read."""
@@ -173,6 +174,6 @@ def _hiding(style: Declarations, is_inline: bool) -> Hiding:
 
 
 def _is_see_through(opacity: str) -> bool:
-    if not (number := geometry.LENGTH.fullmatch(opacity)):
+    if not (number := LENGTH.fullmatch(opacity)):
         return False
     return number[2] in ("", "%") and float(number[1]) <= colours.LEAST_OPACITY * (100 if number[2] else 1)

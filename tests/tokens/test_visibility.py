@@ -165,6 +165,7 @@ def test_unseen(case):
         "<p style='font-size:0.01vw'>walrus",
         "<p style='font:.05vh serif'>walrus",
         "<p style='height:0.01vh;overflow:hidden'>walrus",
+        *(f"<p style='position:fixed;top:-100{unit}'>walrus" for unit in ("dvh", "svmin", "lvb", "vi")),
     ],
 )
 def test_a_share_of_the_screen_can_hide_text(page):
@@ -185,6 +186,31 @@ def test_a_share_of_the_screen_can_hide_text(page):
 )
 def test_a_share_of_the_screen_that_leaves_text_in_view(page):
     assert read(page).text == "walrus"
+
+
+@pytest.mark.parametrize("size", ["0lh", "0rlh", "0cqw", "0dvh", "0cap", "0ic", "0rex", "0.01svw"])
+def test_a_font_of_no_size_in_a_newer_unit(size):
+    assert read(f"<p style='font-size:{size}'>walrus").obscured == ["walrus"]
+
+
+@pytest.mark.parametrize("size", ["0.1lh", "0.1cqw", "0.1cap", "1ric", "0furlongs"])
+def test_a_font_that_is_legible_or_in_doubt(size):
+    assert read(f"<p style='font-size:{size}'>walrus").text == "walrus"
+
+
+MOVES = ["margin-left:{}", "padding-left:{}", "'><p style='margin:0 {}", "'><p style='padding:0 {}"]
+
+
+@pytest.mark.parametrize("move", MOVES)
+@pytest.mark.parametrize("length", ["100dvw", "99cap", "99lh", "100cqw", "100%", "1000", "calc(9px*999)", "var(--x)"])
+def test_a_length_that_may_bring_text_back(move, length):
+    assert read(f"<div style='position:absolute;left:-1000px;{move.format(length)}'>walrus").text == "walrus"
+
+
+@pytest.mark.parametrize("move", MOVES)
+@pytest.mark.parametrize("length", ["1dvw", "0lh", "-9cqw", "5%", "10", "auto"])
+def test_a_length_that_cannot_bring_text_back(move, length):
+    assert read(f"<div style='position:absolute;left:-1000px;{move.format(length)}'>walrus").obscured == ["walrus"]
 
 
 @pytest.mark.parametrize(
