@@ -63,9 +63,21 @@ Mail = Item | TokenizedMessage
 
 def tokenized(item: Mail, is_correction: bool = False) -> TokenizedMessage:
     """Read a message for learning. Raises InputError unless its data is bytes and its label is ham or spam."""
-    if isinstance(item, TokenizedMessage):
-        return item
-    label, (message, reading) = labels.checked(item.label), scoring.read(item.data)
+    return item if isinstance(item, TokenizedMessage) else _of_read(item, scoring.read(item.data), is_correction)
+
+
+def all_tokenized(items: Sequence[Mail]) -> list[TokenizedMessage]:
+    """Like ``tokenized``, but quicker for many: one chunk of work for ``parallel.spread``."""
+    found = _read_together(items)
+    return [_of_read(each, next(found)) if isinstance(each, Item) else each for each in items]
+
+
+def _read_together(items: Sequence[Mail]) -> Iterator[scoring.Read]:
+    return scoring.read_all([each.data for each in items if isinstance(each, Item)])
+
+
+def _of_read(item: Item, read: scoring.Read, is_correction: bool = False) -> TokenizedMessage:
+    label, (message, reading) = labels.checked(item.label), read
     if not (message and reading) or reading.is_test:
         return TokenizedMessage(("",), label, item.source, None, b"", name=TEST if reading else "")
     packed = documents.packed(reading)
@@ -80,7 +92,7 @@ def content_of(mail: Mail) -> scoring.Content:
 
 def contents_of(items: Sequence[Mail]) -> Iterator[scoring.Content]:
     """Like ``content_of``, but all that are still bytes are read, together."""
-    found = scoring.read_all([each.data for each in items if isinstance(each, Item)])
+    found = _read_together(items)
     return (next(found) if isinstance(each, Item) else content_of(each) for each in items)
 
 
@@ -95,11 +107,6 @@ def digests_of(mail: Mail) -> tuple[str, ...]:
 
 def name_of(mail: Mail) -> str:
     return mail.source if isinstance(mail, Item) else mail.name or mail.source
-
-
-def all_tokenized(items: Iterable[Mail]) -> list[TokenizedMessage]:
-    """One chunk of work for ``parallel.spread``."""
-    return list(map(tokenized, items))
 
 
 @contextmanager
