@@ -79,7 +79,7 @@ def _read(path: str) -> "tuple[str | None, TokenizedMessage | None]":
     with trees.open_file(path) as file:
         user = os.fsdecode(file.readline(1000).rstrip(b"\n")) if _FOR_A_USER.search(path) else None
         raw = file.read(limits.MESSAGE_BYTES)
-    message = tokenized(Item("moved", raw, path.rpartition(".")[2]), is_correction=True) if raw else None
+    message = tokenized(Item("moved", raw, path.rpartition(".")[2]))._replace(is_correction=True) if raw else None
     if message and not (message.tokens or message.name):
         raise InputError("cannot be read")
     if user is not None:

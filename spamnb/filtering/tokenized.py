@@ -61,9 +61,9 @@ Mail = Item | TokenizedMessage
 """A message as it was found, or as spamnb has kept it."""
 
 
-def tokenized(item: Mail, is_correction: bool = False) -> TokenizedMessage:
+def tokenized(item: Mail) -> TokenizedMessage:
     """Read a message for learning. Raises InputError unless its data is bytes and its label is ham or spam."""
-    return item if isinstance(item, TokenizedMessage) else _of_read(item, scoring.read(item.data), is_correction)
+    return all_tokenized([item])[0]
 
 
 def all_tokenized(items: Sequence[Mail]) -> list[TokenizedMessage]:
@@ -76,13 +76,13 @@ def _read_together(items: Sequence[Mail]) -> Iterator[scoring.Read]:
     return scoring.read_all([each.data for each in items if isinstance(each, Item)])
 
 
-def _of_read(item: Item, read: scoring.Read, is_correction: bool = False) -> TokenizedMessage:
+def _of_read(item: Item, read: scoring.Read) -> TokenizedMessage:
     label, (message, reading) = labels.checked(item.label), read
     if not (message and reading) or reading.is_test:
         return TokenizedMessage(("",), label, item.source, None, b"", name=TEST if reading else "")
     packed = documents.packed(reading)
     return TokenizedMessage(
-        message.digests, label, item.source, message.date, *packed, is_correction, tokenizer.VERSION
+        message.digests, label, item.source, message.date, *packed, tokenizer_version=tokenizer.VERSION
     )
 
 
