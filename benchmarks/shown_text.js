@@ -1,20 +1,17 @@
 // The text that a reader can see on this page, by the browser's computed styles and its layout.
-() => {
-  // These are the limits of legibility that spamnb uses.
-  const SMALLEST_PIXELS = 3, LEAST_OPACITY = 0.05, LEAST_CONTRAST = 24;
-
+([smallestPixels, leastOpacity, leastContrast]) => {
   const lineage = (element) => (element ? [element, ...lineage(element.parentElement)] : []);
   const channels = (colour) => [...colour.match(/[\d.]+/g).map(Number), 1].slice(0, 4);
   const overlap = (from, to, start, end) => Math.min(to, end) - Math.max(from, start);
 
   function isFaint(styles) {
     const ink = channels(styles[0].color);
-    if (styles.reduce((opacity, style) => opacity * style.opacity, ink[3]) <= LEAST_OPACITY) return true;
+    if (styles.reduce((opacity, style) => opacity * style.opacity, ink[3]) <= leastOpacity) return true;
     const backing = styles.find((style) => style.backgroundImage !== "none" || channels(style.backgroundColor)[3]);
     if (backing && backing.backgroundImage !== "none") return false;
     const paper = backing ? channels(backing.backgroundColor) : [255, 255, 255, 1];
     const contrast = [0, 1, 2].reduce((sum, at) => sum + Math.abs(ink[at] - paper[at]), 0);
-    return paper[3] === 1 && contrast < LEAST_CONTRAST;
+    return paper[3] === 1 && contrast < leastContrast;
   }
 
   function isInView(line, elements) {
@@ -33,7 +30,7 @@
     const range = document.createRange();
     range.selectNodeContents(text);
     return [...range.getClientRects()].some((line) => isInView(line, elements))
-      && parseFloat(styles[0].fontSize) >= SMALLEST_PIXELS
+      && parseFloat(styles[0].fontSize) >= smallestPixels
       && !isFaint(styles);
   }
 

@@ -17,7 +17,7 @@ import corpora
 from spamnb.message import limits
 from spamnb.message.canonical import Message
 from spamnb.message.display import Display
-from spamnb.tokens import html, words
+from spamnb.tokens import colours, html, visibility, words
 
 ADDRESS = "http://mail.invalid/"
 HEADERS = {
@@ -25,6 +25,7 @@ HEADERS = {
     "Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'",
 }
 SHOWN_TEXT = Path(__file__).with_name("shown_text.js").read_text()
+LEGIBILITY = [visibility.SMALLEST_LEGIBLE_PIXELS, colours.LEAST_OPACITY, colours.LEAST_CONTRAST]
 
 
 def pages(folder):
@@ -46,9 +47,9 @@ def offline_tab():
 
 
 def shown_by(tab, page):
-    with tab.route(ADDRESS, lambda route: route.fulfill(body=page.encode(errors="replace"), headers=HEADERS)):
-        tab.goto(ADDRESS)
-    return tab.evaluate(SHOWN_TEXT)
+    tab.route(ADDRESS, lambda route: route.fulfill(body=page.encode(errors="replace"), headers=HEADERS), times=1)
+    tab.goto(ADDRESS)
+    return tab.evaluate(SHOWN_TEXT, LEGIBILITY)
 
 
 def distinct_words(text):

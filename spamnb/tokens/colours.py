@@ -9,7 +9,7 @@ Colour = tuple[int, ...]
 
 TRANSPARENT = (-1, -1, -1)
 LEAST_OPACITY = 0.05
-_LEAST_CONTRAST = 24  # summed over red, green and blue
+LEAST_CONTRAST = 24  # summed over red, green and blue
 _LIGHT = 600  # summed likewise; any value would be right, and at this one most ink is dark and most paper light
 _LONGEST_VALUE = 50
 _SIX_DIGITS = re.compile(r"#[0-9a-f]{6}")
@@ -57,12 +57,12 @@ def lacks_contrast(ink: Colour | None, paper: Colour | None) -> bool:
     """Return whether text of this colour cannot be read on this background."""
     if ink is None or paper is None or ink == TRANSPARENT:
         return ink == TRANSPARENT
-    return sum(map(abs, map(sub, ink, paper))) < _LEAST_CONTRAST
+    return sum(map(abs, map(sub, ink, paper))) < LEAST_CONTRAST
 
 
 def is_light_ink(ink: Colour | None) -> bool:
     """Return whether ink could lack contrast on paper that is not ``is_dark_paper``."""
-    return ink is not None and (ink == TRANSPARENT or sum(ink) > _LIGHT - _LEAST_CONTRAST)
+    return ink is not None and (ink == TRANSPARENT or sum(ink) > _LIGHT - LEAST_CONTRAST)
 
 
 def is_dark_paper(paper: Colour | None) -> bool:
