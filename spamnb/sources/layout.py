@@ -15,12 +15,14 @@ _NOT_MAIL_BY_PLACE = re.compile(
 )
 _NOT_MAIL_BY_NAME = re.compile(
     r"\..*|dovecot.*|courier.*|maildir(?:folder|size)|subscriptions|cmds|table_of_contents|.*:Zone\.Identifier"
-    r"|(?:readme|licen[cs]e|summary)(?:\.txt)?"
+    r"|(?:readme|licen[cs]e|copying|changelog|notes|summary|(?:md5|sha\d+)sums)(?:\.txt)?"
     r"|.*\.(?:msf|dat|plist|lock|cmeta|ibex\.index(?:\.data)?|ev-summary|json|xml|html?|md|ini|cfg|conf|log|toml|ya?ml"
-    r"|db|sqlite3?|js|css|ics|vcf)(?:-wal|-shm|-journal)?",
+    r"|db|sqlite3?|js|css|ics|vcf|md5|sha\d+)(?:-wal|-shm|-journal)?",
     re.I | re.S,
 )
 _MAIL_SUFFIX = re.compile(r"(?i)\.(?:emlx?|mbox)(?:\.(?:gz|bz2|xz|zst))?$")
+# A Maildir names a message by its time of delivery, and later adds its flags.
+_IN_MAILDIR = re.compile(r"(?:^|/)(?:cur|new)/(?:\d{9,}[._]|[^/]*[:;!]2,)[^/]*\Z")
 _STRUCTURED_DATA = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:(?:\[\s*)?\{\s*"[^"\n]*"\s*:|<\?xml )')
 _FIELDS_OF_MAIL = re.compile(rb"(?im)^(from|subject|received|date|message-id|return-path|delivered-to):")
 _START_OF_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:From |(?:X|ARC|DKIM)-[\w-]+:)|\xff\xfe|\xfe\xff")
@@ -57,6 +59,14 @@ class Layout:
     def is_among_mail(self, name: str) -> bool:
         """Whether a file lies among .eml files or mboxes, where plain text is a note and not a message."""
         return self._is_thunderbirds or posixpath.dirname(name) in self._mail_folders
+
+    def folders_above_mail(self, indexes: Iterable[str], listed: Iterable[str]) -> set[str]:
+        """The folders whose mail is known to lie elsewhere, so that plain text in them is a note.
+
+        They are each Maildir's root, and the folder of each of the ``indexes`` unless a ``listed`` file is there too.
+        """
+        maildirs = {name[: found.start()] for name in self._names if (found := _IN_MAILDIR.search(name))}
+        return maildirs | (set(map(posixpath.dirname, indexes)) - set(map(posixpath.dirname, listed)))
 
     def is_in_inbox(self, name: str) -> bool:
         """Whether a file is at the root of a Maildir++, which that format defines to be the inbox."""

@@ -62,6 +62,7 @@ class _Place(NamedTuple):
     has_thunderbird_index: bool = False
     is_named_by_user: bool = False
     is_among_mail: bool = False
+    is_above_mail: bool = False
 
 
 class _Reader:
@@ -161,7 +162,8 @@ class _Reader:
     def _is_side_file(self, place: _Place, name: str, start: bytes, is_one_of_many: bool) -> bool:
         if not is_one_of_many or place.is_one_message or (name.endswith(table.SUFFIXES) and name[0] != "."):
             return False
-        needs_header = place.is_among_mail and not self._is_table(place, start)
+        may_be_note = place.is_among_mail or (place.is_above_mail and not layout.is_index(start))
+        needs_header = may_be_note and not self._is_table(place, start)
         is_named_table = place.is_named_by_user and self._is_table(place, start)
         return not (is_named_table or trees.is_archive(start)) and layout.is_side_file(name, start, needs_header)
 
@@ -204,11 +206,14 @@ class _Reader:
             unread.pop(name, None)
             return source_of(name), partial(tree.open, name)
 
+        indexes = set()
         for name in [name for name in tree.names if posixpath.basename(name) == "index"]:
             if layout.is_index((text := _contents_of(partial(tree.open, name)))[:2048]):
                 del unread[name]
+                indexes.add(name)
                 at = place._replace(source=source_of(name))
                 yield from self._index(at, text, partial(locate, posixpath.dirname(name)))
+        above_mail = files.folders_above_mail(indexes, listed=set(tree.names) - unread.keys() - indexes)
         for name in unread:
             if place.allowance and place.allowance.is_spent:
                 return
@@ -226,7 +231,9 @@ class _Reader:
             source = source_of(name)
             at = _Place(source, label, _folder_of(source), place.depth, place.allowance)
             at = at._replace(
-                has_thunderbird_index=files.has_thunderbird_index(name), is_among_mail=files.is_among_mail(name)
+                has_thunderbird_index=files.has_thunderbird_index(name),
+                is_among_mail=files.is_among_mail(name),
+                is_above_mail=posixpath.dirname(name) in above_mail,
             )
             yield from self._file(at, partial(tree.open, name))
 

@@ -1,6 +1,7 @@
 """Mail that lies among the ham, and was never meant as ham."""
 
 import json
+import shutil
 import sys
 from importlib import import_module
 
@@ -143,6 +144,67 @@ def test_side_files_are_no_mail_and_a_name_is_no_proof():
     spamnb("train", "--ham", "box")
     assert learned() == (6, 0)
     assert "found no mail" in refusal("train", "--ham", "box/labels.json", "box/export")
+
+
+@pytest.mark.parametrize("packing", [None, "zip"])
+@pytest.mark.parametrize("top", ["", "set/"])
+def test_notes_beside_an_index_are_no_mail(top, packing):
+    for name, data in {
+        "data/1": HAM,
+        "data/2": SPAM,
+        "index": "ham data/1\nspam data/2\n",
+        "folds": "0\n1\n",
+        "origin.txt": "Collected in May",
+        "unlisted": received(3),
+    }.items():
+        write(f"Inbox/{top}{name}", data)
+    result = spamnb("train", shutil.make_archive("Inbox", packing, "Inbox") if packing else "Inbox")
+    assert learned() == (2, 1)
+    assert "skipped 2: an index, settings or notes" in result.stdout
+
+
+def test_texts_among_those_that_an_index_lists_are_mail():
+    write("ham/index", "ham 1.txt\n")
+    write("ham/1.txt", "See you at six")
+    write("ham/2.txt", "Running late")
+    spamnb("train", "ham")
+    assert learned() == (2, 0)
+
+
+def test_a_second_index_is_no_note():
+    write("set/index", "ham data/1\n")
+    write("set/more", "spam ../other/2\n")
+    write("set/data/1", HAM)
+    write("other/2", SPAM)
+    spamnb("train", "set")
+    assert learned() == (1, 1)
+
+
+@pytest.mark.parametrize("name", ["cur/1:2,S", "cur/1;2,", "new/1772442000.M1P2.host"])
+@pytest.mark.parametrize("maildir", ["Inbox", "Inbox/2025"])
+def test_notes_at_the_root_of_a_maildir_are_no_mail(maildir, name):
+    write(f"{maildir}/{name}", HAM)
+    write(f"{maildir}/saved", received(1))
+    write(f"{maildir}/uidvalidity", "1772442000\n")
+    write(f"{maildir}/todo.txt", "Copy to the laptop")
+    spamnb("train", "Inbox")
+    assert learned() == (2, 0)
+
+
+def test_a_folder_called_new_makes_no_maildir():
+    write("ham/1.txt", "See you at six")
+    write("ham/new/2.txt", "Running late")
+    spamnb("train", "ham")
+    assert learned() == (2, 0)
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "CHANGELOG", "COPYING", "SHA256SUMS", "mail.md5"])
+def test_notes_are_known_by_name_in_any_folder(name):
+    write("ham/2025/1", HAM)
+    write(f"ham/{name}", "Sorted in May")
+    write(f"ham/2025/{name}", received(1))
+    spamnb("train", "ham")
+    assert learned() == (2, 0)
 
 
 def test_protons_labels():
