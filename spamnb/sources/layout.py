@@ -21,7 +21,7 @@ _NOT_MAIL_BY_NAME = re.compile(
     re.I | re.S,
 )
 _MAIL_SUFFIX = re.compile(r"(?i)\.(?:emlx?|mbox)(?:\.(?:gz|bz2|xz|zst))?$")
-# A Maildir names a message by its time of delivery, and later adds its flags.
+# Any folder may be called "new", but a Maildir names a message by its time of delivery, and later adds its flags.
 _IN_MAILDIR = re.compile(r"(?:^|/)(?:cur|new)/(?:\d{9,}[._]|[^/]*[:;!]2,)[^/]*\Z")
 _STRUCTURED_DATA = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:(?:\[\s*)?\{\s*"[^"\n]*"\s*:|<\?xml )')
 _FIELDS_OF_MAIL = re.compile(rb"(?im)^(from|subject|received|date|message-id|return-path|delivered-to):")

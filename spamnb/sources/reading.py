@@ -162,6 +162,7 @@ class _Reader:
     def _is_side_file(self, place: _Place, name: str, start: bytes, is_one_of_many: bool) -> bool:
         if not is_one_of_many or place.is_one_message or (name.endswith(table.SUFFIXES) and name[0] != "."):
             return False
+        # Among mail, an index under another name would give each message a second time. Above it, it may list more.
         may_be_note = place.is_among_mail or (place.is_above_mail and not layout.is_index(start))
         needs_header = may_be_note and not self._is_table(place, start)
         is_named_table = place.is_named_by_user and self._is_table(place, start)
