@@ -66,7 +66,8 @@ def read(html: str) -> Page:
 def _without_a_tree(html: str) -> Page:
     """Any doubt about where a tag ends leaves its text shown, so no way of going over budget hides the body."""
     text = turbohtml.unescape(_TAG.sub(" ", _SHEET_OR_SCRIPT.sub(" ", html)))
-    links = [(target, "") for target in re.findall(r"(?i)\bhref\s*+=\s*+[\"']?([^\s\"'<>]+)", html)]
+    targets = re.findall(r"(?i)\bhref\s*+=\s*+[\"']?([^\s\"'<>]+)", html)
+    links = [(turbohtml.unescape(target), "") for target in targets]
     return Page(text, links, hidden=_SHEET_OR_SCRIPT.findall(html), is_over_budget=True)
 
 

@@ -30,7 +30,7 @@ class Links:
         hosts = {url.host for url in found}
         self.domains = set(map(domains.registered, hosts))
         suffixes = ["." + host.rpartition(".")[2] for host in hosts if not domains.is_address(host)]
-        starts = (_FIRST_PATH_WORDS.match(url.rest, 0, 500) for url in found)
+        starts = (_FIRST_PATH_WORDS.match(url.rest[:500].lower()) for url in found)
         path_words = set().union(*[start.groups() for start in starts if start])
         paths = ["/" + word for word in path_words if 0 < len(word) <= _LONGEST_PATH_WORD]
         self.tokens.update(words.tagged("url", [*hosts, *self.domains, *suffixes, *paths]))

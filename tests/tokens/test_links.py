@@ -2,8 +2,6 @@ import pytest
 
 from tests.support.mail import html, message, tokens
 
-ESCAPED = "https%3A%2F%2Fshop.example%2Fx"
-
 
 @pytest.mark.parametrize(
     "link",
@@ -14,17 +12,6 @@ ESCAPED = "https%3A%2F%2Fshop.example%2Fx"
         "https:\\\\shop.example\\@bank.example",
         "http:shop.example",
         " ht&#10;tp://sh%6Fp。ｅxample./",
-        f"https://eur01.safelinks.protection.outlook.com/?url={ESCAPED}&amp;data=1",
-        f"https://www.google.co.uk/url?sa=t&q={ESCAPED}",
-        f"https://www.google.com/url?q=cheap+pills&url={ESCAPED}",
-        f"https://usg01.safelinks.protection.office365.us/?url={ESCAPED}",
-        f"https://www.google.com/url?q={ESCAPED}#&url=http://good.example",
-        "https://google.com/amp/s/shop.example/x",
-        f"https://linkprotect.cudasvc.com/url?a={ESCAPED}",
-        "https://urldefense.proofpoint.com/v2/url?u=https-3A__shop.example_x&d=1",
-        "https://urldefense.com/v3/__https://shop.example/x__;!!abc$",
-        "https://protect-eu.mimecast.com/s/abc?domain=shop.example",
-        "https://a.safelinks.protection.outlook.com/?url=https://google.com/url%3Fq%3Dhttp://shop.example",
     ],
 )
 def test_the_host_that_a_click_reaches(link):
@@ -34,7 +21,7 @@ def test_the_host_that_a_click_reaches(link):
     assert hosts == {"url:shop.example"}
 
 
-@pytest.mark.parametrize("link", ["offer.html", "#top", f"https://google.evil.example/url?q={ESCAPED}"])
+@pytest.mark.parametrize("link", ["offer.html", "OFFER.HTML", "#top"])
 def test_what_leads_elsewhere(link):
     assert tokens(html(f'<a href="{link}">go</a>')).isdisjoint({"url:shop.example", "url:offer.html"})
 

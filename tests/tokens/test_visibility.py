@@ -330,7 +330,7 @@ def test_no_long_style_outlives_its_message():
     ids=["at the greatest depth", "formatting left open", "a sheet that is none", "a comment that is none"],
 )
 def test_a_page_of_very_many_tags_is_read_without_a_tree(start):
-    page = "<style>p{margin:0}</style>" + start + "<p>" * 30_000 + "<a href='http://shop.example'>w&#97;lrus"
+    page = "<style>p{margin:0}</style>" + start + "<p>" * 30_000 + "<a href='h&#116;tp://shop.example'>w&#97;lrus"
     found = tokens(html(page))
     assert found >= {"walrus", "url:shop.example", "limit:markup"}
     assert "margin" not in found
