@@ -61,8 +61,13 @@ def named_in(text: str) -> str:
     >>> named_in("J.Green's notes.docx, from first.last@Mail.Example.org")
     'example.org'
     """
+    return registered(host) if (host := host_in(text)) else ""
+
+
+def host_in(text: str) -> str:
+    """Like ``named_in``, for the whole host name."""
     hosts = _HOST_IN_TEXT.findall(_MAILBOX.sub(" ", text.lower())) if "." in text else []
-    return next((registered(host) for host in hosts if _could_exist(host)), "")
+    return next(filter(_could_exist, hosts), "")
 
 
 def _could_exist(host: str) -> bool:

@@ -67,7 +67,9 @@ def _without_a_tree(html: str) -> Page:
     """Any doubt about where a tag ends leaves its text shown, so no way of going over budget hides the body."""
     text = turbohtml.unescape(_TAG.sub(" ", _SHEET_OR_SCRIPT.sub(" ", html)))
     targets = re.findall(r"(?i)\bhref\s*+=\s*+[\"']?([^\s\"'<>]+)", html)
-    links = [(turbohtml.unescape(target), "") for target in targets]
+    # Only the parser reads entities as an attribute has them. These tags cannot nest, so it is quick.
+    tags = turbohtml.parse("".join(f'<br href="{target}">' for target in dict.fromkeys(targets)), positions=False)
+    links = [(tag.attr("href") or "", "") for tag in tags.iter_elements(["br"])]
     return Page(text, links, hidden=_SHEET_OR_SCRIPT.findall(html), is_over_budget=True)
 
 

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from spamnb.tokens import domains, urls, words
+from spamnb.tokens import domains, redirectors, urls, words
 
 _FIRST_PATH_WORDS = re.compile(8 * r"[^a-z0-9]*+([a-z0-9]*+)")  # a tracking link has dozens more
 _MOST_LINKS = 200
 _LONGEST_PATH_WORD = 20
+_LONGEST_LINK_TEXT = 4000
 
 
 class Links:
@@ -51,8 +52,18 @@ class Links:
 def link_text_tokens(links: Iterable[tuple[str, str]]) -> Iterator[str]:
     """Yield whether each link that shows a host name really leads there."""
     for target, text in islice(links, 5 * _MOST_LINKS):
-        shown = domains.named_in(words.undisguised(text[:200]))
+        shown = _domain_named(text[:_LONGEST_LINK_TEXT])
         if shown and urls.destination(shown) and (url := urls.destination(target)):
             yield (
                 "link:text-names-its-host" if shown == domains.registered(url.host) else "link:text-names-another-host"
             )
+
+
+def _domain_named(text: str) -> str:
+    """A reply shows a rewritten link as its text. That names the host inside it, and never the gateway."""
+    host = domains.host_in(words.undisguised(text[:200]))
+    if redirectors.is_gateway(host) or redirectors.is_google(host):
+        links = urls.in_text(text, words.undisguised(text).lower())
+        if links and host in links[0].lower() and (url := urls.destination(links[0])):
+            host = url.host if domains.is_address(url.host) else domains.host_in(url.host)
+    return "" if redirectors.is_gateway(host) else domains.registered(host)

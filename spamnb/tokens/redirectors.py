@@ -2,15 +2,16 @@
 
 import io
 import re
+from base64 import urlsafe_b64decode
 from functools import cache
 
-from spamnb.message import headers
 from spamnb.tokens import domains
 
-_SAFE_LINKS = tuple(f".safelinks.protection.{cloud}" for cloud in ("outlook.com", "office365.us", "apps.mil"))
+_MICROSOFT_CLOUDS = ("outlook.com", "office365.us", "apps.mil", "partner.outlook.cn")
+_SAFE_LINKS = tuple(f".safelinks.protection.{cloud}" for cloud in _MICROSOFT_CLOUDS)
 _PROOFPOINT = ("urldefense.proofpoint.com", "urldefense.com", "urldefense.us")
 _MIMECAST = ("mimecast.com", "mimecastprotect.com")
-_BASE64_URL = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
+_BASE64_DIGITS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
 
 
 def target(host: str, rest: str) -> str:
@@ -19,49 +20,65 @@ def target(host: str, rest: str) -> str:
     >>> target("eur01.safelinks.protection.outlook.com", "/?url=https%3A%2F%2Fshop.example&data=1")
     'https://shop.example'
     """
-    if host.endswith(_SAFE_LINKS):
-        return _parameter(rest, "url")
-    if host == "linkprotect.cudasvc.com":
-        return _parameter(rest, "a")
     if host in _PROOFPOINT:
         return _behind_proofpoint(rest)
-    if "mimecast" in host and domains.registered(host) in _MIMECAST:
-        return _parameter(rest, "domain")
-    return _behind_google(host, rest) if is_open(host) else ""
+    if name := _parameter_of_gateway(host):
+        return _parameter(rest, name)
+    return _behind_google(host, rest) if is_google(host) else ""
 
 
-def is_open(host: str) -> bool:
-    """Return whether anyone can make a link through this host. Only a gateway can through the others."""
+def is_gateway(host: str) -> bool:
+    """Return whether a host serves the links that a recipient's site has rewritten."""
+    return host in _PROOFPOINT or bool(_parameter_of_gateway(host))
+
+
+def is_google(host: str) -> bool:
+    """Return whether a host is Google's, through which anyone can make a link."""
     return "google." in host and bool(re.fullmatch(r"google\.(?:com?\.)?\w{2,3}", domains.registered(host)))
 
 
-def needs_its_case(text: str) -> bool:
-    """Return whether text has a link that lower case would spoil. Proofpoint's hold base64."""
-    return "urldefense." in text
+def needs_its_case(lowered: str) -> bool:
+    """Return whether lower case may have spoilt a link in this text. Proofpoint's links hold base64."""
+    return "urldefense" in lowered
+
+
+def _parameter_of_gateway(host: str) -> str:
+    if host.endswith(_SAFE_LINKS) or host == "statics.teams.cdn.office.net":
+        return "url"
+    if "mimecast" in host and domains.registered(host) in _MIMECAST and host.removeprefix("www.") not in _MIMECAST:
+        return "domain"
+    return "a" if host == "linkprotect.cudasvc.com" else ""
 
 
 def _behind_proofpoint(rest: str) -> str:
-    version = rest[:4].lower()
-    if version == "/v3/":
-        link, ending, trailer = rest[4:].removeprefix("__").rpartition("__;")
-        return _without_stars(link, trailer.partition("!")[0]) if ending else trailer.removesuffix("__")
-    return _parameter(rest.replace("-", "%").replace("_", "/") if version == "/v2/" else rest, "u")
+    if not rest.startswith("/v3/__"):
+        return _parameter(rest.replace("-", "%").replace("_", "/") if rest.startswith("/v2/") else rest, "u")
+    starred = rest.removeprefix("/v3/__")
+    if "__;" not in starred:
+        return starred.removesuffix("__")
+    depth = starred.partition("__;")[0].count("/v3/__")  # each link of this kind inside it has its own trailer
+    *pieces, trailer = starred.split("__;", depth + 1)
+    return _without_stars("__;".join(pieces), trailer)
 
 
 def _without_stars(link: str, trailer: str) -> str:
-    """A star stands for the next byte of the trailer. Two stand for a run, and ``A`` after them says two bytes.
+    """Put back the bytes that the trailer holds in base64. A star stands for one of them.
 
-    >>> _without_stars("//b**Acher.example/*top", "w7wj")
+    Two stars stand for a run, whose length is two more than the base64 digit after them.
+
+    >>> _without_stars("//b**Acher.example/*top", "w7wj!!signature$")
     '//bücher.example/#top'
     """
-    if not (taken := headers.decode_base64(trailer.replace("-", "+").replace("_", "/").encode(errors="replace"))):
+    digits = re.match(r"(?a)(?>[\w-]{4})*+[\w-]{2,3}|(?>[\w-]{4})++", trailer)
+    if not digits:
         return link
-    left = io.BytesIO(taken)
+    removed = io.BytesIO(urlsafe_b64decode(digits[0] + "=="))
 
     def put_back(stars: re.Match[bytes]) -> bytes:
-        return left.read(_BASE64_URL.index(stars[1]) + 2 if stars[1] else 1) or stars[0]
+        return removed.read(_BASE64_DIGITS.index(stars[1]) + 2 if stars[1] else 1) or stars[0]
 
-    whole = re.sub(rb"\*(?:\*([\w-]))?", put_back, link.encode(errors="replace"), count=len(taken))
+    # The count spares the work on stars that stand for nothing.
+    whole = re.sub(rb"\*(?:\*([\w-]))?", put_back, link.encode(errors="replace"), count=digits.end())
     return whole.decode(errors="replace")
 
 
@@ -71,14 +88,15 @@ def _behind_google(host: str, rest: str) -> str:
     path = _resolved(path)
     if path.lower() == "/url":
         link = _parameter(query, "url") or _parameter(query, "q")
-        return f"//{host}/{link.lstrip('/')}" if re.match(r"/?(?:amp/|url\?)", link) else link
+        is_relative = re.match(r"(?i)/(?![/\\])|amp/|url\?", link)
+        return f"//{host}/{link.lstrip('/')}" if is_relative else link
     page = re.match("(?i)/amp/(?:s/)?", path)
     return f"//{path[page.end() :]}{query}" if page else ""
 
 
 def _resolved(path: str) -> str:
     """The path that a browser asks for, with no dot segments or backslashes."""
-    if not re.search(r"(?i)\\|/\.|/%2e", path):
+    if not re.search(r"(?i)\\|/(?:\.|%2e){1,2}(?:/|$)", path):
         return path
     from turbohtml.extract import normalize_url  # few links need it, and plain mail starts sooner without
 
@@ -88,7 +106,7 @@ def _resolved(path: str) -> str:
 def _parameter(rest: str, name: str) -> str:
     from urllib.parse import unquote
 
-    found = _parameter_pattern(name).search(rest.partition("#")[0])
+    found = _parameter_pattern(name).search("&" + rest.partition("#")[0].partition("?")[2])
     # Given the whole value, unquote would work on each stray percent sign again at every depth.
     return re.sub(r"(?>%[0-9A-Fa-f]{2})++", lambda escapes: unquote(escapes[0]), found[1]) if found else ""
 
@@ -96,4 +114,4 @@ def _parameter(rest: str, name: str) -> str:
 @cache
 def _parameter_pattern(name: str) -> re.Pattern[str]:
     plain_or_escaped = "".join(f"(?:{letter}|%{ord(letter):x})" for letter in name)
-    return re.compile(rf"[?&](?:amp;)?{plain_or_escaped}=([^&]+)", re.I)
+    return re.compile(rf"&(?:amp;)?{plain_or_escaped}=([^&]+)", re.I)

@@ -71,7 +71,19 @@ def test_which_host_a_links_text_names(text, expected):
 @pytest.mark.parametrize(
     "text",
     [
-        *("“{}” today", "“{}.”", "«{}»", "*{}*", "{}，谢谢", "{}، و", "{}।", "{}—it", "{}をご覧ください"),
+        *(
+            "“{}” today",
+            "“{}.”",
+            "«{}»",
+            "*{}*",
+            "{}，谢谢",
+            "{}، و",
+            "{}।",
+            "{}—it",
+            "{}をご覧ください",
+            "{}[1]",
+            "_{}_ today",
+        ),
         *("http://good.example,x@shop.example", "http://good.example例え.shop.example"),
     ],
 )

@@ -38,6 +38,11 @@ def in_text(link):
     return tokens(message(f"See {link} now", headers="Content-Type: text/plain; charset=utf-8\n"))
 
 
+def said_of_text(target, text):
+    found = tokens(html(f'<a href="{escape(target)}">{escape(text)}</a>'))
+    return [token.split("-")[2] for token in found if token.startswith("link:text-names-")]
+
+
 def hosts(found):
     return {token[4:] for token in found if token[:4] == "url:" and token[4] not in "./"}
 
@@ -50,6 +55,7 @@ def hosts(found):
         f"https://eur01.safelinks.protection.outlook.com/?data=1&amp;url={ESCAPED}",
         f"https://usg01.safelinks.protection.office365.us/?url={ESCAPED}",
         f"https://dod.safelinks.protection.apps.mil/?url={ESCAPED}",
+        f"https://statics.teams.cdn.office.net/evergreen-assets/safelinks/1/atp-safelinks.html?url={ESCAPED}",
         "https://a.safelinks.protection.outlook.com/?url=https://google.com/url%3Fq%3Dhttp://shop.example",
         f"https://linkprotect.cudasvc.com/url?a={ESCAPED}",
         "https://protect-eu.mimecast.com/s/abc?domain=shop.example",
@@ -57,6 +63,8 @@ def hosts(found):
         "https://urldefense.proofpoint.com/v2/url?u=https-3A__shop.example_x&d=1",
         "https://urldefense.com/v3/__https://shop.example/x__;!!abc$",
         "https://urldefense.com/v3/__https:/shop.example*top__;Iw!!abc$",
+        "https://UrlDefense.com/v3/__https://shop.example*top__;Iw!!abc$",
+        "https://urldefense.com/v3/__https://shop.example__;!!abc$@good.example/__;",
         "https://urldefense.com/v3/__https://shop.example/a*20link-that-was-cut",
         "https://urldefense.us/v3/__https://a.safelinks.protection.outlook.com/?url=http*3A*2F*2Fshop.example__;JSUl!!a$",
         f"https://www.google.co.uk/url?sa=t&q={ESCAPED}",
@@ -70,7 +78,8 @@ def hosts(found):
         "https://google.com/amp/s/good.example/../shop.example",
         "https://google.com/amp/shop.example//../good.example",
         "https://www.google.com/url?q=a1&sa=t&url=amp%2Fs%2Fshop.example",
-        "https://www.google.com/url?q=/amp/shop.example",
+        "https://www.google.com/url?q=/x/../AMP/shop.example",
+        "https://www.google.com/url?q=http://shop.example/?url=http://good.example",
     ],
 )
 def test_the_host_inside_a_link(link, read):
@@ -110,6 +119,32 @@ def test_a_link_that_went_back_and_forth_reads_as_it_first_did(read):
 )
 def test_what_only_looks_like_a_redirector(link):
     assert "shop.example" not in hosts(in_html(link))
+
+
+def test_a_link_in_other_letter_case_hides_no_other():
+    real = "https://urldefense.com/v3/__https://shop.example*@good.example__;Lw!!a$"
+    assert "shop.example" in hosts(in_text(f"{real} {real.lower()}"))
+
+
+@pytest.mark.parametrize("wrap", [proofpoint, safe_links, google, lambda link: proofpoint(safe_links(link))])
+def test_a_rewritten_link_as_a_links_text_names_the_host_inside_it(wrap):
+    shop, bank = wrap("https://shop.example/" + "long" * 60), wrap("https://bank.example/")
+    for target in (shop, safe_links(shop), "https://shop.example"):
+        assert said_of_text(target, shop) == ["its"]
+        assert said_of_text(target, bank) == ["another"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("here [eur01.safelinks.protection.outlook.com]", []),
+        ("https://eur01.safelinks.protection.outlook.com/?url=https%3A%2F%2Fsh...", []),
+        *[(text, ["another"]) for text in ("outlook.com", "www.google.com", "https://google.com/a", "mimecast.com")],
+        ("google.com https://shop.example", ["another"]),
+    ],
+)
+def test_a_gateways_name_tells_nothing_but_its_owners_does(text, expected):
+    assert said_of_text(safe_links(google("https://shop.example")), text) == expected
 
 
 def test_a_damaged_link_still_has_a_host():

@@ -334,3 +334,8 @@ def test_a_page_of_very_many_tags_is_read_without_a_tree(start):
     found = tokens(html(page))
     assert found >= {"walrus", "url:shop.example", "limit:markup"}
     assert "margin" not in found
+
+
+def test_entities_in_a_link_are_read_alike_without_a_tree():
+    link = "<a href='https://google.com/url?q=http://sh&#111;p.example&copy=1@good.example'>go"
+    assert "url:shop.example" in tokens(html(link)) & tokens(html("<p>" * 30_000 + link))
