@@ -2,7 +2,6 @@
 
 import io
 import re
-from base64 import urlsafe_b64decode
 from functools import cache
 
 from spamnb.tokens import domains
@@ -69,16 +68,18 @@ def _without_stars(link: str, trailer: str) -> str:
     >>> _without_stars("//b**Acher.example/*top", "w7wj!!signature$")
     '//bücher.example/#top'
     """
-    digits = re.match(r"(?a)(?>[\w-]{4})*+[\w-]{2,3}|(?>[\w-]{4})++", trailer)
+    digits = re.findall(r"(?a)^(?>[\w-]{4})*+(?:[\w-]{2,3})?", trailer)[0]  # a lone last digit holds no byte
     if not digits:
         return link
-    removed = io.BytesIO(urlsafe_b64decode(digits[0] + "=="))
+    from base64 import urlsafe_b64decode  # few links need it, and every delivery starts sooner without
+
+    removed = io.BytesIO(urlsafe_b64decode(digits + "=="))
 
     def put_back(stars: re.Match[bytes]) -> bytes:
         return removed.read(_BASE64_DIGITS.index(stars[1]) + 2 if stars[1] else 1) or stars[0]
 
     # The count spares the work on stars that stand for nothing.
-    whole = re.sub(rb"\*(?:\*([\w-]))?", put_back, link.encode(errors="replace"), count=digits.end())
+    whole = re.sub(rb"\*(?:\*([\w-]))?", put_back, link.encode(errors="replace"), count=len(digits))
     return whole.decode(errors="replace")
 
 

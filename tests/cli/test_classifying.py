@@ -96,3 +96,4 @@ def test_what_a_delivery_imports(command):
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in log.splitlines()}
     assert "sqlite3" in imported
     assert imported.isdisjoint({"sqlalchemy", "alembic", "numpy", "rich", "publicsuffixlist", "turbohtml", "psycopg"})
+    assert "base64" not in imported
