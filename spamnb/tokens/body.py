@@ -8,7 +8,7 @@ from spamnb.message import charsets, limits
 from spamnb.message.canonical import Message
 from spamnb.message.display import Display
 from spamnb.message.mime import Part
-from spamnb.tokens import links, urls, words
+from spamnb.tokens import autolinks, links, words
 
 _MOST_TOKENS_OF_MARKUP = 500
 _MOST_UNSHOWN_TEXTS = 8
@@ -35,10 +35,10 @@ class Body:
         subjects = [part.header("subject") for part in display.enclosed]
         shown = [*self._read(display.shown, True), charsets.decode(message.header_text), *subjects]
         self.text = self._tidied(shown)
-        self.links += urls.in_text("\n".join(shown)[: limits.TEXT_CHARACTERS], self.text)
+        self.links += autolinks.find("\n".join(shown)[: limits.TEXT_CHARACTERS], self.text)
 
         # Their links repeat those that are shown, and a tracking link is a hundred words of noise.
-        alternatives = [urls.IN_TEXT.sub("", text) for text in self._read(display.alternatives, False)]
+        alternatives = list(map(autolinks.removed, self._read(display.alternatives, False)))
         others = [*self._read([*display.attached, *message.wrappers], False), *self._outlook_text(), *self._hidden]
         texts = sorted(filter(str.strip, alternatives + others), key=len, reverse=True)
         texts[_MOST_UNSHOWN_TEXTS - 1 :] = ["\n".join(texts[_MOST_UNSHOWN_TEXTS - 1 :])]

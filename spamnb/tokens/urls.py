@@ -4,12 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from spamnb.tokens import redirectors, words
+from spamnb.tokens import redirectors
 
-# A host with no path can run straight into punctuation, or into a script that is written without spaces.
-_AFTER_HOST = r"\.?(?:[,;!*|(«»]|\[\d|_(?!\w)|[^\0-\u05ff])"
-_HOST_ALONE = rf"[a-z0-9-]++(?>\.[a-z0-9-]++)++(?={_AFTER_HOST})(?![^\s/]{{0,200}}(?:@|\S\.\w))"
-IN_TEXT = re.compile(rf"(?:https?://|www\.)(?:{_HOST_ALONE}|[^\s<>\"')\]、。，；！？）」】]+(?<![.,;:!?]))")
 _WEB = re.compile(r"(?:(?ai:https?):[/\\]*|[/\\]{2,})([^/?#\\]*)(.*)", re.S)
 # Clients take a link with no scheme for a host name, unless it looks like a file.
 _BARE = re.compile(
@@ -33,25 +29,6 @@ class Url(NamedTuple):
     has_port: bool = False
     is_redirected: bool = False
     """Whether it lay inside a link that anyone can make, and not one that the recipient's site rewrote."""
-
-
-def in_text(written: str, undisguised: str) -> list[str]:
-    """Return the links in a text, given as it was written and in lower case without its disguises.
-
-    A host that only looks like another stays as it was written, because a click goes there. So does a link
-    whose case matters.
-
-    >>> in_text("www.b\\u0430nk.example or htt\\u0440://shop.example", "www.bank.example or http://shop.example")
-    ['www.bаnk.example', 'http://shop.example']
-    """
-    found = IN_TEXT.findall(undisguised)
-    if not found or (written.isascii() and not redirectors.needs_its_case(undisguised)):
-        return found
-    as_written: dict[str, list[str]] = {}
-    for link in sorted(set(re.findall(IN_TEXT.pattern, words.normalised(written), re.I))):
-        if (not link.isascii() or redirectors.needs_its_case(link.lower())) and destination(link):
-            as_written.setdefault(words.undisguised(link).lower(), []).append(link)
-    return [spelling for link in dict.fromkeys(found) for spelling in as_written.get(link, [link])]
 
 
 def destination(link: str) -> Url | None:
