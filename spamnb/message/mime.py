@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
-from spamnb.message import charsets, headers, limits
+from spamnb.message import charsets, folding, headers, limits
 from spamnb.message.headers import Block, Field
 
 _MEDIA_TYPE = re.compile(rb"\s*([\w.+-]{1,40})\s*/\s*([\w.+-]{1,80})")
@@ -100,15 +100,9 @@ class Part:
     def text(self, limit: int = limits.PART_BYTES) -> str:
         """Like ``content``, decoded, and with the lines that its own format has folded made whole."""
         content = self.content(limit)
-        if self.media_type in _FOLDED_TYPES:  # these fold bytes, even within a character
-            content = re.sub(rb"\r?\n[ \t]", b"", content).replace(b"\\n", b"\n").replace(b"\\N", b"\n")
-        text = charsets.decode(content, self.charset)
-        if self.parameters and [_label(self.parameters.get(name, b"")) for name in ("format", "delsp")] == [
-            "flowed",
-            "yes",
-        ]:
-            return re.sub(r" \r?\n>* ?", "", text)
-        return text
+        text = charsets.decode(folding.unfolded(content) if self.media_type in _FOLDED_TYPES else content, self.charset)
+        is_flowed = "format" in self.parameters and _label(self.parameters["format"]) == "flowed"
+        return folding.unflowed(text) if is_flowed and _label(self.parameters.get("delsp", b"")) == "yes" else text
 
     @property
     def is_container(self) -> bool:
