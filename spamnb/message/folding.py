@@ -7,8 +7,8 @@ _SOFT_BREAK = r" \r?\n"
 _FLOWED_PARAGRAPH = rf"(?m)^(>*+)(?!{_SIGNATURE_LINE}) ?+(?>.*{_SOFT_BREAK}\1(?!>|{_SIGNATURE_LINE}) ?+)++"
 
 
-def unfolded(content: bytes) -> bytes:
-    """Return a calendar or a card with its lines whole. These formats fold bytes, even within a character."""
+def calendar_lines(content: bytes) -> bytes:
+    """Unfold a calendar or a card, and unescape its line breaks. These formats fold bytes, even within a character."""
     return re.sub(rb"\r?\n[ \t]", b"", content).replace(b"\\n", b"\n").replace(b"\\N", b"\n")
 
 
@@ -18,4 +18,5 @@ def unflowed(text: str) -> str:
     >>> unflowed("> marma \\n> lade \\nYes.")
     '> marmalade \\nYes.'
     """
-    return re.sub(_FLOWED_PARAGRAPH, lambda paragraph: re.sub(rf"{_SOFT_BREAK}>* ?", "", paragraph[0]), text)
+    soft_breaks = re.compile(rf"{_SOFT_BREAK}>* ?")
+    return re.sub(_FLOWED_PARAGRAPH, lambda paragraph: soft_breaks.sub("", paragraph[0]), text)

@@ -100,7 +100,9 @@ class Part:
     def text(self, limit: int = limits.PART_BYTES) -> str:
         """Like ``content``, decoded, and with the lines that its own format has folded made whole."""
         content = self.content(limit)
-        text = charsets.decode(folding.unfolded(content) if self.media_type in _FOLDED_TYPES else content, self.charset)
+        if self.media_type in _FOLDED_TYPES:
+            content = folding.calendar_lines(content)
+        text = charsets.decode(content, self.charset)
         is_flowed = "format" in self.parameters and _label(self.parameters["format"]) == "flowed"
         return folding.unflowed(text) if is_flowed and _label(self.parameters.get("delsp", b"")) == "yes" else text
 

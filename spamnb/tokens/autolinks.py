@@ -1,21 +1,21 @@
 """The links that a mail client makes of plain text, where nothing but their spelling says where they end."""
 
 import re
+from collections.abc import Iterator
 
-from spamnb.tokens import redirectors, urls, words
+from spamnb.tokens import domains, redirectors, urls, words
 
-_NEVER_IN_LINK = r"\s<>\")\]、。，；！？）」】"
-# Browsers look up no host with other ASCII signs. Any character beyond ASCII can be spelt in Punycode.
-_IN_LABEL = rf"[^\0-$&-,./:-@\[-^`{{-\x7f{_NEVER_IN_LINK}]"
-_SIGN_OR_UNSPACED_SCRIPT = r"[^\0-\xa0\xc0-\u05ff]"
-_LABEL_AND_DOT = rf"(?>{_IN_LABEL}++\.)"
-# A top-level domain can run straight into prose. If another dot follows, it may all be one host.
-_HOST_BEFORE_PROSE = rf"{_LABEL_AND_DOT}+[a-z0-9-]++(?=\.?{_SIGN_OR_UNSPACED_SCRIPT})(?!\.?{_LABEL_AND_DOT}{_IN_LABEL})"
-_HOST = rf"{_LABEL_AND_DOT}*{_IN_LABEL}+(?<![_-])|\[[0-9a-f:.]{{2,45}}\]"
+_NEVER_IN_LINK = r"\s<>\")\]、。」】"
+# Of ASCII's signs, only $%+-_ are in hosts that Chromium or Firefox looks up. Punycode can spell any sign beyond it.
+_LABEL = rf"[^\0-#&-*,./:-@\[-^`{{-\x7f{_NEVER_IN_LINK}]++"
+_HOST = rf"(?![$+]){_LABEL}(?>\.{_LABEL}){{0,126}}+|\[(?=[^\]:]{{0,4}}:)[0-9a-f:.]{{2,45}}\]"
 _SCHEME_AND_USER = rf"https?://[/\\]*+(?:[^/?#\\{_NEVER_IN_LINK}]*@)?"
-_WWW = r"www\.(?![a-z0-9_.+-]{0,60}@)"
-_PORT_AND_PATH = rf"\.?(?::[0-9]*+)?(?:[/?#\\][^'{_NEVER_IN_LINK}]*)?"
-_LINK = re.compile(rf"(?:{_SCHEME_AND_USER}|{_WWW})(?:{_HOST_BEFORE_PROSE}|(?:{_HOST}){_PORT_AND_PATH}(?<![.,;:!?]))")
+_WWW_OF_NO_MAILBOX = r"www\.(?![a-z0-9_.+-]{0,60}@)"
+_UP_TO_HOST = re.compile(rf"(?:{_SCHEME_AND_USER}|{_WWW_OF_NO_MAILBOX})({_HOST})")
+_PORT_AND_PATH = re.compile(rf"\.?(?::[0-9]*+)?(?:[/?#\\][^'{_NEVER_IN_LINK}]*)?(?<![.,;:!?])")
+# A Latin, Greek or Cyrillic letter goes on with the word, which may imitate another.
+_ASCII_TOP_LEVEL = re.compile(r"(?:xn--[a-z0-9-]++|[a-z0-9]++)(?=[\0-\xbf]|[^\0-\u05ff]|$)")
+_ASCII_LINK = re.compile(r"(?:https?://|www\.)[!#-&(*-;=?-\\^-~]+(?<![.,;:!?])")
 
 
 def find(written: str, undisguised: str) -> list[str]:
@@ -27,16 +27,45 @@ def find(written: str, undisguised: str) -> list[str]:
     >>> find("www.b\\u0430nk.example or htt\\u0440://shop.example", "www.bank.example or http://shop.example")
     ['www.bаnk.example', 'http://shop.example']
     """
-    found = _LINK.findall(undisguised)
+    found = list(_links(undisguised, _UP_TO_HOST))
     if not found or (written.isascii() and not redirectors.needs_its_case(undisguised)):
         return found
     as_written: dict[str, list[str]] = {}
-    for link in sorted(set(re.findall(_LINK.pattern, words.normalised(written), re.I))):
+    for link in sorted(set(_links(words.normalised(written), re.compile(_UP_TO_HOST.pattern, re.I)))):
         if (not link.isascii() or redirectors.needs_its_case(link.lower())) and urls.destination(link):
             as_written.setdefault(words.undisguised(link).lower(), []).append(link)
     return [spelling for link in dict.fromkeys(found) for spelling in as_written.get(link, [link])]
 
 
 def removed(text: str) -> str:
-    """Return a text without its links."""
-    return _LINK.sub("", text)
+    """Return a text without its links, as far as they are ASCII, so that no prose in another script goes with them."""
+    return _ASCII_LINK.sub("", text)
+
+
+def _links(text: str, up_to_host: re.Pattern[str]) -> Iterator[str]:
+    end = 0
+    while link := up_to_host.search(text, end):
+        end = link.start(1) + len(_without_prose(link[1]))
+        if end == link.end() and (rest := _PORT_AND_PATH.match(text, end)):
+            end = rest.end()
+        yield text[link.start() : end]
+
+
+def _without_prose(host: str) -> str:
+    """Prose can run straight on from a top-level domain. With it the host would lead nowhere, so no real one is cut.
+
+    >>> [_without_prose(host) for host in ("a.de-seite", "a.рф»", "a.com.谢谢", "a.com·b.org")]
+    ['a.de', 'a.рф', 'a.com', 'a.com·b.org']
+    """
+    before, _, label = host.rpartition(".")
+    while before and "%" not in label and not host.startswith("["):  # an escape may stand for another dot
+        if top := _top_level_at_start(label.lower()):
+            return host[: len(before) + 1 + len(top)]
+        before, _, label = before.rpartition(".")
+    return host
+
+
+def _top_level_at_start(label: str) -> str:
+    if label[0].isascii() and label[0].isalnum():  # it need not be listed: a network has its own names, and numbers
+        return word[0] if (word := _ASCII_TOP_LEVEL.match(label)) else label
+    return domains.top_level_at_start(label)

@@ -1,6 +1,6 @@
 import pytest
 
-from spamnb.tokens import domains
+from spamnb.tokens import autolinks, domains
 from tests.support.mail import html, message, tokens
 
 
@@ -92,11 +92,18 @@ def test_hosts_beyond_ascii_among_other_text(text, hosts):
     assert hosts_in_text(text) == hosts
 
 
-@pytest.mark.parametrize("sign", [*"!$&'()*+,:;<=>[]^`{|}~", *"®°·¡»”—", "...", "\x01"])
+@pytest.mark.parametrize("sign", [*"!$&'()*+,-_:;<=>[]^`{|}~", *"®°·¡»”—", "...", "\x01"])
 @pytest.mark.parametrize("prose", ["", "more"])
-@pytest.mark.parametrize(("written", "host"), [("shop", "shop"), ("bücher", "xn--bcher-kva")])
+@pytest.mark.parametrize(
+    ("written", "host"),
+    [
+        ("shop.example", "shop.example"),
+        ("bücher.example", "xn--bcher-kva.example"),
+        ("пример.рф", "xn--e1afmkfd.xn--p1ai"),
+    ],
+)
 def test_no_sign_becomes_part_of_a_top_level_domain(sign, prose, written, host):
-    assert hosts_in_text(f"See https://{written}.example{sign}{prose} now") == {f"{host}.example"}
+    assert hosts_in_text(f"See https://{written}{sign}{prose} now") == {host}
 
 
 @pytest.mark.parametrize(
@@ -111,6 +118,16 @@ def test_no_sign_becomes_part_of_a_top_level_domain(sign, prose, written, host):
         ("https://bank.example例.-x.shop.example/", {"shop.example"}),
         ("https://bank.example'@shop.example/", {"shop.example"}),
         ("https://bank.example∕login∕@shop.example", {"shop.example"}),
+        ("https://bank.example$x.shop.example/ https://bank.example+x.shop.example/", {"shop.example"}),
+        ("https://bank.example.例%2Eshop%2Eexample/", {"shop.example"}),
+        ("“주소는 www.shop.example입니다.”", {"shop.example"}),
+        ("주소는 https://shop.example입니다.😊", {"shop.example"}),
+        ("Die www.shop.example-Seite, https://other.example.Спасибо", {"shop.example", "other.example"}),
+        ("https://shop.example请看https://other.example", {"shop.example", "other.example"}),
+        ("https://例子.com.香港/a", {"com.xn--j6w193g"}),
+        ("访问https://例子.中国了解详情", {"xn--fsqu00a.xn--fiqs8s"}),
+        ("http://192.0.2.1请看 http://my-server/a", {"192.0.2.1", "my-server"}),
+        ("https://[...]/a https://[abc]/a", set()),
         ("https:///shop.example", {"shop.example"}),
         ("https://sh%6Fp.example./", {"shop.example"}),
         ("https://my_own.shop.example", {"shop.example"}),
@@ -127,3 +144,7 @@ def test_the_owners_that_a_text_links_to(text, owners):
 @pytest.mark.parametrize(("after", "has_port"), [(":8080", True), (":8080/a", True), (":it is good", False)])
 def test_a_colon_before_prose_is_no_port(after, has_port):
     assert ("link:port" in tokens(message(f"See https://shop.example{after}"))) == has_port
+
+
+def test_an_alternative_loses_its_links_but_not_the_prose_after_them():
+    assert autolinks.removed("See https://shop.example/a?b=c. 请看www.shop.example/a谢谢") == "See . 请看谢谢"
