@@ -35,7 +35,7 @@ class Part:
         media_type = _MEDIA_TYPE.match(declared)
         self.media_type = b"/".join(media_type.groups()).decode().lower() if media_type else default_type
         self.parameters = headers.parameters(declared)
-        self.charset = _label(self.parameters.get("charset", b""))
+        self.charset = self._parameter("charset")
         self.transfer_encoding = _label(headers.without_comments(headers.first(fields, "content-transfer-encoding")))
 
     @classmethod
@@ -103,8 +103,12 @@ class Part:
         if self.media_type in _FOLDED_TYPES:
             content = folding.calendar_lines(content)
         text = charsets.decode(content, self.charset)
-        is_flowed = "format" in self.parameters and _label(self.parameters["format"]) == "flowed"
-        return folding.unflowed(text) if is_flowed and _label(self.parameters.get("delsp", b"")) == "yes" else text
+        if self._parameter("format") == "flowed" and self._parameter("delsp") == "yes":
+            return folding.unflowed(text)
+        return text
+
+    def _parameter(self, name: str) -> str:
+        return _label(self.parameters.get(name, b""))
 
     @property
     def is_container(self) -> bool:

@@ -52,7 +52,7 @@ def _links(text: str, up_to_host: re.Pattern[str]) -> Iterator[str]:
 
 
 def _without_prose(host: str) -> str:
-    """Prose can run straight on from a top-level domain. With it the host would lead nowhere, so no real one is cut.
+    """Cut off prose that runs straight on from a top-level domain. No public host ends that way, so none is cut.
 
     >>> [_without_prose(host) for host in ("a.de-seite", "a.рф»", "a.com.谢谢", "a.com·b.org")]
     ['a.de', 'a.рф', 'a.com', 'a.com·b.org']
