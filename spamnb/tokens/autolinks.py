@@ -12,10 +12,11 @@ _HOST = rf"(?![$+]){_LABEL}(?>\.{_LABEL}){{0,126}}+|\[(?=[^\]:]{{0,4}}:)[0-9a-f:
 _SCHEME_AND_USER = rf"https?://[/\\]*+(?:[^/?#\\{_NEVER_IN_LINK}]*@)?"
 _WWW_OF_NO_MAILBOX = r"www\.(?![a-z0-9_.+-]{0,60}@)"
 _UP_TO_HOST = re.compile(rf"(?:{_SCHEME_AND_USER}|{_WWW_OF_NO_MAILBOX})({_HOST})")
-_PORT_AND_PATH = re.compile(rf"\.?(?::[0-9]*+)?(?:[/?#\\][^'{_NEVER_IN_LINK}]*)?(?<![.,;:!?])")
+# These three are compiled on first use, because many deliveries need none of them.
+_PORT_AND_PATH = rf"\.?(?::[0-9]*+)?(?:[/?#\\][^'{_NEVER_IN_LINK}]*)?(?<![.,;:!?])"
 # A Latin, Greek or Cyrillic letter goes on with the word, which may imitate another.
-_ASCII_TOP_LEVEL = re.compile(r"(?:xn--[a-z0-9-]++|[a-z0-9]++)(?=[\0-\xbf]|[^\0-\u05ff]|$)")
-_ASCII_LINK = re.compile(r"(?:https?://|www\.)[!#-&(*-;=?-\\^-~]+(?<![.,;:!?])")
+_ASCII_TOP_LEVEL = r"(?:xn--[a-z0-9-]++|[a-z0-9]++)(?=[\0-\xbf]|[^\0-\u05ff]|$)"
+_ASCII_LINK = r"(?:https?://|www\.)[!#-&(*-;=?-\\^-~]+(?<![.,;:!?])"
 
 
 def find(written: str, undisguised: str) -> list[str]:
@@ -39,14 +40,14 @@ def find(written: str, undisguised: str) -> list[str]:
 
 def removed(text: str) -> str:
     """Return a text without its links, as far as they are ASCII, so that no prose in another script goes with them."""
-    return _ASCII_LINK.sub("", text)
+    return re.sub(_ASCII_LINK, "", text)
 
 
 def _links(text: str, up_to_host: re.Pattern[str]) -> Iterator[str]:
     end = 0
     while link := up_to_host.search(text, end):
         end = link.start(1) + len(_without_prose(link[1]))
-        if end == link.end() and (rest := _PORT_AND_PATH.match(text, end)):
+        if end == link.end() and (rest := re.compile(_PORT_AND_PATH).match(text, end)):
             end = rest.end()
         yield text[link.start() : end]
 
@@ -67,5 +68,5 @@ def _without_prose(host: str) -> str:
 
 def _top_level_at_start(label: str) -> str:
     if label[0].isascii() and label[0].isalnum():  # it need not be listed: a network has its own names, and numbers
-        return word[0] if (word := _ASCII_TOP_LEVEL.match(label)) else label
+        return word[0] if (word := re.match(_ASCII_TOP_LEVEL, label)) else label
     return domains.top_level_at_start(label)
