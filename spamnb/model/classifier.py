@@ -228,4 +228,19 @@ class Classifier:
         weights, fits = Replay(corpus, origin_of, document_of, is_link, self._is_graded).fit()
         self.counts.replace(corpus.rows(weights))
         self._set_totals(corpus.totals)
-        return dict(zip(corpus.digests, fits, strict=True))
+        fit_of = dict(zip(corpus.digests, fits, strict=True))
+        if document_of and self.all_totals.has_both_classes:
+            # Other ham that a passage decides may be padded spam in the wrong folder.
+            for digest in corpus.certain_ham():
+                fit = fit_of[digest]
+                fit_of[digest] = fit._replace(step=fit.step + self._step_against_stand_in(document_of(digest)))
+        return fit_of
+
+    def _step_against_stand_in(self, ham: Document) -> float:
+        """A replay steps by whole scores, which can leave a passage or an unshown text to junk a ham once more."""
+        self._prepare_cache()
+        totals = self._term_totals(ham.groups())
+        if step := formulas.step_against_stand_in(formulas.decision(ham, totals, self._term_totals)):
+            self._add(ham, totals[: len(ham.origins)], False, 0, step)
+            self._cache = {}
+        return step

@@ -54,6 +54,11 @@ class Corpus:
         self.totals = totals._replace(vocabulary=int(np.count_nonzero(self.ham + self.spam)))
         self.all_totals = self.totals.added_to(self._shared_totals)
 
+    def certain_ham(self) -> list[str]:
+        """Return the digests of the ham whose label is beyond doubt, sorted."""
+        labels = zip(self.digests, self.is_spam, self.is_certain, strict=True)
+        return sorted(digest for digest, is_spam, is_certain in labels if is_certain and not is_spam)
+
     def all_counts(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """Return each token's ham and spam, with those that are shared."""
         return self.ham + self._shared_ham, self.spam + self._shared_spam

@@ -30,6 +30,7 @@ _GRID = 1.5 * 2**24
 _SUSPECT_FROM = 1.0
 _UNSHOWN_DISCOUNT = 2.0
 _PASSAGE_DISCOUNT = 3.5  # the best of many passages is high by chance alone
+_CONTEXT_SHARE = 0.5  # about this much of a step reaches a score whose text is not learned
 
 Term = tuple[float, float, float, float]
 """What one token adds to each field of ``TermTotals`` after the first."""
@@ -174,3 +175,8 @@ def step(is_spam: bool, score: float) -> float:
     sign = 1 if is_spam else -1
     rightness = sign * score
     return sign * max(_RATE * sigmoid(_MARGIN - rightness), _LEAST_AFTER_STEP - rightness)
+
+
+def step_against_stand_in(ham: Decision) -> float:
+    """Return the step that takes a ham to about zero, if what stands in for its text leans to spam."""
+    return -ham.score / _CONTEXT_SHARE if ham.discount and ham.score > 0 else 0.0

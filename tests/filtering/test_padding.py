@@ -113,6 +113,46 @@ def test_a_stored_message_scores_as_its_file_does_and_a_correction_takes(db):
         spamnb("refit")
 
 
+JUNKED_FOR_A_PART = {
+    place: routed("spam", write(words("ham", 900, "new"), words("spam", 90, "new"))) for place, write in PLACES.items()
+}
+
+
+@pytest.mark.parametrize("user", [None, "bo"])
+@pytest.mark.parametrize("place", ["after", "plain alternative", "attachment", "hidden"])
+def test_a_correction_of_ham_that_a_part_junked_outlasts_a_replay(db, place, user):
+    stores.learn(db, MAIL)
+    raw = JUNKED_FOR_A_PART[place]
+    near_copy, spam = raw.replace(b"Hello", b"Hello again"), routed("spam", HTML + words("spam", 80, "other"), 1)
+    with SpamFilter.open(db) as shared:
+        spam_filter = shared.for_user(user) if user else shared
+        assert spam_filter.classify(near_copy).verdict == "spam"
+        spam_filter.learn(raw, "ham")
+        after_one_step = spam_filter.classify(spam).score
+        spam_filter.refit()
+        assert spam_filter.classify(near_copy).score < 2
+        assert spam_filter.classify(spam).score > after_one_step - 1
+
+
+def test_padded_spam_in_a_folder_of_ham_is_not_taken_for_a_correction(db):
+    stores.learn(db, [*MAIL, (raw := JUNKED_FOR_A_PART["attachment"], "ham")])
+    with SpamFilter.open(db) as spam_filter:
+        assert spam_filter.classify(raw).verdict == "spam"
+
+
+def test_a_replay_owes_nothing_to_the_order_of_corrections(tmp_path):
+    def scores(name, corrected):
+        with SpamFilter.open(tmp_path / name) as spam_filter:
+            spam_filter.learn_many(MAIL)
+            for raw in corrected:
+                spam_filter.learn(raw, "ham")
+            spam_filter.refit()
+            return [result.score for result in spam_filter.classify_many(JUNKED_FOR_A_PART.values())]
+
+    corrected = [JUNKED_FOR_A_PART[place] for place in ("attachment", "hidden")]
+    assert scores("one.db", corrected) == scores("other.db", corrected[::-1])
+
+
 def test_alternatives_that_differ_are_a_token():
     text, other = (" ".join(prefix + letter for letter in "abcdefghijkl") for prefix in ("word", "other"))
     for plain, token in ((text, "alternatives:agree"), (other, "alternatives:differ")):
