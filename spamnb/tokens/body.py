@@ -28,6 +28,7 @@ class Body:
         self.links: list[str] = []
         self._conditional: list[str] = []
         self._hidden: list[str] = []
+        self._previews: list[str] = []
         display = Display(message.root)
         self._limits = message.limits_reached | display.limits_reached
         for part in display.parts:
@@ -44,6 +45,8 @@ class Body:
         texts[_MOST_UNSHOWN_TEXTS - 1 :] = ["\n".join(texts[_MOST_UNSHOWN_TEXTS - 1 :])]
         self.unshown = [self._tidied([text]) for text in texts if text]
         """Other alternatives, text attachments, and HTML that only some clients show, or none."""
+        self.preview = self._tidied(self._previews)
+        """Hidden text that is short enough to be the line that a newsletter gives to the list of messages."""
         if alternatives:
             self.facts += _agreement(self.text, "\n".join(alternatives)[: limits.TEXT_CHARACTERS])
         self.tokens += words.tagged("limit", self._limits)
@@ -86,6 +89,7 @@ class Body:
             self._hidden.append(hidden)  # we may be wrong that it is hidden, or an attachment's script may reveal it
         else:
             self._hidden.append(" ".join(page.obscured))
+            self._previews.append(hidden)
         return page.text
 
     def _outlook_text(self) -> list[str]:

@@ -91,6 +91,20 @@ def test_a_short_spam_cannot_pass_for_being_off_the_screen(spam_filter):
     assert spam_filter.classify(raw).verdict == "spam"
 
 
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<p style='opacity:0;-webkit-opacity:1'>{}</p>",
+        "<link rel=stylesheet href='data:text/css,p{{display:block}}'><p hidden>{}</p>",
+        "<svg style='display:none'><text id=t y=20>{}</text></svg><svg><use href=#t /></svg>",
+    ],
+)
+def test_a_short_spam_cannot_pass_for_a_preview(spam_filter, page):
+    raw = routed("spam", HTML + page.format(words("spam", 55, "new")) + words("ham", 900, "new"))
+    assert not any(token.startswith("spam") for token in mail.tokens(raw))
+    assert spam_filter.classify(raw).verdict == "spam"
+
+
 def test_ham_may_have_a_spammy_preview(spam_filter):
     raw = routed("ham", PLACES["hidden"](words("ham", 80, "new"), words("spam", 20, "new")))
     assert spam_filter.classify(raw).verdict == "ham"
@@ -102,9 +116,17 @@ def test_ham_may_quote_a_spam(spam_filter):
     )
 
 
-def test_a_stored_message_scores_as_its_file_does_and_a_correction_takes(db):
+@pytest.mark.parametrize(
+    "body",
+    [
+        PLACES["before"](words("spam", 90, "new"), words("ham", 900, "new")),
+        PLACES["hidden"](words("ham", 900, "new"), words("spam", 55, "new")),
+    ],
+    ids=["a passage", "a preview"],
+)
+def test_a_stored_message_scores_as_its_file_does_and_a_correction_takes(db, body):
     stores.learn(db, MAIL)
-    raw = routed("spam", PLACES["before"](words("spam", 90, "new"), words("ham", 900, "new")))
+    raw = routed("spam", body)
     spamnb("train", "--ham", mail.write("junked.eml", raw))
     [(digest,)] = stores.sql(db, "SELECT digest FROM messages WHERE is_correction")
     for _ in range(2):

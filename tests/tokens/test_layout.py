@@ -158,7 +158,7 @@ def test_text_that_only_a_layout_would_show_is_still_scored(tab, page):
     "hiding",
     ["display:none", "visibility:hidden", "opacity:0", f"{SHUT};font-size:0;opacity:0", f"{FLAT};visibility:hidden"],
 )
-def test_text_that_is_hidden_outright_is_scored_only_if_it_is_no_preview(hiding):
+def test_text_that_is_hidden_outright_is_scored_apart_only_if_it_is_no_preview(hiding):
     def page(shown, hidden):
         return f"<p>{'meeting ' * shown}<div style='{hiding}'><b>{'walrus ' * hidden}"
 
