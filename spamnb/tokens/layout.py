@@ -14,6 +14,7 @@ from spamnb.tokens.visibility import (
     COLOUR,
     CONTRAST,
     FONT_PIXELS,
+    HAS_EFFECT,
     IS_INVISIBLE,
     SMALLEST_LEGIBLE_PIXELS,
 )
@@ -74,13 +75,16 @@ class Layout:
 
     def hides(self, text: Text) -> bool:
         """Return whether a text cannot be read."""
-        inherited = self._cascade.inherited
         return (
             text in self.removed
-            or (text in self._maybe_tiny and inherited(text, FONT_PIXELS) < SMALLEST_LEGIBLE_PIXELS)
+            or (text in self._maybe_tiny and self._cascade.inherited(text, FONT_PIXELS) < SMALLEST_LEGIBLE_PIXELS)
             or self._is_invisible(text)
-            or (text in self._maybe_faint and lacks_contrast(inherited(text, COLOUR), inherited(text, BACKGROUND)))
+            or (text in self._maybe_faint and self._is_faint(text))
         )
+
+    def _is_faint(self, text: Text) -> bool:
+        inherited = self._cascade.inherited
+        return lacks_contrast(inherited(text, COLOUR), inherited(text, BACKGROUND)) and not inherited(text, HAS_EFFECT)
 
     def hides_outright(self, text: Text) -> bool:
         """Return whether a text is hidden however the page is laid out."""

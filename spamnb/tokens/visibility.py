@@ -11,17 +11,20 @@ from spamnb.tokens.lengths import DEFAULT_PIXELS, LENGTH, pixels
 
 COLOUR, BACKGROUND, FONT_PIXELS, IS_INVISIBLE = "colour", "background", "font_pixels", "is_invisible"
 """What an element's text inherits. None, for a colour or a background, is a picture or one that cannot be read."""
+HAS_EFFECT = "has_effect"
+"""Inherited too: whether a shadow, an outline or the like may show text whatever its colour."""
 CONTRAST, BOX = "contrast", "box"
 """Text is threatened through these two, FONT_PIXELS and IS_INVISIBLE. BOX is the removal of a box that it is in."""
 
 _PAINT = ("color", "background-color", "background-image")
-_OWN_PAINT = (
-    *("text-shadow", "background-clip", "filter", "mix-blend-mode"),
-    *("-webkit-background-clip", "-webkit-text-fill-color", "-webkit-text-stroke"),
+_EFFECTS = (
+    *("text-shadow", "background-clip", "filter", "backdrop-filter", "mix-blend-mode", "-webkit-background-clip"),
+    *("-webkit-filter", "-webkit-text-fill-color", "-webkit-text-stroke", "-webkit-text-stroke-width"),
 )
+_NO_EFFECT = ("none", "normal", "padding-box", "border-box", "0", "0px")
 PROPERTIES = {
     *("display", "visibility", "opacity", "overflow", "position", "clip", "font-size", "box-shadow"),
-    *("min-height", "min-width", "transform", "clip-path", WIDE_PADDING, *SIZES, *OFFSETS, *_PAINT, *_OWN_PAINT),
+    *("min-height", "min-width", "transform", "clip-path", WIDE_PADDING, *SIZES, *OFFSETS, *_PAINT, *_EFFECTS),
 }
 THREAT_OF_PROPERTY = {
     **dict.fromkeys(("color", "background-color", "background"), CONTRAST),
@@ -50,6 +53,7 @@ PAGE_LOOK: dict[str, Any] = {
     BACKGROUND: (255, 255, 255),
     FONT_PIXELS: DEFAULT_PIXELS,
     IS_INVISIBLE: False,
+    HAS_EFFECT: False,
 }
 
 
@@ -152,8 +156,8 @@ def _effects(style: Declarations, has_background: bool) -> dict[str, Any]:
         look[BACKGROUND] = None  # it may lie over any
     if "inset" in style.get("box-shadow", ""):
         look[BACKGROUND] = None
-    if any(style[name] not in ("none", "normal", "padding-box", "border-box") for name in style.keys() & _OWN_PAINT):
-        look[COLOUR] = None
+    if any(style[name] not in _NO_EFFECT for name in style.keys() & _EFFECTS):
+        look[HAS_EFFECT] = True
     return look
 
 

@@ -35,6 +35,15 @@ SEEN = {
     "background by rule": "<style>.w td{background:#000}</style><table class=w><tr><td style='color:#fff'>walrus",
     "over a picture": "<p style='color:#fff;background:#fff url(x.png)'>walrus",
     "gradient text": "<p style='color:transparent;background-clip:text'>walrus",
+    **{
+        f"inside {effect}": f"<div style='{effect}'><p><b style='color:#fff'>walrus"
+        for effect in (
+            *("text-shadow:0 0 2px #000", "-webkit-text-stroke-width:1px;-webkit-text-stroke-color:#000"),
+            *("-webkit-text-fill-color:#000", "filter:invert(1)", "-webkit-filter:invert(1)"),
+        )
+    },
+    "inside gradient text": "<h1 style='background:linear-gradient(red,blue);background-clip:text'>"
+    "<span style='color:transparent'>walrus",
     "font tag": "<div style='font-size:0'><font size=3>walrus",
     "font shorthand": "<p style='font-size:0;font:700 12px/0 serif'>walrus",
     "lifted on a phone": "<style>p{left:-9999px}@media (max-width:30em){p{position:absolute}}</style><p>walrus",
@@ -108,6 +117,8 @@ UNSEEN = {
     "clipped": "<p style='position:absolute;clip:rect(0,0,0,0)'>walrus",
     "tiny": "<div style='font-size:1mm'><p style='font-size:50%'>walrus",
     "in a template": "<template><p>walrus</p></template>",
+    "pasted from a browser": "<div style='-webkit-text-stroke-width:0px;text-shadow:none'><p style='color:#fff'>walrus",
+    "beside a shadow": "<b style='text-shadow:0 0 2px #000'></b><p style='color:#fff'>walrus",
     "grey on grey": "<p style='background:#c9c9c9;color:#c2c2c2'>walrus",
     "an inherited font": "<div style='font-size:0'><p style='font:inherit'>walrus",
     "halved until tiny": "<div style='font-size:50%'>" * 3 + "walrus",
