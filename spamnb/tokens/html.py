@@ -50,7 +50,8 @@ def read(html: str) -> Page:
     """
     if len(html) > _MOST_TAGS and html.count("<") > _MOST_TAGS:
         return _without_a_tree(html)
-    document = turbohtml.parse(html, positions=False)
+    # No walk of the document would enter a shadow root, so its template is left in the tree.
+    document = turbohtml.parse(html, positions=False, allow_declarative_shadow_roots=False)
     try:
         layout = Layout(document, Budget(document, len(html)))
         shown, hidden = _texts(document, layout)

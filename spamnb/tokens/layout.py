@@ -48,7 +48,7 @@ class Layout:
             box = self._cascade.box
             head = element.closest("head")  # which must be restyled too
             return not ((head is None or box(head).has_display) and box(element).has_display)
-        return element.tag in _NEVER_RENDERED
+        return element.tag in _NEVER_RENDERED and not _is_shadow_root(element)
 
     def _is_gone(self, element: Element) -> bool:
         return self._cascade.box(element).hiding is Hiding.TOTAL
@@ -116,3 +116,7 @@ class Layout:
             if self.is_gap(node):
                 return True
         return False
+
+
+def _is_shadow_root(element: Element) -> bool:
+    return element.tag == "template" and (element.attr("shadowrootmode") or "").lower() in ("open", "closed")

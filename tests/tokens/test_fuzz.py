@@ -54,6 +54,7 @@ HTML = [
         "</style>",
         "<svg>",
         "<template>",
+        "<template shadowrootmode=open>",
         "<!--",
         "-->",
     ),

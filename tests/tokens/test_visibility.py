@@ -44,6 +44,7 @@ SEEN = {
     },
     "inside gradient text": "<h1 style='background:linear-gradient(red,blue);background-clip:text'>"
     "<span style='color:transparent'>walrus",
+    "in a shadow root": "<div><template shadowrootmode=closed><p>walrus</p></template></div>",
     "font tag": "<div style='font-size:0'><font size=3>walrus",
     "font shorthand": "<p style='font-size:0;font:700 12px/0 serif'>walrus",
     "lifted on a phone": "<style>p{left:-9999px}@media (max-width:30em){p{position:absolute}}</style><p>walrus",
@@ -119,6 +120,8 @@ UNSEEN = {
     "in a template": "<template><p>walrus</p></template>",
     "pasted from a browser": "<div style='-webkit-text-stroke-width:0px;text-shadow:none'><p style='color:#fff'>walrus",
     "beside a shadow": "<b style='text-shadow:0 0 2px #000'></b><p style='color:#fff'>walrus",
+    "in a shadow root of no known mode": "<div><template shadowrootmode=ajar>walrus</template></div>",
+    "in the shadow root of a hidden box": "<div hidden><template shadowrootmode=open>walrus</template></div>",
     "grey on grey": "<p style='background:#c9c9c9;color:#c2c2c2'>walrus",
     "an inherited font": "<div style='font-size:0'><p style='font:inherit'>walrus",
     "halved until tiny": "<div style='font-size:50%'>" * 3 + "walrus",
@@ -287,6 +290,10 @@ def test_the_search_for_threats_misses_nothing(monkeypatch):
     monkeypatch.setattr(css, "threats", lambda _: set(visibility.THREAT_OF_PROPERTY.values()))
     for page, found in zip(pages, searched, strict=True):
         assert found == read(page), page
+
+
+def test_a_link_in_a_shadow_root_counts():
+    assert read("<div><template shadowrootmode=open><a href=/x>go</a></template>").links == [("/x", "go")]
 
 
 def test_only_an_anchor_has_link_text():
