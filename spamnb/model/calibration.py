@@ -51,6 +51,13 @@ class Calibration(NamedTuple):
         )
 
 
+def prior_spam_cutoff(ham: int, spam: int) -> float:
+    """Return the score that the spam cutoff starts from, with these numbers of messages learned."""
+    imbalance = math.log(spam / ham)
+    cutoff = _CUTOFF + imbalance + _FEW_HAM_CAUTION / math.sqrt(ham)
+    return cutoff + _SCARCITY_CAUTION * max(0, imbalance - _SCARCE_FROM)
+
+
 def calibrate(
     ham_scores: Sequence[float],
     spam_scores: Sequence[float],
@@ -66,8 +73,7 @@ def calibrate(
     imbalance = math.log(spam / ham)
     curve = Calibration(*_logistic_fit(ham_scores, spam_scores, prior_intercept=-_MIDPOINT_LEAN * imbalance))
 
-    cutoff = _CUTOFF + imbalance + _FEW_HAM_CAUTION / math.sqrt(ham)
-    cutoff += _SCARCITY_CAUTION * max(0, imbalance - _SCARCE_FROM)
+    cutoff = prior_spam_cutoff(ham, spam)
     if own_ham is not None:
         cutoff += _STRANGER_CAUTION * _AT_HOME / (_AT_HOME + own_ham) * min(1, (ham - own_ham) / _AT_HOME)
     if ham_scores:

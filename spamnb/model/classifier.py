@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from spamnb.bayes.vectorizer import CountVectorizer
 from spamnb.model import doubt, formulas
+from spamnb.model.calibration import prior_spam_cutoff
 from spamnb.model.counts import MemoryCounts, Shared, TokenCounts, TokenRow, Totals
 from spamnb.model.document import Document, Tokens
 from spamnb.model.formulas import UNSEEN, Term, TermTotals
@@ -219,7 +220,7 @@ class Classifier:
         """Discard everything and learn these, in a way that owes nothing to their order. Return the fits by digest.
 
         ``origin_of`` gives a token's place in a document's ``origins``, or None if it is not scored. ``document_of``
-        gives the few documents, by digest, whose passages are needed. ``is_link`` tells a document's ``links``.
+        gives a document by its digest, where its passages are needed. ``is_link`` tells a document's ``links``.
         """
         from spamnb.model.corpus import Corpus
         from spamnb.model.replay import Replay
@@ -240,7 +241,8 @@ class Classifier:
         """A replay steps by whole scores, which can leave a passage or an unshown text to junk a ham once more."""
         self._prepare_cache()
         totals = self._term_totals(ham.groups())
-        if step := formulas.step_against_stand_in(formulas.decision(ham, totals, self._term_totals)):
+        cutoff = prior_spam_cutoff(self.all_totals.ham, self.all_totals.spam)
+        if step := formulas.step_against_stand_in(formulas.decision(ham, totals, self._term_totals), cutoff):
             self._add(ham, totals[: len(ham.origins)], False, 0, step)
             self._cache = {}
         return step

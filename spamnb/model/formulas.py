@@ -31,6 +31,7 @@ _SUSPECT_FROM = 1.0
 _UNSHOWN_DISCOUNT = 2.0
 _PASSAGE_DISCOUNT = 3.5  # the best of many passages is high by chance alone
 _CONTEXT_SHARE = 0.5  # about this much of a step reaches a score whose text is not learned
+_CLEARANCE = 2.0  # room for mail like it, and for the cutoff to move
 
 Term = tuple[float, float, float, float]
 """What one token adds to each field of ``TermTotals`` after the first."""
@@ -177,6 +178,10 @@ def step(is_spam: bool, score: float) -> float:
     return sign * max(_RATE * sigmoid(_MARGIN - rightness), _LEAST_AFTER_STEP - rightness)
 
 
-def step_against_stand_in(ham: Decision) -> float:
-    """Return the step that takes a ham to about zero, if what stands in for its text leans to spam."""
-    return -ham.score / _CONTEXT_SHARE if ham.discount and ham.score > 0 else 0.0
+def step_against_stand_in(ham: Decision, spam_cutoff: float) -> float:
+    """Return the step that keeps a ham clear of the cutoff, if something stands in for its text.
+
+    It goes no further, because it falls on tokens that spam shares.
+    """
+    excess = ham.score - (spam_cutoff - _CLEARANCE)
+    return -excess / _CONTEXT_SHARE if ham.discount and excess > 0 else 0.0

@@ -150,10 +150,20 @@ def test_a_correction_of_ham_that_a_part_junked_outlasts_a_replay(db, place, use
         spam_filter = shared.for_user(user) if user else shared
         assert spam_filter.classify(near_copy).verdict == "spam"
         spam_filter.learn(raw, "ham")
-        after_one_step = spam_filter.classify(spam).score
         spam_filter.refit()
-        assert spam_filter.classify(near_copy).score < 2
-        assert spam_filter.classify(spam).score > after_one_step - 1
+        assert spam_filter.classify(near_copy).verdict != "spam"
+        assert spam_filter.classify(spam).verdict == "spam"
+
+
+def test_forgetting_a_correction_takes_back_its_step_after_the_replay(db):
+    stores.learn(db, MAIL)
+    raw = JUNKED_FOR_A_PART["attachment"]
+    with SpamFilter.open(db) as spam_filter:
+        before = spam_filter.classify(raw).score
+        spam_filter.learn(raw, "ham")
+        spam_filter.refit()
+        spam_filter.forget(raw)
+        assert spam_filter.classify(raw).score == pytest.approx(before, abs=1.5)
 
 
 def test_padded_spam_in_a_folder_of_ham_is_not_taken_for_a_correction(db):

@@ -103,3 +103,8 @@ def test_a_replay_records_the_step_that_each_message_left_in_the_weights():
         classifier.counts.rows([f"own{at}"])[0][3] / fit.step for at, fit in enumerate(fits.values()) if at % 2 == 0
     ]
     assert ratios == pytest.approx([ratios[0]] * 5)
+
+
+@pytest.mark.parametrize(("score", "discount", "step"), [(7, 2, -8), (3, 2, 0), (-9, 3.5, 0), (7, 0, 0)])
+def test_only_a_stand_in_near_the_cutoff_calls_for_a_further_step(score, discount, step):
+    assert formulas.step_against_stand_in(formulas.Decision(score, [], discount), spam_cutoff=5) == step
