@@ -172,6 +172,16 @@ def test_padded_spam_in_a_folder_of_ham_is_not_taken_for_a_correction(db):
         assert spam_filter.classify(raw).verdict == "spam"
 
 
+def test_undoing_a_correction_that_only_confirmed_a_label_moves_no_score(db):
+    stores.learn(db, [*MAIL, (raw := JUNKED_FOR_A_PART["attachment"], "ham")])
+    with SpamFilter.open(db) as spam_filter:
+        before = spam_filter.classify(raw)
+        assert spam_filter.learn(raw, "ham") == "known"
+        spam_filter.undo()
+        assert spam_filter.classify(raw) == before
+        assert spam_filter.learn_many([(raw, "spam")]).moved == 1
+
+
 def test_a_replay_owes_nothing_to_the_order_of_corrections(tmp_path):
     def scores(name, corrected):
         with SpamFilter.open(tmp_path / name) as spam_filter:
