@@ -60,13 +60,9 @@ def _blocks(reading: Reading) -> list[list[Sequence[str]]]:
     """Without a route, the context says too little to suspect a message by, and passages would only be noise."""
     if not reading.has_route:
         return [[text] if at else [] for at, text in enumerate(reading.texts)]
-    shown, *unshown = map(_in_blocks, reading.texts)
-    # We may be wrong that a preview is hidden, so it gets the passages that it would have at the top of the text.
-    return [_in_blocks(reading.preview) + shown, *unshown]
-
-
-def _in_blocks(words: list[str]) -> list[Sequence[str]]:
-    return [words[at : at + _BLOCK_WORDS] for at in range(0, len(words), _BLOCK_WORDS)]
+    shown, *unshown = reading.texts
+    texts = [reading.preview + shown, *unshown]  # we may be wrong that a preview is hidden
+    return [[text[at : at + _BLOCK_WORDS] for at in range(0, len(text), _BLOCK_WORDS)] for text in texts]
 
 
 def _passages(texts: Sequence[Sequence[Sequence[str]]]) -> list[Tokens]:

@@ -46,7 +46,7 @@ class Body:
         self.unshown = [self._tidied([text]) for text in texts if text]
         """Other alternatives, text attachments, and HTML that only some clients show, or none."""
         self.preview = self._tidied(self._previews)
-        """Hidden text that is short enough to be the line that a newsletter gives to the list of messages."""
+        """The hidden text of each page where it ``_may_be_a_preview``."""
         if alternatives:
             self.facts += _agreement(self.text, "\n".join(alternatives)[: limits.TEXT_CHARACTERS])
         self.tokens += words.tagged("limit", self._limits)
@@ -74,22 +74,21 @@ class Body:
         from spamnb.tokens import html  # plain mail starts sooner without the HTML parser
 
         page = html.read(source)
-        hidden, hidden_characters = " ".join(page.hidden), sum(map(len, page.hidden))
         if is_shown:
             self.links += [*(target for target, _ in page.links), *page.images]
             # A tag can have any name, even that of the token for hidden text.
             markup = (each for each in map(str.lower, page.markup) if not each.startswith("hidden-"))
             self.tokens += words.tagged("html", islice(markup, _MOST_TOKENS_OF_MARKUP))
             self.facts += links.link_text_tokens(page.links)
-            if hidden_characters:
+            if hidden_characters := sum(map(len, page.hidden)):
                 self.tokens.append(f"html:hidden-{10 ** len(str(hidden_characters))}")
             self._conditional += page.conditional
             self._limits.update(["markup"] * page.is_over_budget)
-        if hidden.count(" ") > _PREVIEW_WORDS or hidden_characters > len(page.text.strip()):
-            self._hidden.append(hidden)  # we may be wrong that it is hidden, or an attachment's script may reveal it
-        else:
+        if _may_be_a_preview(hidden := _unpadded(page.hidden), page.text):
             self._hidden.append(" ".join(page.obscured))
             self._previews.append(hidden)
+        else:
+            self._hidden.append(hidden)  # we may be wrong that it is hidden, or an attachment's script may reveal it
         return page.text
 
     def _outlook_text(self) -> list[str]:
@@ -119,6 +118,16 @@ def _fair_share(sizes: list[int], limit: int) -> int:
             return share
         limit -= size
     return max(sizes, default=0)
+
+
+def _unpadded(pieces: Iterable[str]) -> str:
+    """Newsletters pad a preview with hundreds of spaces and invisible characters, to keep the body out of the list."""
+    text = " ".join(pieces)
+    return " ".join((text if text.isascii() else words.normalised(text)).split())
+
+
+def _may_be_a_preview(hidden: str, shown: str) -> bool:
+    return hidden.count(" ") <= _PREVIEW_WORDS and len(hidden) <= len(shown.strip())
 
 
 def _without_sheets(html: str) -> str:

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from spamnb import SpamFilter
+from spamnb.message.canonical import Message
 from spamnb.tokens import tokenizer
 from tests.support import mail, stores
 from tests.support.programs import learned, records, spamnb
@@ -108,6 +109,20 @@ def test_a_short_spam_cannot_pass_for_a_preview(spam_filter, page):
 def test_ham_may_have_a_spammy_preview(spam_filter):
     raw = routed("ham", PLACES["hidden"](words("ham", 80, "new"), words("spam", 20, "new")))
     assert spam_filter.classify(raw).verdict == "ham"
+
+
+@pytest.mark.parametrize("count", [10, 30, 31, 40])
+def test_a_preview_scores_about_as_it_would_if_it_were_shown(spam_filter, count):
+    preview, text = words("spam", count, "new"), words("ham", 900, "new")
+    hidden, shown = (routed("spam", f"{HTML}<p {hiding}>{preview}</p>{text}") for hiding in ("hidden", ""))
+    assert spam_filter.classify(hidden).score == pytest.approx(spam_filter.classify(shown).score, abs=0.5)
+
+
+@pytest.mark.parametrize("padding", ["&zwnj; ", "&nbsp;&zwnj;", "&#847; &#8199; &shy;\n    ", "&#65279; "])
+def test_padding_does_not_make_a_preview_long(padding):
+    raw = routed("ham", PLACES["hidden"]("Your code is 1234. It lasts an hour.", f"Your code {padding * 150}"))
+    reading = tokenizer.read(Message(raw))
+    assert (reading.preview, len(reading.texts)) == (["your", "code"], 1)
 
 
 def test_ham_may_quote_a_spam(spam_filter):
