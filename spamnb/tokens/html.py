@@ -34,7 +34,7 @@ class Page(NamedTuple):
     hidden: Sequence[str] = ()
     """The pieces of text that are not shown."""
     obscured: Sequence[str] = ()
-    """Those of them that only their place, size or colour hides. Without a layout, that is not sure."""
+    """Those of them that may be shown after all: what only its place, size or colour hides, or a shadow root holds."""
     conditional: Sequence[str] = ()
     """HTML in comments, which only Outlook shows."""
     is_over_budget: bool = False

@@ -1,6 +1,7 @@
 """Which of a page's text is seen, and where the gaps in it are."""
 
 from collections.abc import Callable, Iterable
+from itertools import filterfalse
 
 from turbohtml import Document, Element, Namespace, Node, Text
 
@@ -34,8 +35,10 @@ class Layout:
         self.unrendered = self._with_contents(document.iter_elements(_MAYBE_UNRENDERED), self._is_unrendered)
         """The nodes that are for no reader, such as scripts and the descriptions of drawings."""
         self._gone = self._with_contents(suspects[BOX], self._is_gone)
-        boxes = [each for each in suspects[BOX] if each not in self._gone]
-        self.removed = self.unrendered | self._gone | self._with_contents(boxes, self._is_out_of_view)
+        out_of_view = self._with_contents(filterfalse(self._gone.__contains__, suspects[BOX]), self._is_out_of_view)
+        # Only some clients show a shadow root, and by styles of its own. So it is neither shown nor surely hidden.
+        self._in_shadow = self._with_contents(document.iter_elements("template"), _is_shadow_root)
+        self.removed = self.unrendered | self._gone | out_of_view | self._in_shadow
         """The nodes that take no place on the page, which include those."""
         self._maybe_faint = self._with_contents(suspects[CONTRAST])
         self._maybe_tiny = self._with_contents(suspects[FONT_PIXELS])
@@ -88,7 +91,7 @@ class Layout:
 
     def hides_outright(self, text: Text) -> bool:
         """Return whether a text is hidden however the page is laid out."""
-        return text in self._gone or self._is_invisible(text)
+        return (text in self._gone or self._is_invisible(text)) and text not in self._in_shadow
 
     def _is_invisible(self, text: Text) -> bool:
         return text in self._maybe_invisible and self._cascade.inherited(text, IS_INVISIBLE)

@@ -41,5 +41,6 @@ def longhands(name: str, value: str) -> Declarations:
     if name == "background":
         has_picture = "url(" in value or "gradient(" in value
         colour = "transparent" if value == "none" else value.removesuffix(" none").removeprefix("none ")
-        return {"background-image": value if has_picture else "none", "background-color": colour}
+        clip = {"background-clip": "text"} if "text" in value.replace(",", " ").split() else {}
+        return {"background-image": value if has_picture else "none", "background-color": colour, **clip}
     return {"overflow": value}

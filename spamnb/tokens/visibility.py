@@ -21,7 +21,7 @@ _EFFECTS = (
     *("text-shadow", "background-clip", "filter", "backdrop-filter", "mix-blend-mode", "-webkit-background-clip"),
     *("-webkit-filter", "-webkit-text-fill-color", "-webkit-text-stroke", "-webkit-text-stroke-width"),
 )
-_NO_EFFECT = ("none", "normal", "padding-box", "border-box", "0", "0px")
+_NO_EFFECT = r"none|normal|initial|inherit|unset|revert|(?:padding|border|content)-box|0(?:px)?(?: [#a-z][^ ]*)?"
 PROPERTIES = {
     *("display", "visibility", "opacity", "overflow", "position", "clip", "font-size", "box-shadow"),
     *("min-height", "min-width", "transform", "clip-path", WIDE_PADDING, *SIZES, *OFFSETS, *_PAINT, *_EFFECTS),
@@ -85,7 +85,7 @@ def only_showing(declarations: Declarations) -> Declarations:
     return {
         name: value + IN_DOUBT if name in _SHOWS_BY_ITS_VALUE else "unknown"
         for name, value in declarations.items()
-        if name in _PAINT or not _could_hide(name, value)
+        if (_is_effect(value) if name in _EFFECTS else name in _PAINT or not _could_hide(name, value))
     }
 
 
@@ -156,9 +156,13 @@ def _effects(style: Declarations, has_background: bool) -> dict[str, Any]:
         look[BACKGROUND] = None  # it may lie over any
     if "inset" in style.get("box-shadow", ""):
         look[BACKGROUND] = None
-    if any(style[name] not in _NO_EFFECT for name in style.keys() & _EFFECTS):
+    if any(_is_effect(style[name]) for name in style.keys() & _EFFECTS):
         look[HAS_EFFECT] = True
     return look
+
+
+def _is_effect(value: str) -> bool:
+    return not re.fullmatch(_NO_EFFECT, value)
 
 
 @lru_cache(maxsize=256)

@@ -44,7 +44,8 @@ SEEN = {
     },
     "inside gradient text": "<h1 style='background:linear-gradient(red,blue);background-clip:text'>"
     "<span style='color:transparent'>walrus",
-    "in a shadow root": "<div><template shadowrootmode=closed><p>walrus</p></template></div>",
+    "gradient text by the shorthand": "<h1 style='background:linear-gradient(red,blue) text;color:transparent'>walrus",
+    "a shadow on a phone": "<style>@media (max-width:30em){p{text-shadow:0 0 2px}}</style><p style=color:#fff>walrus",
     "font tag": "<div style='font-size:0'><font size=3>walrus",
     "font shorthand": "<p style='font-size:0;font:700 12px/0 serif'>walrus",
     "lifted on a phone": "<style>p{left:-9999px}@media (max-width:30em){p{position:absolute}}</style><p>walrus",
@@ -120,8 +121,11 @@ UNSEEN = {
     "in a template": "<template><p>walrus</p></template>",
     "pasted from a browser": "<div style='-webkit-text-stroke-width:0px;text-shadow:none'><p style='color:#fff'>walrus",
     "beside a shadow": "<b style='text-shadow:0 0 2px #000'></b><p style='color:#fff'>walrus",
-    "in a shadow root of no known mode": "<div><template shadowrootmode=ajar>walrus</template></div>",
-    "in the shadow root of a hidden box": "<div hidden><template shadowrootmode=open>walrus</template></div>",
+    **{
+        f"inside {style}": f"<div style='{style}'><p style='color:#fff'>walrus"
+        for style in ("filter:initial", "text-shadow:unset", "background-clip:content-box", "-webkit-text-stroke:0 red")
+    },
+    "no shadow on a phone": "<style>@media (max-width:30em){*{text-shadow:none}}</style><p style=color:#fff>walrus",
     "grey on grey": "<p style='background:#c9c9c9;color:#c2c2c2'>walrus",
     "an inherited font": "<div style='font-size:0'><p style='font:inherit'>walrus",
     "halved until tiny": "<div style='font-size:50%'>" * 3 + "walrus",
@@ -292,8 +296,17 @@ def test_the_search_for_threats_misses_nothing(monkeypatch):
         assert found == read(page), page
 
 
-def test_a_link_in_a_shadow_root_counts():
-    assert read("<div><template shadowrootmode=open><a href=/x>go</a></template>").links == [("/x", "go")]
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<div><template shadowrootmode=open>walrus</template>",
+        "<div><template hidden shadowrootmode=CLOSED>walrus</template>",
+        "<style>p{visibility:hidden}</style><div><template shadowrootmode=open><p>walrus</template>",
+        "<div><template shadowrootmode=open><style>p{top:0}</style><p><template shadowrootmode=open>walrus",
+    ],
+)
+def test_the_text_of_a_shadow_root_is_read_but_is_not_taken_to_be_shown(page):
+    assert (read(page).text, read(page).obscured) == ("", ["walrus"])
 
 
 def test_only_an_anchor_has_link_text():
