@@ -16,6 +16,7 @@ _PROSE = re.compile(r">\s*+[^<>]*?[^\W\d]{3}\s+\w")
 _LEAST_WORDS_TO_COMPARE = 10
 _LEAST_SHARED = 0.5
 _PREVIEW_WORDS = 60  # honest mail hides a line or two, for the list of messages to show
+_LONGEST_PADDED_PREVIEW = 20_000
 
 
 class Body:
@@ -122,7 +123,8 @@ def _fair_share(sizes: list[int], limit: int) -> int:
 
 def _unpadded(pieces: Iterable[str]) -> str:
     """Newsletters pad a preview with hundreds of spaces and invisible characters, to keep the body out of the list."""
-    text = " ".join(pieces)
+    if len(text := " ".join(pieces)) > _LONGEST_PADDED_PREVIEW:
+        return text
     return " ".join((text if text.isascii() else words.normalised(text)).split())
 
 
