@@ -44,6 +44,12 @@ class Change(NamedTuple):
     def size(self) -> int:
         return len({message.digest for message in (*self.removed, *self.added)})
 
+    @property
+    def keeps_labels(self) -> bool:
+        """Whether the messages have the same labels after it as before, and are doubted alike."""
+        before, after = ([(each.label, each.is_doubted) for each in side] for side in (self.removed, self.added))
+        return before == after
+
     def foreseen(self, state: State) -> State:
         """Return the state with the numbers of messages and of changes that it will have."""
         totals = state.totals

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -80,17 +80,13 @@ def undo(layer: Layer, number: int | None) -> Undone:
         imap.mark_unlearned(store.connection, ((message.digest, message.source) for message in change.removed))
         if change.size > 1:
             fitting.replay(store, change)
-        elif _standing(change.removed) == _standing(change.added):  # the run only confirmed a label, and took no step
+        elif change.keeps_labels:  # the run only confirmed one, and took no step
             store.put_messages(change.added)
         else:
             fitting.apply(store, change, Part.ONLY_MESSAGE)
     still_corrected = {message.digest: message.label for message in change.added if message.is_correction}
     training.note_labels(layer, {message.digest: still_corrected.get(message.digest) for message in change.removed})
     return Undone(run, change.size - len(change.added), len(change.added))
-
-
-def _standing(messages: Iterable[StoredMessage]) -> list[tuple[str, bool]]:
-    return [(message.label, message.is_doubted) for message in messages]
 
 
 def check(layer: Layer) -> list[str]:
