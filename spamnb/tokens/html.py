@@ -8,6 +8,7 @@ from typing import NamedTuple, cast
 import turbohtml
 from turbohtml import Comment, Document, Element, Node, NodeFilter, NodeIterator, Text
 
+from spamnb.tokens import treeless
 from spamnb.tokens.budget import Budget, OverBudget
 from spamnb.tokens.layout import Layout
 
@@ -18,8 +19,6 @@ _DESCRIBED_ELEMENTS = 20  # the first few are the mark of the program that wrote
 _TARGETS = {"a": "href", "area": "href", "form": "action", "img": "src"}
 _LINK_TEXT_PIECES = 40
 _MOST_TAGS = 20_000  # parsing is quadratic in tags that are left open, or that lie at the greatest depth
-_TAG = re.compile(r"<[a-zA-Z/!][^<>]*+>")
-_SHEET_OR_SCRIPT = re.compile(r"<(?:style|script)(?:\s[^<>]*+)?>([^<]*+)(?=</s)", re.I)
 
 
 class Page(NamedTuple):
@@ -65,13 +64,9 @@ def read(html: str) -> Page:
 
 
 def _without_a_tree(html: str) -> Page:
-    """Any doubt about where a tag ends leaves its text shown, so no way of going over budget hides the body."""
-    text = turbohtml.unescape(_TAG.sub(" ", _SHEET_OR_SCRIPT.sub(" ", html)))
-    targets = re.findall(r"(?i)\bhref\s*+=\s*+[\"']?([^\s\"'<>]+)", html)
-    # Only the parser reads entities as an attribute has them. These tags cannot nest, so it is quick.
-    tags = turbohtml.parse("".join(f'<br href="{target}">' for target in dict.fromkeys(targets)), positions=False)
-    links = [(tag.attr("href") or "", "") for tag in tags.iter_elements(["br"])]
-    return Page(text, links, hidden=_SHEET_OR_SCRIPT.findall(html), is_over_budget=True)
+    """No way of going over budget may hide the body."""
+    links = [(target, "") for target in treeless.targets(html)]
+    return Page(treeless.text(html), links, hidden=treeless.sheets_and_scripts(html), is_over_budget=True)
 
 
 def _texts(document: Document, layout: Layout) -> tuple[dict[Node, str], dict[Text, str]]:

@@ -1,0 +1,30 @@
+"""HTML read by patterns alone, in linear time, for where it would cost too much to parse."""
+
+import re
+
+import turbohtml
+
+_TAG = re.compile(r"<[a-zA-Z/!][^<>]*+>")
+_SHEET_OR_SCRIPT = re.compile(r"<(?:style|script)(?:\s[^<>]*+)?>([^<]*+)(?=</s)", re.I)
+
+
+def text(html: str) -> str:
+    """Return all but the tags, sheets and scripts. Any doubt about where one ends leaves its text in.
+
+    >>> text("<style>p {}</style><p>Fish &amp; chips").strip()
+    'Fish & chips'
+    """
+    return turbohtml.unescape(_TAG.sub(" ", _SHEET_OR_SCRIPT.sub(" ", html)))
+
+
+def sheets_and_scripts(html: str) -> list[str]:
+    """Return what ``text`` leaves out, other than tags."""
+    return _SHEET_OR_SCRIPT.findall(html)
+
+
+def targets(html: str) -> list[str]:
+    """Return the distinct targets of links."""
+    found = re.findall(r"(?i)\bhref\s*+=\s*+[\"']?([^\s\"'<>]+)", html)
+    # Only the parser reads entities as an attribute has them. These tags cannot nest, so it is quick.
+    tags = turbohtml.parse("".join(f'<br href="{target}">' for target in dict.fromkeys(found)), positions=False)
+    return [tag.attr("href") or "" for tag in tags.iter_elements(["br"])]
