@@ -32,12 +32,13 @@ class Layout:
     def __init__(self, document: Document, budget: Budget) -> None:
         self._budget, self._cascade = budget, Cascade(document, budget)
         suspects = self._cascade.suspects
-        self.unrendered = self._with_contents(document.iter_elements(_MAYBE_UNRENDERED), self._is_unrendered)
+        unusual = list(document.iter_elements(_MAYBE_UNRENDERED))
+        self.unrendered = self._with_contents(unusual, self._is_unrendered)
         """The nodes that are for no reader, such as scripts and the descriptions of drawings."""
         self._gone = self._with_contents(suspects[BOX], self._is_gone)
         out_of_view = self._with_contents(filterfalse(self._gone.__contains__, suspects[BOX]), self._is_out_of_view)
         # Only some clients show a shadow root, and by styles of its own. So it is neither shown nor surely hidden.
-        self._in_shadow = self._with_contents(document.iter_elements("template"), _is_shadow_root)
+        self._in_shadow = self._with_contents(unusual, _is_shadow_root)
         self.removed = self.unrendered | self._gone | out_of_view | self._in_shadow
         """The nodes that take no place on the page, which include those."""
         self._maybe_faint = self._with_contents(suspects[CONTRAST])
