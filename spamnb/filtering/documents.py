@@ -61,7 +61,7 @@ def _blocks(reading: Reading) -> list[list[Sequence[str]]]:
     if not reading.has_route:
         return [[text] if at else [] for at, text in enumerate(reading.texts)]
     shown, *unshown = reading.texts
-    texts = [reading.preview + shown, *unshown]  # we may be wrong that a preview is hidden
+    texts = [reading.asides + shown, *unshown]  # some clients show the asides
     return [[text[at : at + _BLOCK_WORDS] for at in range(0, len(text), _BLOCK_WORDS)] for text in texts]
 
 

@@ -51,6 +51,8 @@ class Cascade:
         """For each of the ``visibility.threats``, the elements that pose it to the text inside them."""
         self._document, self._selecting = document, Selecting(document, budget)
         self._rules = [rule for tag in _sheets(document) for rule in sheets.rules(tag.text, tag.attr("media") or "")]
+        self.blocks = [block for _, block, _ in self._rules]
+        """The declarations of each rule that may apply, and of each distinct ``style`` attribute."""
         self._styles: dict[int, css.Style] = {}  # of the rules, by their place
         self._unmatched: dict[str, list[tuple[int, str]]] = defaultdict(list)  # places and selectors, by subject
         self._matched: dict[Element, list[tuple[_Rank, css.Style]]] = defaultdict(list)
@@ -72,6 +74,7 @@ class Cascade:
                 threats_of_block[block] = css.threats(block)
             for threat in threats_of_block[block]:
                 self.suspects[threat].append(element)
+        self.blocks += threats_of_block
 
     def _search_rules(self) -> None:
         for place, (selector_list, block, applies) in enumerate(self._rules):

@@ -4,7 +4,7 @@ import re
 import sys
 
 from spamnb.tokens import css_syntax
-from spamnb.tokens.css_syntax import BARE_URL, BROKEN_STRING, ESCAPE, LITERAL, SPACE
+from spamnb.tokens.css_syntax import BARE_URL, BROKEN_STRING, ESCAPE, LITERAL, SPACE, STRING
 
 # What stands on either side is taken in where it could make a new token, as in <!-\-a and 1\65+1.
 _ESCAPED_NAME = rf"-?(?>{ESCAPE}[\w-]*+)++(?:\+\d)?"
@@ -56,6 +56,17 @@ def unescaped(text: str) -> str:
     display:table-cell;opacity:\30
     """
     return re.sub(_ESCAPED_NAME, _respelt, text) if "\\" in text else text
+
+
+def strings(value: str) -> list[str]:
+    r"""Return the text of each string in a value, other than a URL.
+
+    >>> strings(r'"p\69 lls" url("a.png")')
+    ['pills']
+    """
+    quoted = filter(None, re.findall(rf"url\(\s*+(?:{STRING})|({STRING})", value))
+    # An escaped line break is nothing at all.
+    return [re.sub(ESCAPE, _character, each[1:].removesuffix(each[0]).replace("\\\n", "")) for each in quoted]
 
 
 def _respelt(name: re.Match[str]) -> str:

@@ -13,11 +13,11 @@ SPACE = " \t\n\r\f"
 
 ESCAPE = rf"\\(?:[0-9a-fA-F]{{1,6}}[{SPACE}]?|[^\n\r\f])"
 _OPEN_STRINGS = {quote: rf"{quote}(?>[^{quote}\\\n\r\f]++|{ESCAPE}|\\\s)*+" for quote in "\"'"}
-_STRING = "|".join(f"{opened}{quote}?" for quote, opened in _OPEN_STRINGS.items())
+STRING = "|".join(f"{opened}{quote}?" for quote, opened in _OPEN_STRINGS.items())
 BROKEN_STRING = rf"(?:{'|'.join(_OPEN_STRINGS.values())})(?=[\n\r\f])"
 _NAME_START = r"(?<![\w#@-]|[^\0-\x7f])(?<!\\.)"
 BARE_URL = rf"""\((?<={_NAME_START}(?i:url)\()(?![{SPACE}]*+["'])(?>[^)\\]++|\\(?s:.))*+\)?"""
-LITERAL = f"{ESCAPE}|{_STRING}|{BARE_URL}"
+LITERAL = f"{ESCAPE}|{STRING}|{BARE_URL}"
 _COMMENT = r"/\*(?s:.*?)(?:\*/|\Z)"
 _PUNCTUATION = r"""(){}\[\]"'\\/"""
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
@@ -57,7 +57,7 @@ def _rejoined(runs: list[tuple[str, str]], separators: str) -> list[tuple[str, s
 def _run_and_stop(separators: str) -> re.Pattern[str]:
     plain = f"[^{_PUNCTUATION}{separators}]"
     # Most brackets hold no others, and need not stop the run.
-    flat = rf"\((?>{plain}++|{_STRING})*+\)|\[(?>{plain}++|{_STRING})*+\]"
+    flat = rf"\((?>{plain}++|{STRING})*+\)|\[(?>{plain}++|{STRING})*+\]"
     return re.compile(rf"({plain}*+(?>(?=[^{separators}])(?:{LITERAL}|{_COMMENT}|{flat}|[/\\]){plain}*+)*+)(.?)")
 
 

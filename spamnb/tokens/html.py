@@ -8,8 +8,9 @@ from typing import NamedTuple, cast
 import turbohtml
 from turbohtml import Comment, Document, Element, Node, NodeFilter, NodeIterator, Text
 
-from spamnb.tokens import treeless
+from spamnb.tokens import generated, treeless
 from spamnb.tokens.budget import Budget, OverBudget
+from spamnb.tokens.cascade import Cascade
 from spamnb.tokens.layout import Layout
 
 _OUTLOOK_ONLY = re.compile(r"\[if\s(?![^\]]*!\s*\(?\s*mso)[^\]]{0,100}\]>(.*)", re.I | re.S)
@@ -36,6 +37,8 @@ class Page(NamedTuple):
     """Those of them that may be shown after all: what only its place, size or colour hides, or a shadow root holds."""
     conditional: Sequence[str] = ()
     """HTML in comments, which only Outlook shows."""
+    generated: Sequence[str] = ()
+    """The distinct texts that a client may draw from attributes and styles. They are no part of ``text``."""
     is_over_budget: bool = False
     """If so, only its sheets and scripts were taken to be hidden."""
 
@@ -52,21 +55,24 @@ def read(html: str) -> Page:
     # No walk of the document would enter a shadow root, so its template is left in the tree.
     document = turbohtml.parse(html, positions=False, allow_declarative_shadow_roots=False)
     try:
-        layout = Layout(document, Budget(document, len(html)))
+        budget = Budget(document, len(html))
+        cascade = Cascade(document, budget)
+        layout = Layout(document, cascade, budget)
         shown, hidden = _texts(document, layout)
         obscured = [text for node, text in hidden.items() if not layout.hides_outright(node)]
         links, images = _targets(document, layout, shown)
     except OverBudget:
         return _without_a_tree(html)
     markup = _markup(filterfalse(layout.removed.__contains__, document.iter_elements()))
-    conditional = _conditional(document, layout)
-    return Page("".join(shown.values()), links, images, markup, list(hidden.values()), obscured, conditional)
+    conditional, drawn = _conditional(document, layout), generated.texts(document, cascade.blocks)
+    return Page("".join(shown.values()), links, images, markup, list(hidden.values()), obscured, conditional, drawn)
 
 
 def _without_a_tree(html: str) -> Page:
     """No way of going over budget may hide the body."""
     links = [(target, "") for target in treeless.targets(html)]
-    return Page(treeless.text(html), links, hidden=treeless.sheets_and_scripts(html), is_over_budget=True)
+    hidden, drawn = treeless.sheets_and_scripts(html), generated.texts_without_a_tree(html)
+    return Page(treeless.text(html), links, hidden=hidden, generated=drawn, is_over_budget=True)
 
 
 def _texts(document: Document, layout: Layout) -> tuple[dict[Node, str], dict[Text, str]]:

@@ -29,8 +29,8 @@ _NODES_PER_WORK = 20
 class Layout:
     """Any method may raise OverBudget."""
 
-    def __init__(self, document: Document, budget: Budget) -> None:
-        self._budget, self._cascade = budget, Cascade(document, budget)
+    def __init__(self, document: Document, cascade: Cascade, budget: Budget) -> None:
+        self._budget, self._cascade = budget, cascade
         suspects = self._cascade.suspects
         unusual = list(document.iter_elements(_MAYBE_UNRENDERED))
         self.unrendered = self._with_contents(unusual, self._is_unrendered)

@@ -10,7 +10,7 @@ from spamnb.tokens.body import Body
 from spamnb.tokens.links import Links
 from spamnb.tokens.words import storable
 
-VERSION = 18
+VERSION = 19
 """Raise this with any change to the tokens, so that a message learned before it is learned afresh."""
 
 _PAIRED_WORDS = 64  # pairs from further on double the vocabulary, and tell nothing more
@@ -30,8 +30,8 @@ class Reading(NamedTuple):
     """Those for which ``origins.is_link`` holds."""
     texts: list[list[str]]
     """The words of the text that is shown, in order, and then those of each that is not."""
-    preview: list[str]
-    """The words of ``Body.preview``, in order."""
+    asides: list[str]
+    """The words of ``Body.asides``, in order."""
     has_route: bool
     is_test: bool
     """Whether its text holds GTUBE, the string that every spam filter agrees to call spam."""
@@ -76,7 +76,7 @@ def _reading(message: Message, body: Body, links: Links, of_header: list[str], o
     facts = {*body.facts, *links.facts, *storable(of_sender)}
     is_test = any(_GTUBE in each for each in (body.text, *body.unshown))
     texts = [in_order, *filter(None, map(_words, body.unshown))]
-    return Reading((of_text, of_fields, facts), of_links, texts, _words(body.preview), message.has_route, is_test)
+    return Reading((of_text, of_fields, facts), of_links, texts, _words(body.asides), message.has_route, is_test)
 
 
 def _words(text: str) -> list[str]:

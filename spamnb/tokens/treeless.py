@@ -1,6 +1,7 @@
 """HTML read by patterns alone, in linear time, for where it would cost too much to parse."""
 
 import re
+from collections.abc import Iterable
 
 import turbohtml
 
@@ -20,6 +21,12 @@ def text(html: str) -> str:
 def sheets_and_scripts(html: str) -> list[str]:
     """Return what ``text`` leaves out, other than tags."""
     return _SHEET_OR_SCRIPT.findall(html)
+
+
+def attribute_values(html: str, names: Iterable[str]) -> list[str]:
+    """Return the value of each attribute that has one of these names, whatever its tag."""
+    found = re.findall(rf"""(?i)\b(?:{"|".join(names)})\s*+=\s*+(?:"([^"]*+)|'([^']*+)|([^\s>]*+))""", html)
+    return [turbohtml.unescape("".join(each)) for each in found]
 
 
 def targets(html: str) -> list[str]:

@@ -33,6 +33,7 @@ PLACES = {
     "attachment": lambda text, other: multipart(
         "mixed", HTML + text, f"Content-Disposition: attachment\n{PLAIN}{other}"
     ),
+    "alt text": lambda text, other: f"{HTML}{text}<img alt='{other}'>",
     "hidden": lambda text, other: f"{HTML}{text}<p hidden>{other}",
     "invitation": lambda text, other: multipart("alternative", HTML + text, f"Content-Type: text/calendar\n\n{other}"),
     "before the named root": lambda text, other: multipart(
@@ -98,16 +99,19 @@ def test_a_short_spam_cannot_pass_for_being_off_the_screen(spam_filter):
         "<p style='opacity:0;-webkit-opacity:1'>{}</p>",
         "<link rel=stylesheet href='data:text/css,p{{display:block}}'><p hidden>{}</p>",
         "<svg style='display:none'><text id=t y=20>{}</text></svg><svg><use href=#t /></svg>",
+        "<img alt='{}'>",
+        "<style>p::before{{content:'{}'}}</style><p>",
     ],
 )
-def test_a_short_spam_cannot_pass_for_a_preview(spam_filter, page):
+def test_a_short_spam_cannot_pass_for_an_aside(spam_filter, page):
     raw = routed("spam", HTML + page.format(words("spam", 55, "new")) + words("ham", 900, "new"))
     assert not any(token.startswith("spam") for token in mail.tokens(raw))
     assert spam_filter.classify(raw).verdict == "spam"
 
 
-def test_ham_may_have_a_spammy_preview(spam_filter):
-    raw = routed("ham", PLACES["hidden"](words("ham", 80, "new"), words("spam", 20, "new")))
+@pytest.mark.parametrize("place", ["hidden", "alt text"])
+def test_ham_may_have_a_spammy_aside(spam_filter, place):
+    raw = routed("ham", PLACES[place](words("ham", 80, "new"), words("spam", 20, "new")))
     assert spam_filter.classify(raw).verdict == "ham"
 
 
@@ -122,7 +126,7 @@ def test_a_preview_scores_about_as_it_would_if_it_were_shown(spam_filter, count)
 def test_padding_does_not_make_a_preview_long(padding):
     raw = routed("ham", PLACES["hidden"]("Your code is 1234. It lasts an hour.", f"Your code {padding * 150}"))
     reading = tokenizer.read(Message(raw))
-    assert (reading.preview, len(reading.texts)) == (["your", "code"], 1)
+    assert (reading.asides, len(reading.texts)) == (["your", "code"], 1)
 
 
 def test_ham_may_quote_a_spam(spam_filter):

@@ -53,6 +53,8 @@ HTML = [
         "<style>",
         "</style>",
         "<svg>",
+        "<img alt='",
+        "<iframe srcdoc='",
         "<template>",
         "<template shadowrootmode=open>",
         "<!--",
@@ -77,6 +79,8 @@ HTML = [
     ),
     *(
         "display:none;",
+        'content:"',
+        "content:attr(",
         "color:#",
         "rgba(1,2",
         "font:",

@@ -1,0 +1,66 @@
+"""Text that a client may draw from a page's attributes and styles, such as the alt text of an image that it blocks."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from turbohtml import Document
+
+from spamnb.tokens import css_spelling, css_syntax, treeless
+
+_DRAWN_ATTRIBUTES = {
+    "img": ("alt", "title"),
+    "input": ("value", "placeholder", "alt", "title"),
+    "textarea": ("placeholder",),
+    "option": ("label",),
+    "optgroup": ("label",),
+    "iframe": ("srcdoc",),
+}
+_INPUTS_WITHOUT_TEXT = ("hidden", "checkbox", "radio")
+_DRAWN_PROPERTIES = ("content", "quotes", "list-style", "--")  # any of the first three may use a variable
+
+
+def texts(document: Document, blocks: Sequence[str]) -> list[str]:
+    """Return a page's distinct generated texts, shown or not. ``blocks`` are the declarations of its styles.
+
+    >>> import turbohtml
+    >>> texts(turbohtml.parse('<img alt="Cheap"><p data-x="today">'), ['content: "pills" attr(data-x)'])
+    ['Cheap', 'pills', 'today']
+    """
+    values = list(_drawn_values(blocks))
+    strings = [string for value in values for string in css_spelling.strings(value)]
+    return _distinct([*_of_tags(document), *strings, *_of_attr_functions(document, values)])
+
+
+def texts_without_a_tree(html: str) -> list[str]:
+    """Like ``texts``, for attributes alone."""
+    return _distinct(treeless.attribute_values(html, sorted(set[str]().union(*_DRAWN_ATTRIBUTES.values()))))
+
+
+def _distinct(found: Iterable[str | None]) -> list[str]:
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def _of_tags(document: Document) -> Iterator[str | None]:
+    for element in document.iter_elements(_DRAWN_ATTRIBUTES):
+        if (tag := element.tag) == "input" and (element.attr("type") or "").lower() in _INPUTS_WITHOUT_TEXT:
+            continue
+        values = map(element.attr, _DRAWN_ATTRIBUTES[tag])
+        yield from map(treeless.text, filter(None, values)) if tag == "iframe" else values
+
+
+def _drawn_values(blocks: Sequence[str]) -> Iterator[str]:
+    # Hardly any block has one of these and a string or a function, which spares reading the rest.
+    together = " ".join(blocks).lower()
+    signs = [sign for sign in (*_DRAWN_PROPERTIES, "\\") if sign in together]
+    for block in blocks if signs else ():
+        if ('"' in block or "'" in block or "(" in block) and any(map(block.lower().__contains__, signs)):
+            for declaration, _ in css_syntax.split(css_spelling.plain(block), ";"):
+                name, _, value = declaration.partition(":")
+                if name.strip().startswith(_DRAWN_PROPERTIES):
+                    yield value
+
+
+def _of_attr_functions(document: Document, values: list[str]) -> list[str | None]:
+    if not (names := set(re.findall(r"attr\(\s*+([\w-]++)", " ".join(values)))):
+        return []
+    return [each.attr(name) for each in document.iter_elements() for name in each.attrs if name in names]
