@@ -140,6 +140,8 @@ def explain(target: Target, path: str | None, text: str | None, top: int, as_jso
     say(f"{result.verdict}: probability {result.probability:.4f}, score {result.score:.2f}")
     if result.rule:
         say(f"The rule {result.rule} gave this verdict, whatever the score: {explaining.RULES[result.rule]}.")
+    if stand_in := explaining.stand_in(explanation):
+        say(f"The score comes from {stand_in}.")
     if pulls:
         _say_pulls(explanation, top)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from spamnb.filtering import senders, verdicts
 from spamnb.filtering.verdicts import Explanation
+from spamnb.model import formulas
 from spamnb.model.classifier import Pull
 
 ORIGINS = ("text", "subject", "sender", "links", "route", "structure")
@@ -15,6 +16,10 @@ RULES = {
     senders.RULES[senders.SENT]: "you have written to its sender, and your server verified them",
     verdicts.CORRECTED: "you corrected this very message",
     verdicts.TEST_SPAM.rule: "it holds the GTUBE test string",
+}
+_STAND_INS = {
+    -formulas.PASSAGE_DISCOUNT: "one passage, which looks more like spam than the whole text does",
+    -formulas.UNSHOWN_DISCOUNT: "text that you may not see: another version, an attachment, hidden HTML or alt text",
 }
 # By tag: the origin, and the words for a token, in which {} is the rest of it and {words} the same without hyphens.
 _TAGS = {
@@ -76,7 +81,7 @@ def described(token: str) -> tuple[str, str]:
     """
     tag, colon, rest = token.partition(":")
     if token == verdicts.ONE_PASSAGE:
-        return "text", "the discount for judging by one passage, or by text that is not shown"
+        return "text", "the discount for judging by only a part"
     if not (colon and tag[-1:].isalnum()):
         return "text", f'"{token}" in the text'
     for pattern, words in _FACTS.items():
@@ -86,6 +91,11 @@ def described(token: str) -> tuple[str, str]:
         return _TAGS[tag][0], _TAGS[tag][1].format(rest, words=rest.replace("-", " "))
     tag, _, rest = rest.rpartition(":") if tag == "field" else (tag, "", rest)
     return "route", f'"{rest}" in {tag.title()}'
+
+
+def stand_in(explanation: Explanation) -> str | None:
+    """Return words for what was scored in place of the message's text, if anything was."""
+    return next((_STAND_INS[each.pull] for each in explanation.pulls if each.token == verdicts.ONE_PASSAGE), None)
 
 
 def by_origin(explanation: Explanation) -> list[OriginPull]:

@@ -43,7 +43,7 @@ _LEGACY_CAUTION = 0.5  # such a store's cutoff was fitted to other tokens than t
 _LEAST_TO_REJECT = 100  # of each class
 UNREADABLE = Classification(UNSURE, 0.5, 0.0, "a message could not be read, so it is left unsure")
 ONE_PASSAGE = "(one passage decided)"
-"""Stands in an explanation's pulls for the discount on a passage."""
+"""Stands in an explanation's pulls for the discount on a passage, or on a text that is not shown."""
 
 
 @dataclass(frozen=True)

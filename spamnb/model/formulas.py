@@ -28,8 +28,8 @@ _MARGIN = 3.0
 _LEAST_AFTER_STEP = 5.0
 _GRID = 1.5 * 2**24
 _SUSPECT_FROM = 1.0
-_UNSHOWN_DISCOUNT = 2.0
-_PASSAGE_DISCOUNT = 3.5  # the best of many passages is high by chance alone
+UNSHOWN_DISCOUNT = 2.0
+PASSAGE_DISCOUNT = 3.5  # the best of many passages is high by chance alone
 _CONTEXT_SHARE = 0.5  # about this much of a step reaches a score whose text is not learned
 _CLEARANCE = 2.0  # room for mail like it, and for the cutoff to move
 
@@ -156,15 +156,15 @@ def decision(
     origins, links, unshown = totals[:size], totals[size], totals[size + 1 :]
     best = Decision(score(origins), document.origins)
     for text, found in zip(document.unshown, unshown, strict=True):
-        if (discounted := score([found, *origins[1:]]) - _UNSHOWN_DISCOUNT) > best.score:
-            best = Decision(discounted, [text, *context], _UNSHOWN_DISCOUNT)
+        if (discounted := score([found, *origins[1:]]) - UNSHOWN_DISCOUNT) > best.score:
+            best = Decision(discounted, [text, *context], UNSHOWN_DISCOUNT)
     # Filler brings links of its own, and nothing says which passage a link belongs to.
     unlinked = [origins[1].less(links), *origins[2:]] if context else []
     if is_suspect(unlinked) and (passages := document.passages()):
-        scores = [score([found, *unlinked]) - _PASSAGE_DISCOUNT for found in totals_of(passages)]
+        scores = [score([found, *unlinked]) - PASSAGE_DISCOUNT for found in totals_of(passages)]
         if (highest := max(scores)) > best.score:
             tokens = [passages[scores.index(highest)], set(context[0]).difference(document.links), *context[1:]]
-            best = Decision(highest, tokens, _PASSAGE_DISCOUNT)
+            best = Decision(highest, tokens, PASSAGE_DISCOUNT)
     return best
 
 

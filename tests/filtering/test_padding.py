@@ -159,8 +159,23 @@ JUNKED_FOR_A_PART = {
 }
 
 
+@pytest.mark.parametrize(
+    ("raw", "start"),
+    [
+        (JUNKED_FOR_A_PART["after"], "The score comes from one passage"),
+        (JUNKED_FOR_A_PART["attachment"], "The score comes from text that you may not see"),
+        (routed("spam", HTML + words("spam", 50, "new")), ""),
+    ],
+    ids=["a passage", "an attachment", "the whole"],
+)
+def test_explain_says_what_stood_in_for_the_text(db, raw, start):
+    stores.learn(db, MAIL)
+    line = spamnb("explain", mail.write("junked.eml", raw)).stdout.splitlines()[1]
+    assert line.startswith(start) and bool(line) == bool(start)
+
+
 @pytest.mark.parametrize("user", [None, "bo"])
-@pytest.mark.parametrize("place", ["after", "plain alternative", "attachment", "hidden"])
+@pytest.mark.parametrize("place", ["after", "plain alternative", "attachment", "alt text", "hidden"])
 def test_a_correction_of_ham_that_a_part_junked_outlasts_a_replay(db, place, user):
     stores.learn(db, MAIL)
     raw = JUNKED_FOR_A_PART[place]

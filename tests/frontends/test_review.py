@@ -15,6 +15,7 @@ from werkzeug.test import Client
 from spamnb import SpamFilter
 from spamnb.cli import review
 from spamnb.frontends.review import app
+from tests.filtering import test_padding
 from tests.frontends.test_imap import SEEN, of_sample
 from tests.support import browser, dovecot, mail, stores
 from tests.support.mail import HAM, SPAM, UNSURE
@@ -180,6 +181,14 @@ def test_a_name_is_never_a_path_and_bad_input_is_named(trained, client):
     for action in ("undo", "sender", "sender/remove", "file"):
         assert page.post(f"/token/{action}").status_code == 400
     assert page.get("/token/?page=x&show=y&words=%00%22").status_code == 200
+
+
+def test_why_says_when_text_that_is_not_shown_decided(db, client):
+    stores.learn(db, test_padding.MAIL)
+    log(test_padding.JUNKED_FOR_A_PART["attachment"], test_padding.MAIL[0][0])
+    page = client()
+    assert "The score comes from text that you may not see" in page.get("/token/why?name=log:1").text
+    assert "The score comes from" not in page.get("/token/why?name=log:2").text
 
 
 def test_with_no_store_each_view_says_what_to_do(db, client):

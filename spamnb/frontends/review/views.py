@@ -74,6 +74,7 @@ def why() -> str:
         case=case,
         result=explanation.result,
         rules=explaining.RULES,
+        stand_in=explaining.stand_in(explanation),
         scale=charts.Scale.around(cutoffs := spam_filter.status().cutoffs, explanation.result.score),
         cutoffs=cutoffs,
         origins=origins if explanation.pulls else [],
