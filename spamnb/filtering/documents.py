@@ -61,8 +61,12 @@ def _blocks(reading: Reading) -> list[list[Sequence[str]]]:
     if not reading.has_route:
         return [[text] if at else [] for at, text in enumerate(reading.texts)]
     shown, *unshown = reading.texts
-    texts = [reading.asides + shown, *unshown]  # some clients show the asides
-    return [[text[at : at + _BLOCK_WORDS] for at in range(0, len(text), _BLOCK_WORDS)] for text in texts]
+    # We may be wrong that a preview is hidden. Captions are cut on their own, so that they move no other passage.
+    return [_cut(reading.captions) + _cut(reading.preview + shown), *map(_cut, unshown)]
+
+
+def _cut(words: Sequence[str]) -> list[Sequence[str]]:
+    return [words[at : at + _BLOCK_WORDS] for at in range(0, len(words), _BLOCK_WORDS)]
 
 
 def _passages(texts: Sequence[Sequence[Sequence[str]]]) -> list[Tokens]:

@@ -15,7 +15,7 @@ _MOST_UNSHOWN_TEXTS = 8
 _PROSE = re.compile(r">\s*+[^<>]*?[^\W\d]{3}\s+\w")
 _LEAST_WORDS_TO_COMPARE = 10
 _LEAST_SHARED = 0.5
-_ASIDE_WORDS = 60  # honest mail hides a line or two for the list of messages to show, and names its images
+_PREVIEW_WORDS = 60  # honest mail hides a line or two, for the list of messages to show
 _LONGEST_PADDED_PREVIEW = 20_000
 
 
@@ -29,7 +29,8 @@ class Body:
         self.links: list[str] = []
         self._conditional: list[str] = []
         self._hidden: list[str] = []
-        self._asides: list[str] = []
+        self._previews: list[str] = []
+        self._generated: list[str] = []
         display = Display(message.root)
         self._limits = message.limits_reached | display.limits_reached
         for part in display.parts:
@@ -46,8 +47,10 @@ class Body:
         texts[_MOST_UNSHOWN_TEXTS - 1 :] = ["\n".join(texts[_MOST_UNSHOWN_TEXTS - 1 :])]
         self.unshown = [self._tidied([text]) for text in texts if text]
         """Other alternatives, text attachments, and HTML that only some clients show, or none."""
-        self.asides = self._tidied(self._asides)
-        """A page's hidden or generated text where it is short, as a preview line or alt text is."""
+        self.preview = self._tidied(self._previews)
+        """The hidden text of each page where it ``_may_be_a_preview``."""
+        self.generated = self._tidied(self._generated)
+        """What a client may draw from the attributes and styles of the pages."""
         if alternatives:
             self.facts += _agreement(self.text, "\n".join(alternatives)[: limits.TEXT_CHARACTERS])
         self.tokens += words.tagged("limit", self._limits)
@@ -85,13 +88,12 @@ class Body:
                 self.tokens.append(f"html:hidden-{10 ** len(str(hidden_characters))}")
             self._conditional += page.conditional
             self._limits.update(["markup"] * page.is_over_budget)
-        if _is_an_aside(hidden := _unpadded(page.hidden), page.text):
+        self._generated += page.generated
+        if _may_be_a_preview(hidden := _unpadded(page.hidden), page.text):
             self._hidden.append(" ".join(page.obscured))
-            self._asides.append(hidden)
+            self._previews.append(hidden)
         else:
             self._hidden.append(hidden)  # we may be wrong that it is hidden, or an attachment's script may reveal it
-        generated = _unpadded(page.generated)
-        (self._asides if _is_an_aside(generated, page.text) else self._hidden).append(generated)
         return page.text
 
     def _outlook_text(self) -> list[str]:
@@ -130,8 +132,8 @@ def _unpadded(pieces: Iterable[str]) -> str:
     return " ".join((text if text.isascii() else words.normalised(text)).split())
 
 
-def _is_an_aside(text: str, shown: str) -> bool:
-    return text.count(" ") <= _ASIDE_WORDS and len(text) <= len(shown.strip())
+def _may_be_a_preview(hidden: str, shown: str) -> bool:
+    return hidden.count(" ") <= _PREVIEW_WORDS and len(hidden) <= len(shown.strip())
 
 
 def _without_sheets(html: str) -> str:

@@ -16,7 +16,7 @@ _DRAWN_ATTRIBUTES = {
     "iframe": ("srcdoc",),
 }
 _INPUTS_WITHOUT_TEXT = ("hidden", "checkbox", "radio")
-_DRAWN_PROPERTIES = ("content", "quotes", "list-style", "--")  # any of the first three may use a variable
+_DRAWN_PROPERTIES = ("content", "quotes", "list-style")
 
 
 def texts(document: Document, blocks: Sequence[str]) -> list[str]:
@@ -26,7 +26,9 @@ def texts(document: Document, blocks: Sequence[str]) -> list[str]:
     >>> texts(turbohtml.parse('<img alt="Cheap"><p data-x="today">'), ['content: "pills" attr(data-x)'])
     ['Cheap', 'pills', 'today']
     """
-    values = list(_drawn_values(blocks))
+    values = list(_values(blocks, _DRAWN_PROPERTIES))
+    if any("var(" in value for value in values):
+        values += _values(blocks, ("--",))
     strings = [string for value in values for string in css_spelling.strings(value)]
     return _distinct([*_of_tags(document), *strings, *_of_attr_functions(document, values)])
 
@@ -48,15 +50,15 @@ def _of_tags(document: Document) -> Iterator[str | None]:
         yield from map(treeless.text, filter(None, values)) if tag == "iframe" else values
 
 
-def _drawn_values(blocks: Sequence[str]) -> Iterator[str]:
-    # Hardly any block has one of these and a string or a function, which spares reading the rest.
-    together = " ".join(blocks).lower()
-    signs = [sign for sign in (*_DRAWN_PROPERTIES, "\\") if sign in together]
+def _values(blocks: Sequence[str], prefixes: tuple[str, ...]) -> Iterator[str]:
+    """Of the properties whose names start so. Those with no string or function may be left out."""
+    together = " ".join(blocks).lower()  # hardly any block is worth reading, and these tests find them quickly
+    signs = [sign for sign in (*prefixes, "\\") if sign in together]
     for block in blocks if signs else ():
-        if ('"' in block or "'" in block or "(" in block) and any(map(block.lower().__contains__, signs)):
+        if ('"' in block or "'" in block or "(" in block) and any(sign in block.lower() for sign in signs):
             for declaration, _ in css_syntax.split(css_spelling.plain(block), ";"):
                 name, _, value = declaration.partition(":")
-                if name.strip().startswith(_DRAWN_PROPERTIES):
+                if name.strip().startswith(prefixes):
                     yield value
 
 

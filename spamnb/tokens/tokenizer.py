@@ -18,6 +18,7 @@ _MOST_PHRASES = 500
 _LEADING_WORDS = 30
 _STEMMED_WORDS, _STEM_LETTERS = 150, 4
 _MOST_WORDS = 20_000
+_MOST_CAPTION_WORDS = 60  # scored apart, a mere "image.png" would take the place of a short reply
 _GTUBE = "xjs*c4jdbqadn1.nsbn3*2idnen*gtube-standard-anti-ube-test-email*c.34x"
 
 
@@ -30,8 +31,10 @@ class Reading(NamedTuple):
     """Those for which ``origins.is_link`` holds."""
     texts: list[list[str]]
     """The words of the text that is shown, in order, and then those of each that is not."""
-    asides: list[str]
-    """The words of ``Body.asides``, in order."""
+    preview: list[str]
+    """The words of ``Body.preview``, in order."""
+    captions: list[str]
+    """The words of ``Body.generated`` if they are few. More are the last of the ``texts``."""
     has_route: bool
     is_test: bool
     """Whether its text holds GTUBE, the string that every spam filter agrees to call spam."""
@@ -76,7 +79,10 @@ def _reading(message: Message, body: Body, links: Links, of_header: list[str], o
     facts = {*body.facts, *links.facts, *storable(of_sender)}
     is_test = any(_GTUBE in each for each in (body.text, *body.unshown))
     texts = [in_order, *filter(None, map(_words, body.unshown))]
-    return Reading((of_text, of_fields, facts), of_links, texts, _words(body.asides), message.has_route, is_test)
+    preview, captions = _words(body.preview), _words(body.generated)
+    if len(captions) > _MOST_CAPTION_WORDS:
+        texts, captions = [*texts, captions], []
+    return Reading((of_text, of_fields, facts), of_links, texts, preview, captions, message.has_route, is_test)
 
 
 def _words(text: str) -> list[str]:

@@ -103,14 +103,14 @@ def test_a_short_spam_cannot_pass_for_being_off_the_screen(spam_filter):
         "<style>p::before{{content:'{}'}}</style><p>",
     ],
 )
-def test_a_short_spam_cannot_pass_for_an_aside(spam_filter, page):
+def test_a_short_spam_cannot_pass_for_a_preview_or_a_caption(spam_filter, page):
     raw = routed("spam", HTML + page.format(words("spam", 55, "new")) + words("ham", 900, "new"))
     assert not any(token.startswith("spam") for token in mail.tokens(raw))
     assert spam_filter.classify(raw).verdict == "spam"
 
 
 @pytest.mark.parametrize("place", ["hidden", "alt text"])
-def test_ham_may_have_a_spammy_aside(spam_filter, place):
+def test_ham_may_have_a_spammy_preview_or_caption(spam_filter, place):
     raw = routed("ham", PLACES[place](words("ham", 80, "new"), words("spam", 20, "new")))
     assert spam_filter.classify(raw).verdict == "ham"
 
@@ -126,7 +126,24 @@ def test_a_preview_scores_about_as_it_would_if_it_were_shown(spam_filter, count)
 def test_padding_does_not_make_a_preview_long(padding):
     raw = routed("ham", PLACES["hidden"]("Your code is 1234. It lasts an hour.", f"Your code {padding * 150}"))
     reading = tokenizer.read(Message(raw))
-    assert (reading.asides, len(reading.texts)) == (["your", "code"], 1)
+    assert (reading.preview, len(reading.texts)) == (["your", "code"], 1)
+
+
+def test_a_caption_does_not_take_the_place_of_a_short_reply(spam_filter):
+    bare, named = (routed("spam", f"{HTML}ham1 ham2 ham3<img alt='{alt}'>") for alt in ("", "A screenshot of a page"))
+    assert spam_filter.classify(named) == spam_filter.classify(bare)
+
+
+@pytest.mark.parametrize("count", [1, 15, 45, 200])
+@pytest.mark.parametrize("place", ["a passage", "one of many attachments"])
+def test_generated_text_never_lowers_a_score(spam_filter, place, count):
+    def score(alt):
+        pitch, page = words("spam", 50, "new"), f"<img alt='{alt}'>{words('ham', 200, 'new')}"
+        attached = [f"Content-Disposition: attachment\n{part}" for part in (PLAIN + pitch, *[HTML + page] * 5)]
+        body = f"{HTML}{pitch} {page}" if place == "a passage" else multipart("mixed", HTML + page, *attached)
+        return spam_filter.classify(routed("spam", body)).score
+
+    assert score(words("ham", count, "alt")) >= score("")
 
 
 def test_ham_may_quote_a_spam(spam_filter):
@@ -139,9 +156,9 @@ def test_ham_may_quote_a_spam(spam_filter):
     "body",
     [
         PLACES["before"](words("spam", 90, "new"), words("ham", 900, "new")),
-        PLACES["hidden"](words("ham", 900, "new"), words("spam", 55, "new")),
+        *(PLACES[place](words("ham", 900, "new"), words("spam", 55, "new")) for place in ("hidden", "alt text")),
     ],
-    ids=["a passage", "a preview"],
+    ids=["a passage", "a preview", "a caption"],
 )
 def test_a_stored_message_scores_as_its_file_does_and_a_correction_takes(db, body):
     stores.learn(db, MAIL)

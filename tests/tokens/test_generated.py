@@ -15,7 +15,8 @@ def before(declarations):
 DRAWN = [
     *("<img alt=walrus>", "<image alt='w&#97;lrus'>", "<img src=x title=walrus>"),
     *(f"<input type={kind} value=walrus>" for kind in ("text", "SUBMIT", "made-up", "image")),
-    *("<input type=image alt=walrus>", "<input placeholder=walrus>", "<textarea placeholder=walrus></textarea>"),
+    *(f"<input type=image src=x {name}=walrus>" for name in ("alt", "title")),
+    *("<input placeholder=walrus>", "<textarea placeholder=walrus></textarea>"),
     *("<select><option label=walrus></select>", "<select size=3><optgroup label=walrus></select>"),
     "<iframe srcdoc='<b>w&amp;#97;lrus'></iframe>",
     *(before(f"content:{value}") + "<p>" for value in ("'walrus'", '";" "walrus"', r"'w\61 lrus'", "'w\\\nalrus'")),
@@ -29,6 +30,7 @@ NOT_DRAWN = [
     *(f"<input type={kind} value=walrus>" for kind in ("hidden", "Radio", "checkbox")),
     *("<button value=walrus></button>", "<p title=walrus alt=walrus>", "<iframe srcdoc='<b id=walrus>'></iframe>"),
     *(before(each) + "<p>" for each in ("content:'';font-family:'walrus'", "content:url('walrus')")),
+    before("content:'';--x:'walrus'") + "<p>",
     before("/*content:'walrus'*/") + "<p>",
     "<style>@media print{p::before{content:'walrus'}}</style><p>",
 ]
@@ -61,15 +63,11 @@ def test_alt_text_changes_no_token_of_the_text():
     assert not any(token.startswith("html:hidden") for token in named.tokens())
 
 
-@pytest.mark.parametrize(("shown", "generated", "is_aside"), [(100, 20, True), (100, 70, False), (10, 20, False)])
-def test_generated_text_is_scored_apart_unless_it_is_an_aside(shown, generated, is_aside):
-    found, words = reading(f"<p>{'meeting ' * shown}<img alt='{'walrus ' * generated}'>"), ["walrus"] * generated
-    assert (found.asides, found.texts[1:]) == ((words, []) if is_aside else ([], [words]))
-
-
-def test_a_preview_and_alt_text_do_not_make_each_other_long():
-    found = reading(f"<p hidden>{'preview ' * 40}</p>{'meeting ' * 100}<img alt='{'walrus ' * 40}'>")
-    assert (set(found.asides), found.texts[1:]) == ({"preview", "walrus"}, [])
+@pytest.mark.parametrize("word", ["walrus ", "&#21457;"])
+@pytest.mark.parametrize(("count", "captions", "texts"), [(60, 60, []), (61, 0, [61])])
+def test_generated_text_is_scored_apart_only_if_it_is_long(word, count, captions, texts):
+    found = reading(f"<p>FYI<img alt='{word * count}{'&zwnj; ' * 100}'>")
+    assert (len(found.captions), list(map(len, found.texts[1:]))) == (captions, texts)
 
 
 def test_a_text_that_many_images_repeat_counts_once():
