@@ -135,13 +135,14 @@ def explain(target: Target, path: str | None, text: str | None, top: int, as_jso
     if as_json:
         parts = [dict(zip(_PULL_FIELDS, (*part, part.pull), strict=True)) for part in pulls]
         origins = [each._asdict() for each in explaining.by_origin(explanation)]
-        say_json({**result_as_json(name_of(item), result), "tokens": parts, "unseen": unseen, "origins": origins})
+        details = {"tokens": parts, "unseen": unseen, "origins": origins, "stand_in": explanation.stand_in}
+        say_json(result_as_json(name_of(item), result) | details)
         return
     say(f"{result.verdict}: probability {result.probability:.4f}, score {result.score:.2f}")
     if result.rule:
         say(f"The rule {result.rule} gave this verdict, whatever the score: {explaining.RULES[result.rule]}.")
-    if stand_in := explaining.stand_in(explanation):
-        say(f"The score comes from {stand_in}.")
+    if explanation.stand_in:
+        say(f"In place of the whole text, it scored {explaining.STAND_INS[explanation.stand_in]}.")
     if pulls:
         _say_pulls(explanation, top)
 

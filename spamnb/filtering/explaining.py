@@ -17,9 +17,9 @@ RULES = {
     verdicts.CORRECTED: "you corrected this very message",
     verdicts.TEST_SPAM.rule: "it holds the GTUBE test string",
 }
-_STAND_INS = {
-    -formulas.PASSAGE_DISCOUNT: "one passage, which looks more like spam than the whole text does",
-    -formulas.UNSHOWN_DISCOUNT: "text that you may not see: another version, an attachment, hidden HTML or alt text",
+STAND_INS = {
+    formulas.PASSAGE: "one passage, which may take in a preview line or alt text",
+    formulas.UNSHOWN: "a part that you may not see, such as an attachment, hidden HTML or alt text",
 }
 # By tag: the origin, and the words for a token, in which {} is the rest of it and {words} the same without hyphens.
 _TAGS = {
@@ -48,6 +48,7 @@ _TAGS = {
     "alternatives": ("structure", "its plain and HTML versions: {}"),
     "limit": ("structure", "it reaches the limit on {}"),
 }
+_ABSENCES = {"charset:": "a part with no character set", "encoding:": "a part with no encoding"}
 
 # What is worked out about the sender, where the token's own words would not do.
 _FACTS = {
@@ -78,24 +79,23 @@ def described(token: str) -> tuple[str, str]:
 
     >>> described("free money"), described("x-mailer:mutt")
     (('text', '"free money" in the text'), ('route', '"mutt" in X-Mailer'))
+    >>> described("charset:")
+    ('structure', 'a part with no character set')
     """
     tag, colon, rest = token.partition(":")
-    if token == verdicts.ONE_PASSAGE:
-        return "text", "the discount for judging by only a part"
+    if token == verdicts.DISCOUNT:
+        return "text", "the discount for scoring a part in place of the whole text"
     if not (colon and tag[-1:].isalnum()):
         return "text", f'"{token}" in the text'
     for pattern, words in _FACTS.items():
         if fact := re.fullmatch(pattern, token):
             return "sender", fact.expand(words)
+    if token in _ABSENCES:
+        return "structure", _ABSENCES[token]
     if tag in _TAGS:
         return _TAGS[tag][0], _TAGS[tag][1].format(rest, words=rest.replace("-", " "))
     tag, _, rest = rest.rpartition(":") if tag == "field" else (tag, "", rest)
     return "route", f'"{rest}" in {tag.title()}'
-
-
-def stand_in(explanation: Explanation) -> str | None:
-    """Return words for what was scored in place of the message's text, if anything was."""
-    return next((_STAND_INS[each.pull] for each in explanation.pulls if each.token == verdicts.ONE_PASSAGE), None)
 
 
 def by_origin(explanation: Explanation) -> list[OriginPull]:
@@ -107,7 +107,7 @@ def by_origin(explanation: Explanation) -> list[OriginPull]:
 
 def strongest(explanation: Explanation, most: int) -> tuple[list[Pull], list[Pull]]:
     """Return the tokens that pull hardest towards spam, and those towards ham."""
-    pulls = explanation.pulls
+    pulls = sorted(explanation.pulls, key=lambda each: -abs(each.pull))  # the discount comes first, whatever its size
     return [each for each in pulls if each.pull > 0][:most], [each for each in pulls if each.pull < 0][:most]
 
 

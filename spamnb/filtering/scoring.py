@@ -15,6 +15,7 @@ from spamnb.labels import HAM
 from spamnb.message.canonical import Message
 from spamnb.model.classifier import Breakdown, Pull
 from spamnb.model.document import Document
+from spamnb.model.formulas import DISCOUNTS
 from spamnb.store.location import Location
 from spamnb.store.reader import Reader
 from spamnb.store.site import Site
@@ -128,7 +129,8 @@ class Scorer:
                 is_layered = view.classifier is not self._views.classifier
                 has_shared = is_layered and self._views.state.totals.has_both_classes
                 shared = _pulls(self._views.classifier.explain(document)) if has_shared else []
-        return Explanation(judged.result, _pulls(breakdown), breakdown.unseen, shared if is_layered else None)
+        shared_pulls = shared if is_layered else None
+        return Explanation(judged.result, _pulls(breakdown), breakdown.unseen, shared_pulls, breakdown.stand_in)
 
     def close(self) -> None:
         """Drop the connection. The next use makes another."""
@@ -148,8 +150,9 @@ def _results(view: View, found: Sequence[Document | None], plain: bool) -> list[
 
 
 def _pulls(breakdown: Breakdown) -> list[Pull]:
-    discounts = [Pull(verdicts.ONE_PASSAGE, 0, 0, 0.0, breakdown.discount)] if breakdown.discount else []
-    return discounts + breakdown.pulls
+    if not breakdown.stand_in:
+        return breakdown.pulls
+    return [Pull(verdicts.DISCOUNT, 0, 0, 0.0, -DISCOUNTS[breakdown.stand_in]), *breakdown.pulls]
 
 
 def _as_read(content: Content) -> Read | Packed:

@@ -42,8 +42,8 @@ CORRECTED = "corrected"
 _LEGACY_CAUTION = 0.5  # such a store's cutoff was fitted to other tokens than those of the mail that it now meets
 _LEAST_TO_REJECT = 100  # of each class
 UNREADABLE = Classification(UNSURE, 0.5, 0.0, "a message could not be read, so it is left unsure")
-ONE_PASSAGE = "(one passage decided)"
-"""Stands in an explanation's pulls for the discount on a passage, or on a text that is not shown."""
+DISCOUNT = "(one passage decided)"
+"""Names the discount for either kind of ``stand_in`` among an explanation's pulls. Programs may rely on its words."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,8 @@ class Explanation:
     """How many of its tokens no learned message holds."""
     shared_pulls: list[Pull] | None = None
     """For a user who has a layer, the pulls that the shared store alone would give."""
+    stand_in: str | None = None
+    """``passage`` or ``unshown``, if such a part was scored in place of the whole text."""
 
 
 class Cutoffs(NamedTuple):

@@ -65,10 +65,10 @@ class Breakdown(NamedTuple):
 
     score: float
     pulls: list[Pull]
-    """Of every known token that was scored, strongest first. With ``discount``, they add up to the score."""
+    """Of every known token that was scored, strongest first. Less any discount, they add up to the score."""
     unseen: int
-    discount: float
-    """Below zero where a passage, or text that is not shown, took the place of the whole text."""
+    stand_in: str | None
+    """As in ``formulas.Decision``."""
 
 
 class Classifier:
@@ -164,7 +164,7 @@ class Classifier:
 
     def explain(self, document: Document) -> Breakdown:
         """Return a document's score, with each token's share of it."""
-        score, groups, discount = formulas.decision(document, self._term_totals(document.groups()), self._term_totals)
+        score, groups, stand_in = formulas.decision(document, self._term_totals(document.groups()), self._term_totals)
         totals, pulls = self._term_totals(groups), []
         evidence_scale = formulas.evidence_scale(totals)
         for tokens, scale in zip(groups, formulas.emphasis_scales(totals), strict=True):
@@ -173,7 +173,7 @@ class Classifier:
                 evidence, _, _, weighted = self._cache[token]
                 pulls.append(Pull(token, ham, spam, evidence * evidence_scale, weighted * scale))
         pulls.sort(key=lambda each: -abs(each.pull))
-        return Breakdown(score, pulls, sum(map(len, groups)) - len(pulls), 0.0 - discount)
+        return Breakdown(score, pulls, sum(map(len, groups)) - len(pulls), stand_in)
 
     def learn(self, document: Document, is_spam: bool, may_doubt: bool = False) -> Fit:
         """Score a document, move its tokens' weights by one step, and count it, unless its label is doubted."""

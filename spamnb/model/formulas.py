@@ -28,10 +28,12 @@ _MARGIN = 3.0
 _LEAST_AFTER_STEP = 5.0
 _GRID = 1.5 * 2**24
 _SUSPECT_FROM = 1.0
-UNSHOWN_DISCOUNT = 2.0
-PASSAGE_DISCOUNT = 3.5  # the best of many passages is high by chance alone
 _CONTEXT_SHARE = 0.5  # about this much of a step reaches a score whose text is not learned
 _CLEARANCE = 2.0  # room for mail like it, and for the cutoff to move
+
+UNSHOWN, PASSAGE = "unshown", "passage"
+DISCOUNTS = {UNSHOWN: 2.0, PASSAGE: 3.5}  # the best of many passages is high by chance alone
+"""What can stand in for a message's text, and how much is then taken off the score."""
 
 Term = tuple[float, float, float, float]
 """What one token adds to each field of ``TermTotals`` after the first."""
@@ -104,8 +106,8 @@ class Decision(NamedTuple):
     score: float
     tokens: Sequence[Tokens]
     """Those that it rests on, by origin."""
-    discount: float = 0.0
-    """What was taken off, because something stood in for the text."""
+    stand_in: str | None = None
+    """Which of the ``DISCOUNTS`` applies, if any."""
 
 
 def evidence_scale(origins: Sequence[TermTotals]) -> float:
@@ -156,15 +158,15 @@ def decision(
     origins, links, unshown = totals[:size], totals[size], totals[size + 1 :]
     best = Decision(score(origins), document.origins)
     for text, found in zip(document.unshown, unshown, strict=True):
-        if (discounted := score([found, *origins[1:]]) - UNSHOWN_DISCOUNT) > best.score:
-            best = Decision(discounted, [text, *context], UNSHOWN_DISCOUNT)
+        if (discounted := score([found, *origins[1:]]) - DISCOUNTS[UNSHOWN]) > best.score:
+            best = Decision(discounted, [text, *context], UNSHOWN)
     # Filler brings links of its own, and nothing says which passage a link belongs to.
     unlinked = [origins[1].less(links), *origins[2:]] if context else []
     if is_suspect(unlinked) and (passages := document.passages()):
-        scores = [score([found, *unlinked]) - PASSAGE_DISCOUNT for found in totals_of(passages)]
+        scores = [score([found, *unlinked]) - DISCOUNTS[PASSAGE] for found in totals_of(passages)]
         if (highest := max(scores)) > best.score:
             tokens = [passages[scores.index(highest)], set(context[0]).difference(document.links), *context[1:]]
-            best = Decision(highest, tokens, PASSAGE_DISCOUNT)
+            best = Decision(highest, tokens, PASSAGE)
     return best
 
 
@@ -184,4 +186,4 @@ def step_against_stand_in(ham: Decision, spam_cutoff: float) -> float:
     It goes no further, because it falls on tokens that spam shares.
     """
     excess = ham.score - (spam_cutoff - _CLEARANCE)
-    return -excess / _CONTEXT_SHARE if ham.discount and excess > 0 else 0.0
+    return -excess / _CONTEXT_SHARE if ham.stand_in and excess > 0 else 0.0

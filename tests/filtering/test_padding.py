@@ -177,18 +177,21 @@ JUNKED_FOR_A_PART = {
 
 
 @pytest.mark.parametrize(
-    ("raw", "start"),
+    ("raw", "stand_in", "said"),
     [
-        (JUNKED_FOR_A_PART["after"], "The score comes from one passage"),
-        (JUNKED_FOR_A_PART["attachment"], "The score comes from text that you may not see"),
-        (routed("spam", HTML + words("spam", 50, "new")), ""),
+        (JUNKED_FOR_A_PART["after"], "passage", " one passage"),
+        (JUNKED_FOR_A_PART["attachment"], "unshown", " a part that you may not see"),
+        (routed("spam", HTML + words("spam", 50, "new")), None, ""),
     ],
     ids=["a passage", "an attachment", "the whole"],
 )
-def test_explain_says_what_stood_in_for_the_text(db, raw, start):
+def test_explain_says_what_stood_in_for_the_text(db, raw, stand_in, said):
     stores.learn(db, MAIL)
-    line = spamnb("explain", mail.write("junked.eml", raw)).stdout.splitlines()[1]
-    assert line.startswith(start) and bool(line) == bool(start)
+    path = mail.write("junked.eml", raw)
+    assert spamnb("explain", path).stdout.partition("it scored")[2].partition(",")[0] == said
+    [record] = records("explain", path)
+    assert record["stand_in"] == stand_in
+    assert (record["tokens"][0]["token"] == "(one passage decided)") == bool(stand_in)
 
 
 @pytest.mark.parametrize("user", [None, "bo"])

@@ -187,8 +187,8 @@ def test_why_says_when_text_that_is_not_shown_decided(db, client):
     stores.learn(db, test_padding.MAIL)
     log(test_padding.JUNKED_FOR_A_PART["attachment"], test_padding.MAIL[0][0])
     page = client()
-    assert "The score comes from text that you may not see" in page.get("/token/why?name=log:1").text
-    assert "The score comes from" not in page.get("/token/why?name=log:2").text
+    assert "it scored a part that you may not see" in page.get("/token/why?name=log:1").text
+    assert "it scored" not in page.get("/token/why?name=log:2").text
 
 
 def test_with_no_store_each_view_says_what_to_do(db, client):

@@ -105,6 +105,8 @@ def test_a_replay_records_the_step_that_each_message_left_in_the_weights():
     assert ratios == pytest.approx([ratios[0]] * 5)
 
 
-@pytest.mark.parametrize(("score", "discount", "step"), [(7, 2, -8), (3, 2, 0), (-9, 3.5, 0), (7, 0, 0)])
-def test_only_a_stand_in_near_the_cutoff_calls_for_a_further_step(score, discount, step):
-    assert formulas.step_against_stand_in(formulas.Decision(score, [], discount), spam_cutoff=5) == step
+@pytest.mark.parametrize(
+    ("score", "stand_in", "step"), [(7, "unshown", -8), (3, "unshown", 0), (-9, "passage", 0), (7, None, 0)]
+)
+def test_only_a_stand_in_near_the_cutoff_calls_for_a_further_step(score, stand_in, step):
+    assert formulas.step_against_stand_in(formulas.Decision(score, [], stand_in), spam_cutoff=5) == step

@@ -74,7 +74,7 @@ def why() -> str:
         case=case,
         result=explanation.result,
         rules=explaining.RULES,
-        stand_in=explaining.stand_in(explanation),
+        stand_in=explaining.STAND_INS.get(explanation.stand_in or ""),
         scale=charts.Scale.around(cutoffs := spam_filter.status().cutoffs, explanation.result.score),
         cutoffs=cutoffs,
         origins=origins if explanation.pulls else [],
