@@ -52,9 +52,8 @@ def _of_tags(document: Document) -> Iterator[str | None]:
 
 def _values(blocks: Sequence[str], prefixes: tuple[str, ...]) -> Iterator[str]:
     """Of the properties whose names start so. Those with no string or function may be left out."""
-    together = " ".join(blocks).lower()  # hardly any block is worth reading, and these tests find them quickly
-    signs = [sign for sign in (*prefixes, "\\") if sign in together]
-    for block in blocks if signs else ():
+    signs = (*prefixes, "\\")  # hardly any block has one, which spares reading the rest
+    for block in blocks:
         if ('"' in block or "'" in block or "(" in block) and any(sign in block.lower() for sign in signs):
             for declaration, _ in css_syntax.split(css_spelling.plain(block), ";"):
                 name, _, value = declaration.partition(":")
@@ -63,6 +62,6 @@ def _values(blocks: Sequence[str], prefixes: tuple[str, ...]) -> Iterator[str]:
 
 
 def _of_attr_functions(document: Document, values: list[str]) -> list[str | None]:
-    if not (names := set(re.findall(r"attr\(\s*+([\w-]++)", " ".join(values)))):
+    if not (names := {name for value in values for name in re.findall(r"attr\(\s*+([\w-]++)", value)}):
         return []
     return [each.attr(name) for each in document.iter_elements() for name in each.attrs if name in names]

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 import turbohtml
 
-_TAG = re.compile(r"<[a-zA-Z/!][^<>]*+>")
-_SHEET_OR_SCRIPT = re.compile(r"<(?:style|script)(?:\s[^<>]*+)?>([^<]*+)(?=</s)", re.I)
+# Few pages need these, so they are compiled where they are used.
+_TAG = r"<[a-zA-Z/!][^<>]*+>"
+_SHEET_OR_SCRIPT = r"(?i)<(?:style|script)(?:\s[^<>]*+)?>([^<]*+)(?=</s)"
 
 
 def text(html: str) -> str:
@@ -15,12 +16,12 @@ def text(html: str) -> str:
     >>> text("<style>p {}</style><p>Fish &amp; chips").strip()
     'Fish & chips'
     """
-    return turbohtml.unescape(_TAG.sub(" ", _SHEET_OR_SCRIPT.sub(" ", html)))
+    return turbohtml.unescape(re.sub(_TAG, " ", re.sub(_SHEET_OR_SCRIPT, " ", html)))
 
 
 def sheets_and_scripts(html: str) -> list[str]:
     """Return what ``text`` leaves out, other than tags."""
-    return _SHEET_OR_SCRIPT.findall(html)
+    return re.findall(_SHEET_OR_SCRIPT, html)
 
 
 def attribute_values(html: str, names: Iterable[str]) -> list[str]:
