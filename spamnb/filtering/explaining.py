@@ -42,13 +42,12 @@ _TAGS = {
     "shape": ("structure", "a Message-ID shaped like {}"),
     "html": ("structure", "the HTML has {}"),
     "type": ("structure", "a part of type {}"),
-    "charset": ("structure", 'the character set "{}"'),
-    "encoding": ("structure", 'the encoding "{}"'),
+    "charset": ("structure", "a character set: {}"),
+    "encoding": ("structure", "an encoding: {}"),
     "attachment": ("structure", "an attachment with {}"),
     "alternatives": ("structure", "its plain and HTML versions: {}"),
     "limit": ("structure", "it reaches the limit on {}"),
 }
-_ABSENCES = {"charset:": "a part with no character set", "encoding:": "a part with no encoding"}
 
 # What is worked out about the sender, where the token's own words would not do.
 _FACTS = {
@@ -80,7 +79,7 @@ def described(token: str) -> tuple[str, str]:
     >>> described("free money"), described("x-mailer:mutt")
     (('text', '"free money" in the text'), ('route', '"mutt" in X-Mailer'))
     >>> described("charset:")
-    ('structure', 'a part with no character set')
+    ('structure', 'a character set: none given')
     """
     tag, colon, rest = token.partition(":")
     if token == verdicts.DISCOUNT:
@@ -90,10 +89,8 @@ def described(token: str) -> tuple[str, str]:
     for pattern, words in _FACTS.items():
         if fact := re.fullmatch(pattern, token):
             return "sender", fact.expand(words)
-    if token in _ABSENCES:
-        return "structure", _ABSENCES[token]
     if tag in _TAGS:
-        return _TAGS[tag][0], _TAGS[tag][1].format(rest, words=rest.replace("-", " "))
+        return _TAGS[tag][0], _TAGS[tag][1].format(rest or "none given", words=rest.replace("-", " "))
     tag, _, rest = rest.rpartition(":") if tag == "field" else (tag, "", rest)
     return "route", f'"{rest}" in {tag.title()}'
 
@@ -107,7 +104,7 @@ def by_origin(explanation: Explanation) -> list[OriginPull]:
 
 def strongest(explanation: Explanation, most: int) -> tuple[list[Pull], list[Pull]]:
     """Return the tokens that pull hardest towards spam, and those towards ham."""
-    pulls = sorted(explanation.pulls, key=lambda each: -abs(each.pull))  # the discount comes first, whatever its size
+    pulls = sorted(explanation.pulls, key=lambda each: -abs(each.pull))  # a discount is not yet in its place
     return [each for each in pulls if each.pull > 0][:most], [each for each in pulls if each.pull < 0][:most]
 
 
