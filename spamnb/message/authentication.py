@@ -124,16 +124,23 @@ def results_by(servers: Sequence[str], fields: list[Field], owner_of: Callable[[
 
     A forged field can bear a server's name, and lie just below its own. Only above the Received with which the message
     came in can no sender write, so below that only one field is believed, and only if there was none above.
+
+    A server strips only the forgeries that bear its exact name. So once a host has taken the message from a client, or
+    has written results, no field under a subdomain of that host is believed.
     """
     results: list[Result] = []
+    parents = set(servers)  # whose subdomains are still believed
     is_below_entry = has_spoken = False
     for name, value in receivers_fields(fields, owner_of):
-        is_below_entry |= name == "received" and _is_from_outside(value, owner_of)
-        if name == "authentication-results" and not (is_below_entry and has_spoken):
+        if name == "received" and _ADDRESS.search(received := _text(value)):
+            is_below_entry |= _is_from_outside(value, owner_of)
+            parents.difference_update(_BY.findall(received)[:1])
+        elif name == "authentication-results" and not (is_below_entry and has_spoken):
             server, found = parse(value)
-            if any(f".{server}".endswith(f".{each}") for each in servers):
+            if server in servers or any(server.endswith(f".{each}") for each in parents):
                 methods, has_spoken = {result.method for result in results}, True
                 results += [result for result in found if result.method not in methods]
+                parents.discard(server)
     return results
 
 

@@ -222,6 +222,40 @@ def test_trust_from_sent_mail_needs_a_named_servers_aligned_pass(trained):
         assert rule(route=route) is None
 
 
+UNSIGNED = "Authentication-Results: mx.example.net; dkim=none\n"
+PROXIED_ENTRY = ENTRY.replace("203.0.113.9", "172.17.0.1")
+
+
+def spf_pass_by(server):
+    return f"Authentication-Results: {server}; spf=pass smtp.mailfrom=friend.example\n"
+
+
+@pytest.fixture
+def written_to(trained):
+    spamnb("train", "--sent", mail.write("sent.eml", mail.message(headers=SENT_FIELDS[0] + "\n")))
+
+
+@pytest.mark.parametrize("ours", [ENTRY, PROXIED_ENTRY, UNSIGNED + PROXIED_ENTRY, PROXIED_ENTRY + UNSIGNED, UNSIGNED])
+def test_a_sender_cannot_vouch_for_itself_under_a_subdomain_of_the_server(written_to, ours):
+    spamnb("senders", "servers", "mx.example.net")
+    assert rule(route=ours + spf_pass_by("a.mx.example.net")) is None
+
+
+@pytest.mark.parametrize(
+    ("named", "route"),
+    [
+        (["example.net"], ENTRY + PASS),
+        (["example.net"], "Received: from mx.example.net by example.net with LMTP\n" + PASS + ENTRY),
+        (["example.net"], UNSIGNED.replace("mx.", "dkim.") + spf_pass_by("spf.example.net") + ENTRY),
+        (["mx.example.net"], spf_pass_by("a.mx.example.net") + ENTRY),
+        (["mx.example.net", "a.mx.example.net"], ENTRY + spf_pass_by("a.mx.example.net")),
+    ],
+)
+def test_a_name_takes_in_the_servers_below_it(written_to, named, route):
+    spamnb("senders", "servers", *named)
+    assert rule(route=route) == "known-correspondent"
+
+
 def test_gtube_is_spam_with_no_store_and_is_never_learned(db):
     assert run(HOOK, input=mail.GTUBE).stdout.startswith(b"X-Spamnb: spam;")
     assert "never learned" in spamnb("train", "--ham", "-", input=mail.GTUBE).stderr
