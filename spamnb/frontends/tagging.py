@@ -3,6 +3,7 @@
 The hook relies on this when the install is broken, so at the top it imports only what needs no dependency.
 """
 
+import re
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 NAMES = (VERDICT_HEADER, "X-Spam-Flag", "X-Spam-Status")
 REQUIRED_POINTS = 5.0
 _MOST_POINTS = 7.5  # sites that reject mail do so from 10 or 15 points, and one opinion must never be enough
+_OUR_THREE_FIELDS = rb"(?m)^X-Spamnb: .*\nX-Spam-Flag: .*\nX-Spam-Status: \w+, score=\d\.\d required=5\.0\r?\n(?![ \t])"
 Fields = dict[str, str]
 
 
@@ -53,9 +55,19 @@ def classify(raw: bytes, options: Options, answer: Callable[[Fields], object]) -
         judged = spam_filter.judge(raw)
         if judged.result.reason:
             complain(judged.result.reason)
-        answer(fields(judged.result, options.spam_headers))
+        answer(fields(judged.result, options.spam_headers or _has_our_spam_headers(raw)))
         if options.log:
             spam_filter.record(judged)
+
+
+def _has_our_spam_headers(raw: bytes) -> bool:
+    """Those of an earlier pass, such as the milter's, must not contradict a new verdict. Another filter's stay."""
+    header = raw[slice(*splice.header_span(raw))]
+    return (
+        b"\nX-Spam-Flag: " in header
+        and re.search(_OUR_THREE_FIELDS, header) is not None
+        and len(re.findall(rb"(?im)^X-Spam-(?:Flag|Status)[ \t]*:", header)) == 2
+    )
 
 
 def fields_for(raw: bytes, options: Options) -> Fields:

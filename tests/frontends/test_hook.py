@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from tests.support import mail, users
-from tests.support.programs import BOGOFILTER, HOOK, ROOT, SPAMNB, background, eventually, run
+from tests.support.programs import BOGOFILTER, HOOK, ROOT, SPAMNB, background, eventually, run, spamnb
 
 
 def hook(*arguments, input=mail.SPAM, env=None, **options):
@@ -33,6 +33,30 @@ def test_replaces_forged_verdicts(trained):
     ours, flag, status, rest = hook("--db", trained, "--spam-headers", input=forged + mail.SPAM).stdout.split(b"\n", 3)
     assert ours.startswith(b"X-Spamnb: spam;")
     assert (flag, status[:25], rest) == (b"X-Spam-Flag: YES", b"X-Spam-Status: Yes, score", mail.SPAM)
+
+
+@pytest.mark.parametrize("command", [[HOOK], [SPAMNB, "filter"]])
+@pytest.mark.parametrize("raw", [mail.SPAM, mail.SPAM.replace(b"\n", b"\r\n")])
+def test_an_earlier_verdict_of_ours_is_replaced_whole(trained, command, raw):
+    tagged = hook("--db", trained, "--spam-headers", input=raw).stdout
+    spamnb("train", "--ham", "-", input=raw)
+    corrected = hook("--db", trained, "--spam-headers", input=raw).stdout
+    assert b"X-Spam-Flag: YES" in tagged and b"X-Spam-Flag: NO" in corrected
+    assert run(*command, input=tagged).stdout == corrected
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        b"X-Spamnb: ham\nX-Spam-Flag: NO\nX-Spam-Status: No, score=1.0 required=5.0 tests=HTML_MESSAGE\n",
+        b"X-Spamnb: ham\nX-Spam-Flag: NO\nX-Spam-Status: No, score=1.0 required=5.0\n tests=HTML_MESSAGE\n",
+        b"X-Spam-Flag: NO\nX-Spam-Status: No, score=1.0 required=5.0\n",
+        b"x-spam-flag: YES\nX-Spamnb: ham\nX-Spam-Flag: NO\nX-Spam-Status: No, score=1.0 required=5.0\n",
+    ],
+)
+def test_another_filters_verdict_stays(trained, fields):
+    rest = hook("--db", trained, input=fields + mail.SPAM).stdout.partition(b"\n")[2]
+    assert rest == fields.replace(b"X-Spamnb: ham\n", b"") + mail.SPAM
 
 
 @pytest.mark.parametrize("command", [[HOOK], [SPAMNB, "filter"], [BOGOFILTER, "-p"]])
