@@ -190,6 +190,17 @@ def test_postfixs_filter_defers_and_never_bounces(postfix_filter, tmp_path, brok
     assert not (tmp_path / "sendmail.input").exists()
 
 
+@users.needs_root
+def test_a_script_stops_for_an_interpreter_that_only_root_can_reach(open_folder, tmp_path):
+    shutil.copy("/bin/sh", tmp_path / "python")
+    (program := mail.write(open_folder / "spamnb", f"#!{tmp_path}/python\n")).chmod(0o755)
+    mail.write(open_folder / "bin" / "postconf", "#!/bin/sh\n").chmod(0o755)
+    script = run(SPAMNB, "setup", "postfix", "--config-dir", open_folder, "--user", "nobody").stdout
+    script = script.replace(bytes(SPAMNB) + b" ", bytes(program) + b" ")
+    done = run("/bin/sh", input=script, env={"PATH": f"{open_folder}/bin:/usr/bin:/bin"}, status=1)
+    assert b"nobody cannot run this install" in done.stderr
+
+
 def test_postfixs_script_spares_another_filter(tmp_path):
     mail.write(tmp_path / "bin" / "postconf", '#!/bin/sh\n[ "$4" != content_filter ] || echo amavis:10024').chmod(0o755)
     script = run(SPAMNB, "setup", "postfix", "--config-dir", tmp_path, "--user", "root").stdout
