@@ -76,23 +76,33 @@ def diagnose(path: str) -> list[str]:
     """What is wrong with the permissions, each with its remedy."""
     if not _HAS_OWNERS or not os.path.exists(path):
         return []
+    import shlex
+
     main, folder = os.stat(path), os.stat(os.path.dirname(path))
-    share = f"its owner can share it with: chgrp GROUP {path}* && chmod 640 {path}*"
-    problems = [
+    quoted, problems = shlex.quote(path), []
+    if main.st_uid == 0 and folder.st_uid != 0 and not main.st_mode & 0o022:  # as after training with sudo
+        problems.append(
+            f"{_described(path)} belongs to root, so its folder's owner has no permission to write it; if that user "
+            f"filters the mail, run: chown -h {folder.st_uid} {shlex.quote(os.path.realpath(path))}*"
+        )
+    share = f"its owner can share it with: chgrp GROUP {quoted}* && chmod 640 {quoted}*"
+    problems += [
         f"this user has no permission to read {_described(name)}; {share}"
         for name in (path, *side_files(path))
         if not os.access(name, os.R_OK)
     ][:1]
     for name in side_files(path):
         side = os.stat(name)
-        if side.st_uid != main.st_uid:
-            problems.append(f"{_described(name)} locks the store's owner out; run: chown --reference={path} {name}")
+        if main.st_uid not in (0, side.st_uid):  # nothing locks root out
+            problems.append(
+                f"{_described(name)} locks the store's owner out; run: chown --reference={quoted} {shlex.quote(name)}"
+            )
         elif main.st_mode & ~side.st_mode & 0o066 or (main.st_mode & 0o040 and side.st_gid != main.st_gid):
             problems.append(
                 f"{_described(name)} has other permissions than the store; run 'spamnb migrate' as its owner"
             )
     if main.st_mode & 0o006:
-        problems.append(f"{_described(path)} gives every user permission to see private words; run: chmod o= {path}*")
+        problems.append(f"{_described(path)} gives every user permission to see private words; run: chmod o= {quoted}*")
     elif main.st_mode & 0o040 and not (
         folder.st_mode & 0o001 or (folder.st_mode & 0o010 and folder.st_gid == main.st_gid)
     ):

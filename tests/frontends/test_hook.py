@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -168,3 +169,23 @@ def test_works_for_a_user_who_can_only_read_through_every_rewrite(open_folder, o
             (owner, 0o640)
         }
     assert b"read-only" in spamnb_as(guest, "refit", status=1).stderr
+
+
+@users.needs_root
+@pytest.mark.parametrize("mode", [0o600, 0o640])
+def test_status_gives_a_store_of_roots_back_to_the_folders_owner(open_folder, open_scripts, sample_store, mode):
+    db = mail.write(open_folder / "our store.db", sample_store.read_bytes())
+    users.hand_over(open_folder, db)
+
+    def as_user(*arguments, status=0):
+        return run(open_scripts / SPAMNB.name, "--db", db, *arguments, status=status, **users.UNPRIVILEGED)
+
+    as_user("migrate")
+    os.chown(db, 0, -1)
+    db.chmod(mode)
+    done = as_user("status", status=None)
+    [remedy] = re.findall("chown .*", (done.stdout + done.stderr).decode())
+    assert remedy in spamnb("--db", db, "status").stdout
+    run("/bin/sh", "-c", remedy)
+    as_user("refit")
+    assert b"chown" not in as_user("status").stdout
