@@ -1,8 +1,12 @@
 """The store and the user that a command is about."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
 import click
+
+from spamnb.cli.output import warn
 
 if TYPE_CHECKING:
     from spamnb.filtering.spam_filter import SpamFilter
@@ -26,3 +30,13 @@ class Target(NamedTuple):
         if self.user is not None:
             raise click.UsageError("this command is about the whole store, so it does not take --for")
         return self.db
+
+
+@contextmanager
+def noting_a_new_store(spam_filter: "SpamFilter") -> Iterator["SpamFilter"]:
+    """Use and close a filter, and warn if that made its store. A setting must not go to a mistyped path unnoticed."""
+    was_absent = spam_filter.location.is_absent
+    with spam_filter:
+        yield spam_filter
+    if was_absent and not spam_filter.location.is_absent:
+        warn(f"there was no store at {spam_filter.location}, so this made one")

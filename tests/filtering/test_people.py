@@ -256,6 +256,28 @@ def test_a_name_takes_in_the_servers_below_it(written_to, named, route):
     assert rule(route=route) == "known-correspondent"
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("allow", "a.example"),
+        ("block", "a.example"),
+        ("senders", "own", "me@a.example"),
+        ("senders", "servers", "mx.a.example"),
+        ("users", "names", "--domain", "a.example"),
+        ("train", "--sent", mail.UNSEEN_FOLDER / "ham-lunch.eml"),
+    ],
+)
+def test_a_setting_that_makes_a_store_says_so(db, command):
+    assert f"there was no store at {db}" in spamnb(*command).stderr
+    assert "no store" not in spamnb(*command).stderr
+
+
+def test_status_says_when_a_user_has_only_the_shared_store(trained):
+    assert "only the shared store" in spamnb(*BO, "status").stdout
+    spamnb(*BO, "train", "--ham", "-", input=SPAM)
+    assert "only the shared store" not in spamnb(*BO, "status").stdout
+
+
 def test_gtube_is_spam_with_no_store_and_is_never_learned(db):
     assert run(HOOK, input=mail.GTUBE).stdout.startswith(b"X-Spamnb: spam;")
     assert "never learned" in spamnb("train", "--ham", "-", input=mail.GTUBE).stderr
