@@ -102,7 +102,7 @@ def servers(target: Target, names: list[str], clear: bool) -> None:
     """Show or set the servers whose checks of a sender are believed.
 
     NAME is the first word of the Authentication-Results field that your own server writes into every message, or
-    one of gmail, outlook, fastmail, yahoo and icloud. A domain takes in its subdomains, so an exact name is safer.
+    one of gmail, outlook, fastmail, yahoo and icloud. A domain takes in its subdomains, so exact names are safer.
 
     \b
     Example:

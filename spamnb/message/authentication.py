@@ -125,22 +125,27 @@ def results_by(servers: Sequence[str], fields: list[Field], owner_of: Callable[[
     A forged field can bear a server's name, and lie just below its own. Only above the Received with which the message
     came in can no sender write, so below that only one field is believed, and only if there was none above.
 
-    A server strips only the forgeries that bear its exact name. So once a host has taken the message from a client, or
-    has written results, no field under a subdomain of that host is believed.
+    A server strips only the forgeries that bear its exact name. So once a named host is seen to have received the
+    message or written results, a field under a subdomain of it can report a failure, but no pass. A registered domain
+    is not taken for a host.
     """
     results: list[Result] = []
-    parents = set(servers)  # whose subdomains are still believed
+    methods: set[str] = set()
+    hosts: set[str] = set()
     is_below_entry = has_spoken = False
     for name, value in receivers_fields(fields, owner_of):
-        if name == "received" and _ADDRESS.search(received := _text(value)):
+        if name == "received":
             is_below_entry |= _is_from_outside(value, owner_of)
-            parents.difference_update(_BY.findall(received)[:1])
+            hosts.update(_BY.findall(_text(value))[:1])
         elif name == "authentication-results" and not (is_below_entry and has_spoken):
             server, found = parse(value)
-            if server in servers or any(server.endswith(f".{each}") for each in parents):
-                methods, has_spoken = {result.method for result in results}, True
-                results += [result for result in found if result.method not in methods]
-                parents.discard(server)
+            if named := [each for each in servers if f".{server}".endswith(f".{each}")]:
+                may_pass = any(each == server or each not in hosts or each == owner_of(each) for each in named)
+                new = [result for result in found if result.method not in methods]
+                results += [result for result in new if may_pass or result.outcome != "pass"]
+                methods.update(result.method for result in new)
+                hosts.add(server)
+                has_spoken = True
     return results
 
 
@@ -152,7 +157,7 @@ def entering_client(fields: list[Field], owner_of: Callable[[str], str]) -> Clie
 
 
 def _text(value: bytes) -> str:
-    return value[:1000].decode("latin-1").lower()
+    return value[: limits.FIELD_BYTES].decode("latin-1").lower()
 
 
 def _site(host: str, owner_of: Callable[[str], str]) -> str:

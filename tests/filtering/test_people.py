@@ -235,7 +235,17 @@ def written_to(trained):
     spamnb("train", "--sent", mail.write("sent.eml", mail.message(headers=SENT_FIELDS[0] + "\n")))
 
 
-@pytest.mark.parametrize("ours", [ENTRY, PROXIED_ENTRY, UNSIGNED + PROXIED_ENTRY, PROXIED_ENTRY + UNSIGNED, UNSIGNED])
+@pytest.mark.parametrize(
+    "ours",
+    [
+        ENTRY,
+        PROXIED_ENTRY,
+        UNSIGNED + PROXIED_ENTRY,
+        PROXIED_ENTRY + UNSIGNED,
+        UNSIGNED,
+        ENTRY.replace("203.0.113.9", "IPv6:fd00::1"),
+    ],
+)
 def test_a_sender_cannot_vouch_for_itself_under_a_subdomain_of_the_server(written_to, ours):
     spamnb("senders", "servers", "mx.example.net")
     assert rule(route=ours + spf_pass_by("a.mx.example.net")) is None
@@ -245,7 +255,8 @@ def test_a_sender_cannot_vouch_for_itself_under_a_subdomain_of_the_server(writte
     ("named", "route"),
     [
         (["example.net"], ENTRY + PASS),
-        (["example.net"], "Received: from mx.example.net by example.net with LMTP\n" + PASS + ENTRY),
+        (["example.net"], ENTRY.replace("by mx.", "by ") + PASS),
+        (["mx.example.net"], ENTRY.replace("by mx.", "by a.mx.") + spf_pass_by("a.mx.example.net")),
         (["example.net"], UNSIGNED.replace("mx.", "dkim.") + spf_pass_by("spf.example.net") + ENTRY),
         (["mx.example.net"], spf_pass_by("a.mx.example.net") + ENTRY),
         (["mx.example.net", "a.mx.example.net"], ENTRY + spf_pass_by("a.mx.example.net")),
@@ -254,6 +265,18 @@ def test_a_sender_cannot_vouch_for_itself_under_a_subdomain_of_the_server(writte
 def test_a_name_takes_in_the_servers_below_it(written_to, named, route):
     spamnb("senders", "servers", *named)
     assert rule(route=route) == "known-correspondent"
+
+
+def test_a_failure_counts_even_under_a_subdomain_of_the_server(trained):
+    spamnb("allow", "friend.example")
+    spamnb("senders", "servers", "mx.example.net")
+    assert rule(route=ENTRY + FAIL.replace("mx.", "a.mx.")) is None
+
+
+def test_a_long_greeting_does_not_hide_where_the_senders_fields_begin(written_to):
+    spamnb("senders", "servers", "mx.example.net")
+    entry = ENTRY.replace("from a.example", "from " + "a" * 2000)
+    assert rule(route=UNSIGNED + entry + spf_pass_by("mx.example.net")) is None
 
 
 @pytest.mark.parametrize(
