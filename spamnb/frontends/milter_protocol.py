@@ -21,6 +21,9 @@ _EDITS = 0x01 | 0x10  # adding and changing header fields
 _UNANSWERED = {HEADER: 0x80, BODY: 0x80000}
 _LEADING_SPACE = 0x100000
 _LONGEST_PACKET = 2 * limits.MEBIBYTE
+_LONGEST_HOST = 255
+# Postfix masks these in its own Received, but passes them to a milter. A client could write a "by" clause with them.
+_UNSAFE_IN_GREETING = re.compile(rb'[\0- "();<>@\\\x7f-\xff]')
 
 
 class ProtocolError(Exception):
@@ -102,7 +105,7 @@ class Session:
             self._host = b"unknown" if first.startswith(b"[") else first
             self._address = b"IPv6:" * (rest[:1] == b"6") + rest[3:].rstrip(b"\0").removeprefix(b"IPv6:")
         elif command == HELO:
-            self._greeting = first
+            self._greeting = _UNSAFE_IN_GREETING.sub(b"?", first[:_LONGEST_HOST])
         elif command == MAIL:
             self.mail = Mail(first.strip(b"<>"), macros=mail.macros)
         elif command == RECIPIENT:

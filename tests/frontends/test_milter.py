@@ -97,6 +97,25 @@ def test_passes_over_submissions_and_trusts_their_recipients(postfix, start):
     assert records("senders") == []
 
 
+@pytest.mark.parametrize("greeting", ["out.sender.example", "x by mx.example.net", "x\tby y", "x" * 2000], ids=len)
+def test_no_greeting_lets_a_sender_vouch_for_itself(postfix, start, greeting):
+    spamnb("train", "--sent", mail.write("sent.eml", mail.message(headers="To: ann@friend.example\n")))
+    spamnb("senders", "servers", "mx.example.net")
+    start()
+    passed = "spf=pass smtp.mailfrom=friend.example"
+    for results, is_believed in [
+        ([f"mx.example.net; {passed}"], True),  # this stands for an earlier milter's field
+        ([f"a.mx.example.net; {passed}"], False),
+        (["mx.example.net; dkim=none", f"mx.example.net; {passed}"], False),
+    ]:
+        header = "".join(f"Authentication-Results: {each}\r\n" for each in results) + "From: ann@friend.example\r\n"
+        with postfix.client() as smtp:
+            assert smtp.docmd("XCLIENT", "ADDR=203.0.113.9")[0] == 220
+            smtp.ehlo(greeting)
+            smtp.sendmail("", ["bo@example.net"], header + "\r\nHello\r\n")
+        assert (b"rule=known-correspondent" in postfix.take()[0]) == is_believed
+
+
 def test_one_message_leaves_nothing_to_the_next(postfix, start):
     start()
     with postfix.client() as smtp:
