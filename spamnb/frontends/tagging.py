@@ -19,7 +19,12 @@ if TYPE_CHECKING:
 NAMES = (VERDICT_HEADER, "X-Spam-Flag", "X-Spam-Status")
 REQUIRED_POINTS = 5.0
 _MOST_POINTS = 7.5  # sites that reject mail do so from 10 or 15 points, and one opinion must never be enough
-_OUR_THREE_FIELDS = rb"(?m)^X-Spamnb: .*\nX-Spam-Flag: .*\nX-Spam-Status: \w+, score=\d\.\d required=5\.0\r?\n(?![ \t])"
+# As we write them, and as our recipe for Exim does. Few messages need these, so they are not compiled at start-up.
+_OUR_FIELDS = (
+    rb"(?m)^X-Spamnb: .*\nX-Spam-Flag: .*\nX-Spam-Status: \w+, score=\d\.\d required=5\.0\r?\n(?![ \t])"
+    rb"|^X-Spam-Flag: .*\nX-Spamnb: "
+)
+_SPAM_HEADER = rb"(?im)^X-Spam-(?:Flag|Status)[ \t]*:"
 Fields = dict[str, str]
 
 
@@ -63,11 +68,8 @@ def classify(raw: bytes, options: Options, answer: Callable[[Fields], object]) -
 def _has_our_spam_headers(raw: bytes) -> bool:
     """Those of an earlier pass, such as the milter's, must not contradict a new verdict. Another filter's stay."""
     header = raw[slice(*splice.header_span(raw))]
-    return (
-        b"\nX-Spam-Flag: " in header
-        and re.search(_OUR_THREE_FIELDS, header) is not None
-        and len(re.findall(rb"(?im)^X-Spam-(?:Flag|Status)[ \t]*:", header)) == 2
-    )
+    ours = re.search(_OUR_FIELDS, header) if b"X-Spam-Flag: " in header else None
+    return ours is not None and re.findall(_SPAM_HEADER, header) == re.findall(_SPAM_HEADER, ours[0])
 
 
 def fields_for(raw: bytes, options: Options) -> Fields:

@@ -43,7 +43,9 @@ def test_an_earlier_verdict_of_ours_is_replaced_whole(trained, command, raw):
     spamnb("train", "--ham", "-", input=raw)
     corrected = hook("--db", trained, "--spam-headers", input=raw).stdout
     assert b"X-Spam-Flag: YES" in tagged and b"X-Spam-Flag: NO" in corrected
-    assert run(*command, input=tagged).stdout == corrected
+    verdict, flag, _, rest = tagged.split(b"\n", 3)
+    as_exim_tags = b"\n".join([flag, verdict, rest])
+    assert [run(*command, input=each).stdout for each in (tagged, as_exim_tags)] == [corrected] * 2
 
 
 @pytest.mark.parametrize(
@@ -52,6 +54,8 @@ def test_an_earlier_verdict_of_ours_is_replaced_whole(trained, command, raw):
         b"X-Spamnb: ham\nX-Spam-Flag: NO\nX-Spam-Status: No, score=1.0 required=5.0 tests=HTML_MESSAGE\n",
         b"X-Spamnb: ham\nX-Spam-Flag: NO\nX-Spam-Status: No, score=1.0 required=5.0\n tests=HTML_MESSAGE\n",
         b"X-Spam-Flag: NO\nX-Spam-Status: No, score=1.0 required=5.0\n",
+        b"X-Spamnb: ham\nX-Spam-Flag: YES\n",
+        b"X-Spam-Status: Yes\nX-Spam-Flag: YES\nX-Spamnb: ham\n",
         b"x-spam-flag: YES\nX-Spamnb: ham\nX-Spam-Flag: NO\nX-Spam-Status: No, score=1.0 required=5.0\n",
     ],
 )
