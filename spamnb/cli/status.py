@@ -58,7 +58,7 @@ def status(target: Target, as_json: bool, check: bool, sockets: list[str], ports
         )
         return
     size = f"{found.size / 1e6:.1f} MB" if found.format else "does not exist yet"
-    untaught = "" if found.ham or found.spam else "; has taught nothing, so only the shared store scores their mail"
+    untaught = "" if found.ham or found.spam else "; has taught no ham or spam, so only the shared store counts"
     rows = [
         ("Store", f"{spam_filter.location} ({size})"),
         *([("User", f"{found.user}{untaught}")] if found.user else []),

@@ -78,12 +78,13 @@ def diagnose(path: str) -> list[str]:
         return []
     import shlex
 
+    path = os.path.realpath(path)
     main, folder = os.stat(path), os.stat(os.path.dirname(path))
     quoted, problems = shlex.quote(path), []
     if main.st_uid == 0 and folder.st_uid != 0 and not main.st_mode & 0o022:  # as after training with sudo
         problems.append(
             f"{_described(path)} belongs to root, so its folder's owner has no permission to write it; if that user "
-            f"filters the mail, run: chown -h {folder.st_uid} {shlex.quote(os.path.realpath(path))}*"
+            f"filters the mail, run: chown -h {folder.st_uid} {quoted}*"
         )
     share = f"its owner can share it with: chgrp GROUP {quoted}* && chmod 640 {quoted}*"
     problems += [

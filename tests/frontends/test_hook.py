@@ -193,3 +193,11 @@ def test_status_gives_a_store_of_roots_back_to_the_folders_owner(open_folder, op
     run("/bin/sh", "-c", remedy)
     as_user("refit")
     assert b"chown" not in as_user("status").stdout
+
+
+@users.needs_root
+def test_a_link_in_a_users_folder_gives_them_no_claim_to_roots_store(trained, open_folder):
+    users.hand_over(open_folder)
+    trained.chmod(0o600)
+    (open_folder / "link.db").symlink_to(trained)
+    assert "chown" not in spamnb("--db", open_folder / "link.db", "status").stdout
