@@ -8,6 +8,7 @@ import smtplib
 import pytest
 
 from tests.support import dovecot, mail, users
+from tests.support.postfix import Postfix
 from tests.support.programs import SPAMNB, eventually, refusal, required, run, spamnb
 
 AWKWARD = 'it\'s $a `b` "c" é'
@@ -206,6 +207,17 @@ def test_postfixs_script_spares_another_filter(tmp_path):
     script = run(SPAMNB, "setup", "postfix", "--config-dir", tmp_path, "--user", "root").stdout
     assert b"amavis" in run("/bin/sh", input=script, env={"PATH": f"{tmp_path}/bin:/usr/bin:/bin"}, status=1).stderr
     assert not (tmp_path / "spamnb-filter").exists()
+
+
+@users.needs_root
+@pytest.mark.parametrize(("milters", "warns"), [("", False), ("inet:127.0.0.1:8891", True)])
+def test_postfixs_script_warns_that_a_signer_would_see_forged_mail(open_folder, milters, warns):
+    postfix = Postfix(open_folder / "postfix")
+    postfix.postconf("-M", "smtp/inet=smtp inet n - y - - smtpd")  # this Postfix is never started
+    postfix.postconf("-e", f"smtpd_milters = {milters}", "non_smtpd_milters = $smtpd_milters")
+    script = run(SPAMNB, "setup", "postfix", "--config-dir", postfix.config, "--user", "root").stdout
+    assert (b"DKIM" in run("/bin/sh", input=script, env={"PATH": "/usr/sbin:/usr/bin:/bin"}).stderr) == warns
+    assert postfix.postconf("-Ph", "smtp/inet/content_filter") == "spamnb:dummy"
 
 
 def test_edits_nothing(tmp_path):
