@@ -141,7 +141,10 @@ def _add_queue(status: Status, folder: str) -> None:
     status.queued = len(waiting)
     if waiting:
         log = os.path.join(folder, "log")
-        status.upkeep_warnings.append(f"{len(waiting):,} moved messages wait to be learned; if they stay, see {log}")
+        status.upkeep_warnings.append(
+            f"{len(waiting):,} moved messages wait to be learned; if they stay, mend what {log} says, "
+            "and run 'spamnb drain' on its folder as the mail user"
+        )
     if set_aside:
         status.upkeep_warnings.append(
             f"{len(set_aside):,} queued file(s) could not be read, and were set aside as *.unreadable in {folder}; "

@@ -104,7 +104,7 @@ def _require_sense(system: str, spam_filter: SpamFilter, choices: Choices) -> No
             "the store's URL holds a password, which is never printed; put it in a file, and use ?passfile="
         )
     systems_of_flag = {
-        "per_user": ("dovecot", "systemd", *["postfix"] * choices.milter),
+        "per_user": ("dovecot", "systemd", "postfix" if choices.milter else "postfix --milter"),
         "remove": ("dovecot", "postfix"),
         "milter": ("postfix", "systemd"),
         "serve": ("systemd",),
@@ -112,7 +112,7 @@ def _require_sense(system: str, spam_filter: SpamFilter, choices: Choices) -> No
     }
     for flag, systems in systems_of_flag.items():
         if getattr(choices, flag) and system not in systems:
-            raise InputError(f"--{flag.replace('_', '-')} is for {' and '.join(systems)}, and not for this recipe")
+            raise InputError(f"--{flag.replace('_', '-')} is for {' or '.join(systems)}, and not for this recipe")
     if choices.per_user and spam_filter.user:
         raise InputError("give --for or --per-user, not both")
     if system == "systemd" and choices.socket and choices.serve == choices.milter:

@@ -43,7 +43,9 @@ def require_readable(path: str) -> None:
     except (FileNotFoundError, NotADirectoryError):
         raise StoreError(f"there is no store at {path}; run 'spamnb train' first, or name one with --db") from None
     except OSError as error:
-        raise StoreError(f"the store {path} is out of reach: {error.strerror}; check its folders' modes") from error
+        raise StoreError(
+            f"the store {path} is out of reach: {error.strerror}; check its folders' owners and modes"
+        ) from error
     if is_folder:
         raise StoreError(f"{path} is a folder; name a file in it as the store")
     if not os.access(path, os.R_OK):
