@@ -64,6 +64,18 @@ class Training:
             self.report.replayed = fitting.apply(store, change, last if is_last else Part.BATCH)
         note_labels(self._layer, {each.digest: each.label for each in messages if each.is_correction})
 
+    def renew(self, messages: Sequence[TokenizedMessage]) -> None:
+        """Give new tokens to those of a batch that an older tokenizer read. They keep the labels that they had."""
+        with ledger.writing(self._layer) as store:
+            _merge_copies(store, messages)
+            given = {message.digest: message for message in messages}
+            renewed = {
+                digest: given[digest]._replace(label=old.label, is_correction=old.is_correction)
+                for digest, old in store.find(given).items()
+                if old.tokenizer_version < given[digest].tokenizer_version
+            }
+            fitting.apply(store, self._change(store, renewed), Part.BATCH)
+
     def finish(self) -> Report:
         """End a run whose last batch could not be known in advance."""
         with ledger.writing(self._layer) as store:

@@ -134,6 +134,13 @@ class Ledger(Snapshot):
             {row[0]: row[1] for row in self._execute(query.where(columns.tokenizer_version < tokenizer_version))}
         )
 
+    def names_older_than(self, tokenizer_version: int) -> set[str]:
+        """Return the digests and the sources of the messages that an older tokenizer read."""
+        columns = self._messages.c
+        query = self.scope.select(self._messages, columns.digest, columns.source)
+        rows = self._execute(query.where(columns.tokenizer_version < tokenizer_version))
+        return {name for row in rows for name in row}
+
     def last_learned_at(self) -> float | None:
         latest = self.scope.select(self._messages, func.max(self._messages.c.learned_at))
         times = [self._execute(latest.where(self._messages.c.label == label)).scalar() for label in ("ham", "spam")]

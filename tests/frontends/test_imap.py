@@ -3,8 +3,9 @@ import subprocess
 import pytest
 
 from spamnb.filtering.accounts import learning
+from spamnb.tokens import tokenizer
 from tests.support import mail, stores, users
-from tests.support.programs import SPAMNB, background, eventually, learned, run, spamnb
+from tests.support.programs import SPAMNB, background, eventually, learned, records, run, spamnb
 
 SEEN, DELETED = rb"\Seen", rb"\Deleted"
 UNSURE = b"Subject: zzz\n\nzzz\n"
@@ -47,6 +48,28 @@ def test_trains_as_from_files_and_only_on_what_is_new(open_mailbox, db, sample_s
     mailbox.put("Entwürfe 2", mail.message())
     mailbox.run("train", "INBOX", "Entwürfe 2", "--all")
     assert learned() == (22, 20)
+
+
+def test_training_renews_what_an_older_tokenizer_read_under_the_label_that_it_has(any_db, mailbox, monkeypatch):
+    junked, relabelled = mail.copy_of(mail.SPAM, 1), of_sample("ham")[0]
+    mailbox.put("Junk", *of_sample("spam"))
+    mailbox.put("INBOX", *of_sample("ham"), flags=[SEEN])
+    mailbox.run("train")
+    mailbox.put("INBOX", mail.SPAM, junked)
+    mailbox.run("sweep")
+    mailbox.move("Junk", mail.SPAM, "INBOX")  # it stays unread
+    mailbox.run("sweep")
+    for raw in (junked, relabelled):
+        spamnb("train", "--spam", "-", input=raw)
+    labels = "SELECT digest, label, is_correction FROM messages ORDER BY digest"
+    before = stores.counts(any_db), stores.sql(any_db, labels)
+
+    monkeypatch.setattr(tokenizer, "VERSION", tokenizer.VERSION + 1)
+    assert records("status")[0]["older_tokenizer"] == 42
+    assert "already knew 0" in mailbox.run("train", "--jobs", 1)
+    assert records("status")[0]["older_tokenizer"] == 0
+    assert (stores.counts(any_db), stores.sql(any_db, labels)) == before
+    assert "already knew 41" in mailbox.run("train", "--jobs", 1)
 
 
 def test_training_resumes(mailbox, db, sample_store, monkeypatch):

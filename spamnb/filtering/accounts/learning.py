@@ -19,7 +19,9 @@ from spamnb.message import splice
 from spamnb.message.canonical import Message
 from spamnb.sources import folders
 from spamnb.sources.items import Item
+from spamnb.store import ledger
 from spamnb.store.imap import Disposition, Seen, Stage, Verdict
+from spamnb.tokens import tokenizer
 
 _BATCH = 1000  # the most that an interruption makes us fetch again
 _TAG = re.compile(rb"^%s: (spam|unsure);" % VERDICT_HEADER.encode(), re.M)
@@ -51,7 +53,10 @@ class Learner:
         self.new_correspondents = 0
 
     def train(self, ham_folders: Sequence[str], with_unjudged: bool, again: bool) -> Report:
-        """Learn Junk as spam and these folders as ham. ``again`` fetches even what was learned before."""
+        """Learn Junk as spam and these folders as ham, and renew what an older tokenizer read in them.
+
+        ``again`` fetches even what was learned before.
+        """
         account = self._account
         ham_folders = list(map(account.mailbox.folder, ham_folders or [INBOX]))
         if account.junk in ham_folders:
@@ -63,9 +68,10 @@ class Learner:
                 is_unsorted = self._is_unsorted(folder) and not with_unjudged
                 unread = folder.unread - folder.marked_junk if is_unsorted else set()
                 judged = [row for row in new if row.uid not in unread or _has_new_mark(row, folder)]
-                self._training.report.known += len(folder.messages) - len(new)
                 self.skipped += Counter({_UNREAD: len(new) - len(judged)})
                 self._learn(folder, judged, doubt_tags=not with_unjudged)
+                handled = {row.uid for row in new} | self._renew(folder)
+                self._training.report.known += len(folder.messages) - len(handled)
             self._learn_sent()
             return self._training.finish()
 
@@ -92,6 +98,25 @@ class Learner:
     def _is_unsorted(self, folder: Folder) -> bool:
         """Whether mail comes to lie there with no act of its owner's."""
         return folder.name in (INBOX, self._account.mailbox.special_folders().get(ALL))
+
+    def _renew(self, folder: Folder) -> set[int]:
+        """Return the UIDs that were fetched. Where a message lies has no bearing on its label here."""
+        account = self._account
+        with ledger.reading(account.layer) as store:
+            older = store.names_older_than(tokenizer.VERSION)
+        seen = self._state.seen(folder.name) if older else {}
+        uids = [
+            row.uid
+            for row in folder.messages
+            if seen.get(row.uid, row).digest in older or account.source(folder.name, row.uid) in older
+        ]
+        fetched = account.mailbox.fetch(folder.name, uids)
+        items = (Item(account.source(folder.name, uid), data, HAM) for uid, data in fetched)  # any label would do
+        with closing(spread(all_tokenized, items, self._jobs)) as found:
+            for batch in batches(found, _BATCH):
+                self._training.renew([message for message in batch if message.tokens])
+                self._advance(len(batch))
+        return set(uids)
 
     def _learn_sent(self) -> None:
         account = self._account
