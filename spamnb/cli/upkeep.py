@@ -203,7 +203,7 @@ def export(target: Target, file: str) -> None:
 
 @click.command(name="import")
 @click.argument("file", type=click.File("rb"))
-@click.option("--replace", is_flag=True, help="Discard what the store holds.")
+@click.option("--replace", is_flag=True, help="Discard what the store holds, but for what IMAP sweeps moved.")
 @click.pass_obj
 def import_file(target: Target, file: IO[bytes], replace: bool) -> None:
     """Fill a store from an export. A damaged FILE imports nothing.

@@ -1,7 +1,8 @@
 """What a store remembers of an IMAP account: its messages by UID, and where they were sent by digest."""
 
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -89,6 +90,18 @@ def trim_verdicts(connection: Connection, before: float) -> None:
     decided_at = func.coalesce(verdict.decided_at, 0)
     is_gone = tuple_(verdict.account, verdict.digest).not_in(present)
     connection.execute(delete(imap_verdicts).where(decided_at < before, decided_at < looked_at, is_gone))
+
+
+@contextmanager
+def keeping_verdicts(connection: Connection) -> Iterator[None]:
+    """Put back, after the store's contents are replaced, what sweeps have moved and what was taken back from them.
+
+    The server is not restored with the store, so our own verdicts would look like its owner's. What others filed in
+    Junk is not kept, so that it is learned again.
+    """
+    kept = connection.execute(select(imap_verdicts).where(imap_verdicts.c.state != Disposition.FILED.value)).all()
+    yield
+    bulk.insert(connection, imap_verdicts, kept, replacing=(*Verdict._fields[1:], "decided_at"))
 
 
 def source_of(account: str, folder: str, uid: int) -> str:

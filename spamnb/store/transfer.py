@@ -12,7 +12,7 @@ from sqlalchemy.exc import DataError, IntegrityError
 
 from spamnb.errors import InputError
 from spamnb.labels import LABELS
-from spamnb.store import bulk, ledger, packing, people, schema
+from spamnb.store import bulk, imap, ledger, packing, people, schema
 from spamnb.store.ledger import Layer, Ledger
 from spamnb.store.reader import SHARED_LAYER
 from spamnb.store.state import DamagedSettingsError
@@ -90,10 +90,11 @@ def import_(layer: Layer, stream: IO[bytes], name: str, replace: bool, refit: Ca
 
 def _fill(store: Ledger, tables: Iterable[tuple[Table, Iterable[tuple[Table, list[Any]]]]]) -> None:
     if store.layer is None:
-        for table in schema.metadata.tables.values():
-            store.connection.execute(delete(table))
-        for table, rows in tables:
-            bulk.insert(store.connection, table, (row for _, row in rows))
+        with imap.keeping_verdicts(store.connection):
+            for table in schema.metadata.tables.values():
+                store.connection.execute(delete(table))
+            for table, rows in tables:
+                bulk.insert(store.connection, table, (row for _, row in rows))
         return
     people.empty_layer(store.connection, store.layer)
     for table, rows in tables:

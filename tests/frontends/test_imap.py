@@ -153,6 +153,24 @@ def test_learns_from_its_owners_moves_and_never_from_its_own(any_db, mailbox):
     assert learned() == (20, 22)
 
 
+def test_restoring_a_backup_neither_learns_our_verdicts_nor_junks_rescued_mail(any_db, mailbox):
+    stores.learn(any_db, mail.SAMPLE)
+    junked = mail.copy_of(mail.SPAM, 1)
+    mailbox.put("INBOX", mail.HAM)
+    mailbox.run("sweep")
+    spamnb("export", "backup")
+    mailbox.put("INBOX", mail.SPAM, junked)
+    mailbox.run("sweep")
+    mailbox.move("Junk", mail.SPAM, "INBOX")
+    mailbox.move("INBOX", mail.HAM, "Junk")
+    mailbox.run("sweep")
+
+    spamnb("import", "--replace", "backup")
+    mailbox.run("sweep", "--all")
+    assert (mailbox["INBOX"], mailbox["Junk"]) == ([mail.SPAM], [junked, mail.HAM])
+    assert learned() == (20, 21)  # only what its owner put in Junk
+
+
 def test_never_junks_mail_marked_as_not_junk(trained, mailbox):
     mailbox.put("INBOX", mail.SPAM, flags=[b"$NotJunk"])
     mailbox.run("sweep")
