@@ -70,7 +70,7 @@ class Training:
             _merge_copies(store, messages)
             given = {message.digest: message for message in messages}
             renewed = {
-                digest: given[digest]._replace(label=old.label, is_correction=old.is_correction)
+                digest: given[digest]._replace(label=old.label)
                 for digest, old in store.find(given).items()
                 if old.tokenizer_version < given[digest].tokenizer_version
             }

@@ -104,14 +104,15 @@ def _require_sense(system: str, spam_filter: SpamFilter, choices: Choices) -> No
             "the store's URL holds a password, which is never printed; put it in a file, and use ?passfile="
         )
     systems_of_flag = {
-        "per_user": ("dovecot", "systemd", "postfix" if choices.milter else "postfix --milter"),
+        "per_user": ("dovecot", "systemd", "postfix --milter"),
         "remove": ("dovecot", "postfix"),
         "milter": ("postfix", "systemd"),
         "serve": ("systemd",),
         "imap": ("systemd",),
     }
+    names = {system, f"{system} --milter"} if choices.milter else {system}
     for flag, systems in systems_of_flag.items():
-        if getattr(choices, flag) and system not in systems:
+        if getattr(choices, flag) and names.isdisjoint(systems):
             raise InputError(f"--{flag.replace('_', '-')} is for {' or '.join(systems)}, and not for this recipe")
     if choices.per_user and spam_filter.user:
         raise InputError("give --for or --per-user, not both")

@@ -1,7 +1,7 @@
 """What a store remembers of an IMAP account: its messages by UID, and where they were sent by digest."""
 
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -101,7 +101,11 @@ def keeping_verdicts(connection: Connection) -> Iterator[None]:
     """
     kept = connection.execute(select(imap_verdicts).where(imap_verdicts.c.state != Disposition.FILED.value)).all()
     yield
-    bulk.insert(connection, imap_verdicts, kept, replacing=(*Verdict._fields[1:], "decided_at"))
+    _put_verdicts(connection, kept)
+
+
+def _put_verdicts(connection: Connection, rows: Iterable[Sequence[Any]]) -> None:
+    bulk.insert(connection, imap_verdicts, rows, replacing=(*Verdict._fields[1:], "decided_at"))
 
 
 def source_of(account: str, folder: str, uid: int) -> str:
@@ -191,4 +195,4 @@ class ImapState:
             distinct = {
                 each.digest: (self._account, each.digest, str(each.state), *each[2:], time.time()) for each in verdicts
             }
-            bulk.insert(connection, imap_verdicts, distinct.values(), replacing=(*Verdict._fields[1:], "decided_at"))
+            _put_verdicts(connection, distinct.values())

@@ -225,6 +225,11 @@ def test_edits_nothing(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_postfix_has_layers_only_with_the_milter():
+    assert "postfix --milter" in refusal("setup", "postfix", "--per-user")
+    assert "--per-user" in spamnb("setup", "postfix", "--milter", "--per-user").stdout
+
+
 def test_refuses_what_it_cannot_print_safely():
     assert "line break" in refusal("setup", "procmail", "--junk", "a\n|b")
     assert "s3cret" not in refusal("--db", "postgresql://me:s3cret@/spam?host=/nowhere", "setup", "procmail")
