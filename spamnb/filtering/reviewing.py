@@ -36,6 +36,19 @@ class Case(NamedTuple):
 
 
 @dataclass
+class Moves:
+    """What came of moving logged messages to the inbox or to Junk."""
+
+    moved: list[Entry] = field(default_factory=list)
+    in_place: int = 0
+    """How many were there already."""
+    missing: int = 0
+    """How many had been deleted, or filed somewhere else."""
+    troubles: list[str] = field(default_factory=list)
+    """Why mail in a saved account could not be moved."""
+
+
+@dataclass
 class Decision:
     """What came of giving messages a label."""
 
@@ -43,9 +56,7 @@ class Decision:
     cases: Sequence[Case]
     runs: list[tuple[str | None, int]] = field(default_factory=list)
     """Each with its user."""
-    moved: list[Entry] = field(default_factory=list)
-    troubles: list[str] = field(default_factory=list)
-    """Why mail in a saved account could not be moved."""
+    moves: Moves = field(default_factory=Moves)
 
 
 def named(spam_filter: SpamFilter, name: str) -> Case:
@@ -94,27 +105,25 @@ def decide(spam_filter: SpamFilter, cases: Sequence[Case], label: str, accounts:
             raise InputError("a test message, or one that cannot be read, is never learned")
         decision.runs += [(user, report.run)] if report.run else []
     entries = [case.entry for case in cases if case.entry]
-    decision.moved, decision.troubles = _refile(entries, accounts, label == SPAM, is_decided=True)
-    if decision.troubles:  # mail that may lie in the wrong folder stays on the list, to be tried again
-        for entry in (entry for entry in entries if entry.account and entry not in decision.moved):
+    decision.moves = moves = _refile(entries, accounts, label == SPAM, is_decided=True)
+    if moves.troubles:  # mail that may lie in the wrong folder stays on the list, to be tried again
+        for entry in (entry for entry in entries if entry.account and entry not in moves.moved):
             spam_filter.verdict_log().file.set_labels([(entry.digest, None)], entry.user)
     return decision
 
 
-def take_back(spam_filter: SpamFilter, decision: Decision, accounts: Accounts) -> tuple[list[Entry], list[str]]:
-    """Undo a decision. Return the messages that were moved back, and why any could not be."""
+def take_back(spam_filter: SpamFilter, decision: Decision, accounts: Accounts) -> Moves:
+    """Undo what a decision taught, and move its mail back."""
     for user, run in decision.runs:
         spam_filter.for_user(user).undo(run)
     was_spam = decision.label == SPAM
     # Only what was junk goes back to Junk. Mail that was merely set aside is safer in the inbox.
-    entries = [entry for entry in decision.moved if was_spam or (entry.label or entry.verdict) == SPAM]
+    entries = [entry for entry in decision.moves.moved if was_spam or (entry.label or entry.verdict) == SPAM]
     return _refile(entries, accounts, not was_spam, is_decided=False)
 
 
-def _refile(
-    entries: Iterable[Entry], accounts: Accounts, to_junk: bool, is_decided: bool
-) -> tuple[list[Entry], list[str]]:
-    by_account, moved, troubles = defaultdict[str, list[Entry]](list), list[Entry](), list[str]()
+def _refile(entries: Iterable[Entry], accounts: Accounts, to_junk: bool, is_decided: bool) -> Moves:
+    by_account, moves = defaultdict[str, list[Entry]](list), Moves()
     for entry in entries:
         by_account[entry.account].append(entry)
     by_account.pop("", None)
@@ -122,8 +131,14 @@ def _refile(
         try:
             if opened := accounts(name):
                 with opened as account:
-                    digests = moving.refile(account, (entry.copy_digest for entry in own), to_junk, is_decided)
-                moved += [entry for entry in own if entry.copy_digest in digests]
+                    moved, missing = moving.refile(account, (entry.copy_digest for entry in own), to_junk, is_decided)
+                for entry in own:
+                    if entry.copy_digest in moved:
+                        moves.moved.append(entry)
+                    elif entry.copy_digest in missing:
+                        moves.missing += 1
+                    else:
+                        moves.in_place += 1
         except (SpamnbError, OSError) as error:
-            troubles.append(f"{name}: {describe(error)}")
-    return moved, troubles
+            moves.troubles.append(f"{name}: {describe(error)}")
+    return moves

@@ -105,7 +105,7 @@ def test_the_keyboard_alone_decides_selects_and_undoes(trained, visit):
     page = visit()
     expect(page.locator("li .badge")).to_have_text(["Unsure", "Spam", "Real mail"])
     press(page, "j", "s")
-    expect(page.get_by_role("status")).to_contain_text("only taught the filter")
+    expect(page.get_by_role("status")).to_contain_text("It was not from a saved IMAP account, and so not moved.")
     assert (learned(), page.locator("li").count()) == ((20, 21), 2)
     press(page, "x", "j", "x", "n")
     assert learned() == (22, 21)
@@ -269,3 +269,18 @@ def test_mail_that_could_not_be_moved_stays_listed_and_a_typed_password_moves_it
     with SpamFilter() as spam_filter:
         Client(app.create(spam_filter, "token", review._logins(spam_filter))).post("/token/decide", **say)
     assert (mailbox["INBOX"], mailbox["Junk"]) == ([SPAM], [])
+
+
+def test_the_page_says_why_mail_was_not_moved(trained, mailbox, client):
+    spamnb("imap", "add", "home", *mailbox.options)
+    deleted = mail.copy_of(SPAM, 1)
+    mailbox.put("INBOX", HAM, SPAM, deleted)
+    spamnb("imap", "sweep")
+    mailbox.move("Junk", deleted, "Trash")
+    log(UNSURE)
+    form = {"say": "ham", "selected": [f"log:{number}" for number in (1, 2, 3, 4)]}
+    assert (
+        "Learned 4 messages as not spam, and moved 1 to the inbox. 1 was already in the inbox. "
+        "1 was no longer in the inbox or Junk, and so not moved. 1 was not from a saved IMAP account"
+    ) in client().post("/token/decide", data=form, follow_redirects=True).text
+    assert (mailbox["INBOX"], mailbox["Trash"]) == ([HAM, SPAM], [deleted])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import NamedTuple
 
 from spamnb.batching import batches
 from spamnb.errors import InputError
@@ -92,8 +93,15 @@ def _undo(account: Account, number: int | None) -> tuple[int, int, int]:
     return number, count, len(missing)
 
 
-def refile(account: Account, digests: Iterable[str], to_junk: bool, is_decided: bool) -> set[str]:
-    """Move messages, by their copy digests, between Junk and the inbox. Return those that were found and moved.
+class Refiled(NamedTuple):
+    """Copy digests. A message that is in neither set was in the right folder already."""
+
+    moved: set[str]
+    missing: set[str]
+
+
+def refile(account: Account, digests: Iterable[str], to_junk: bool, is_decided: bool) -> Refiled:
+    """Move messages, by their copy digests, between Junk and the inbox.
 
     ``is_decided`` says that their owner chose this. Otherwise it takes such a choice back, and teaches nothing.
     """
@@ -119,7 +127,7 @@ def refile(account: Account, digests: Iterable[str], to_junk: bool, is_decided: 
             verdicts = [Verdict(digest, disposition, sweeps.get(digest), None, destination) for digest in found]
             account.state.record(verdicts=verdicts, gone=rows)
             moved.update(found)
-    return moved
+    return Refiled(moved, wanted - moved)
 
 
 def _holding(account: Account, folder: str, digests: set[str]) -> list[Seen]:

@@ -49,20 +49,28 @@ def decide() -> Response:
         return _back(Notice("No message was selected."))
     cases = [desk().case(name) for name in dict.fromkeys(names)]
     decision = reviewing.decide(desk().whole, cases, label, desk().account)
-    return _back(
-        Notice(_outcome(decision), tuple(decision.troubles), decision if decision.runs or decision.moved else None)
-    )
+    can_be_undone = decision.runs or decision.moves.moved
+    return _back(Notice(_outcome(decision), tuple(decision.moves.troubles), decision if can_be_undone else None))
 
 
 def _outcome(decision: Decision) -> str:
     what, where = ("spam", "Junk") if decision.label == SPAM else ("not spam", "the inbox")
-    count, moved = len(decision.cases), len(decision.moved)
+    count, moves = len(decision.cases), decision.moves
     learned = f"{'Learned' if decision.runs else 'Already knew'} {_messages(count)} as {what}"
-    if decision.troubles:
+    if moves.troubles:
         return f"{learned}. What could not be moved to {where} stays in the list, so that you can try again."
-    if moved:
-        return f"{learned}, and moved {'it' if count == 1 else f'{moved:,}'} to {where}."
-    return f"{learned}. {'This only taught the filter: no' if decision.runs else 'No'} mail was moved."
+    moved = f", and moved {'it' if count == 1 else f'{len(moves.moved):,}'} to {where}" * bool(moves.moved)
+    unmoved = {
+        f"already in {where}": moves.in_place,
+        "no longer in the inbox or Junk, and so not moved": moves.missing,
+        "not from a saved IMAP account, and so not moved": count - len(moves.moved) - moves.in_place - moves.missing,
+    }
+    reasons = (
+        f"{'It' if count == 1 else f'{number:,}'} {'was' if number == 1 else 'were'} {reason}."
+        for reason, number in unmoved.items()
+        if number
+    )
+    return " ".join([f"{learned}{moved}.", *reasons])
 
 
 @actions.post("/undo")
@@ -80,10 +88,11 @@ def undo() -> Response:
             return _back(Notice(f"Undid run {run}, which taught {_messages(undone.forgotten + undone.restored)}."))
     if not (number in notices and (decision := notices[number].decision)):
         raise InputError("that is undone already, or too long ago; the history is in the overview")
-    moved, troubles = reviewing.take_back(desk().whole, decision, desk().account)
+    moves = reviewing.take_back(desk().whole, decision, desk().account)
     notices[number] = notices[number]._replace(decision=None)
     taught = "Took back what that taught" if decision.runs else "That had taught nothing new"
-    return _back(Notice(f"{taught}, and moved {_messages(len(moved)) if moved else 'no mail'} back.", tuple(troubles)))
+    moved = _messages(len(moves.moved)) if moves.moved else "no mail"
+    return _back(Notice(f"{taught}, and moved {moved} back.", tuple(moves.troubles)))
 
 
 @actions.post("/sender")
