@@ -11,7 +11,7 @@ import click
 from spamnb import labels
 from spamnb.cli.inputs import LabelledCommand, LabelledPaths, Skips, jobs_option, labelled_paths, table_options
 from spamnb.cli.output import counted, progress, say, say_table, warn
-from spamnb.cli.target import Target, noting_a_new_store
+from spamnb.cli.target import Target, noting_what_is_made
 from spamnb.errors import InputError, SpamnbError, describe, printable
 from spamnb.filtering.naming import Paths
 from spamnb.filtering.senders import SENT
@@ -93,7 +93,7 @@ def _learn_sent(target: Target, paths: list[str], dry_run: bool) -> None:
     if dry_run:
         say(f"Would take the addresses in {counted(sum(1 for _ in messages), 'sent message')}.")
     else:
-        with noting_a_new_store(target.filter()) as spam_filter:
+        with noting_what_is_made(target.filter()) as spam_filter:
             read, left_out, new = spam_filter.people.learn_sent(messages)
             say(f"Learned {counted(new, 'new address')} from {counted(read, 'sent message')}, and none of their text.")
             if left_out:

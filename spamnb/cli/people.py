@@ -4,7 +4,7 @@ import click
 
 from spamnb.cli.inputs import json_option
 from spamnb.cli.output import local_time, say, say_json, say_table
-from spamnb.cli.target import Target, noting_a_new_store
+from spamnb.cli.target import Target, noting_what_is_made
 from spamnb.filtering.senders import ALLOW, BLOCK, OWN
 
 _entries_argument = click.argument("entries", nargs=-1, required=True, metavar="ADDRESS|DOMAIN...")
@@ -24,7 +24,7 @@ def allow(target: Target, entries: list[str]) -> None:
       spamnb allow ann@example.org
       spamnb --for bo allow example.org
     """
-    with noting_a_new_store(target.filter()) as spam_filter:
+    with noting_what_is_made(target.filter()) as spam_filter:
         say(f"Allowed {', '.join(spam_filter.people.set_senders(entries, ALLOW))}.")
 
 
@@ -38,7 +38,7 @@ def block(target: Target, entries: list[str]) -> None:
     Example:
       spamnb block offers.example
     """
-    with noting_a_new_store(target.filter()) as spam_filter:
+    with noting_what_is_made(target.filter()) as spam_filter:
         say(f"Blocked {', '.join(spam_filter.people.set_senders(entries, BLOCK))}.")
 
 
@@ -90,7 +90,7 @@ def own(target: Target, addresses: list[str]) -> None:
     Example:
       spamnb senders own me@example.org
     """
-    with noting_a_new_store(target.filter()) as spam_filter:
+    with noting_what_is_made(target.filter()) as spam_filter:
         say(f"Your own: {', '.join(spam_filter.people.set_senders(addresses, OWN))}.")
 
 
@@ -108,7 +108,7 @@ def servers(target: Target, names: list[str], clear: bool) -> None:
     Example:
       spamnb senders servers mx.example.org
     """
-    with noting_a_new_store(target.shared_filter()) as spam_filter:
+    with noting_what_is_made(target.shared_filter()) as spam_filter:
         site = spam_filter.people.configure(servers=names) if names or clear else spam_filter.site()
     say(f"Believed: {', '.join(site.servers) or 'no server'}.")
 
@@ -169,7 +169,7 @@ def names(target: Target, domain: str | None, delimiter: str | None, added: list
     aliases = {**dict.fromkeys(removed), **dict(pair.rsplit("=", 1) for pair in added)}
     given = {"default_domain": domain, "delimiter": delimiter, "aliases": aliases or None}
     changes = {name: value for name, value in given.items() if value is not None}
-    with noting_a_new_store(target.shared_filter()) as spam_filter:
+    with noting_what_is_made(target.shared_filter()) as spam_filter:
         site = spam_filter.people.configure(**changes) if changes else spam_filter.site()
     rows = [("Default domain", site.default_domain or "none"), ("Delimiter", site.delimiter or "none")]
     say_table([*rows, *(("Alias", f"{alias} is {user}") for alias, user in site.aliases.items())], "<<")

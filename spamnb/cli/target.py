@@ -33,10 +33,13 @@ class Target(NamedTuple):
 
 
 @contextmanager
-def noting_a_new_store(spam_filter: "SpamFilter") -> Iterator["SpamFilter"]:
-    """Use and close a filter, and warn if that made its store. A setting must not go to a mistyped path unnoticed."""
+def noting_what_is_made(spam_filter: "SpamFilter") -> Iterator["SpamFilter"]:
+    """Use and close a filter, and warn if that made its store or layer, since --db or --for may be mistyped."""
     was_absent = spam_filter.location.is_absent
     with spam_filter:
+        was_stranger = spam_filter.user is not None and not spam_filter.people.has_layer()
         yield spam_filter
+        if was_stranger and spam_filter.people.has_layer():
+            warn(f"{spam_filter.user} had no layer, so this made one; 'spamnb users' lists them")
     if was_absent and not spam_filter.location.is_absent:
         warn(f"there was no store at {spam_filter.location}, so this made one")

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from spamnb import names
-from spamnb.errors import InputError
+from spamnb.errors import InputError, StoreError
 from spamnb.filtering import senders
 from spamnb.filtering.senders import ALLOW, BLOCK, KINDS, OWN, SENT
 from spamnb.message import authentication
@@ -89,6 +89,12 @@ class People:
             people.add_senders(store.connection, store.layer, new, SENT)
             people.add_senders(store.connection, store.layer, sorted(written_from), OWN)
         return SentReport(count, left_out, len(new))
+
+    def has_layer(self) -> bool:
+        """Return whether ``user`` has a layer. Nobody has one in a store that cannot be read."""
+        with suppress(StoreError), self._store.reading(self._user) as layer, ledger.reading(layer) as store:
+            return store.layer not in (None, people.NOBODY)
+        return False
 
     def users(self) -> list[User]:
         """Return those who have a layer, in order of name."""

@@ -295,6 +295,13 @@ def test_a_setting_that_makes_a_store_says_so(db, command):
     assert "no store" not in spamnb(*command).stderr
 
 
+def test_a_setting_that_makes_a_layer_says_so(any_db):
+    assert "bo had no layer" in spamnb("--for", "bo", "allow", "a.example").stderr
+    assert not spamnb("--for", "Bo+shop", "block", "b.example").stderr
+    assert "boo had no layer" in spamnb("--for", "boo", "allow", "a.example").stderr
+    assert not spamnb("allow", "a.example").stderr
+
+
 def test_status_says_when_a_user_has_only_the_shared_store(trained):
     assert "only the shared store" in spamnb(*BO, "status").stdout
     spamnb(*BO, "train", "--ham", "-", input=SPAM)
