@@ -58,7 +58,7 @@ class Account:
             with locks.holding(self.layer.database.location, f"imap {self.mailbox.account}", _PATIENCE_SECONDS):
                 yield
         except locks.BusyError:
-            raise Interrupted(f"another run is at work on {self.mailbox.account}; try again when it is done") from None
+            raise Interrupted(f"another run is at work on {self.mailbox.account}", "try again later") from None
 
     def look(self, folder: str, remember: bool = True) -> Folder:
         """Return what a folder holds now."""

@@ -8,6 +8,7 @@ from spamnb.errors import SpamnbError
 INBOX = "INBOX"
 ALL = "all"
 """The role of a folder that shows every message, wherever else it is."""
+RUN_AGAIN = "nothing is lost, so run it again"
 
 
 class MailboxError(SpamnbError):
@@ -15,7 +16,11 @@ class MailboxError(SpamnbError):
 
 
 class Interrupted(MailboxError):
-    """Trying again later may help."""
+    """Trying again later may help. ``advice`` says so to a person, and ``cause`` is the message without it."""
+
+    def __init__(self, cause: str, advice: str = "") -> None:
+        super().__init__(f"{cause}; {advice}" if advice else cause)
+        self.cause = cause
 
 
 class Listing(NamedTuple):

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from spamnb.errors import InputError, describe
-from spamnb.filtering.accounts.mailbox import Interrupted, MailboxError
+from spamnb.filtering.accounts.mailbox import RUN_AGAIN, Interrupted, MailboxError
 
 _TIMEOUT_SECONDS = 60
 # The codes are RFC 5530's. Gmail has only its own words, under ALERT.
@@ -28,9 +28,7 @@ class Throttled(Interrupted):
     """The account has used its allowance for now."""
 
     def __init__(self, host: str = "") -> None:
-        super().__init__(
-            f"{host} has limited this account's bandwidth for now; nothing is lost, so run it again in a day"
-        )
+        super().__init__(f"{host} has limited this account's bandwidth for now", f"{RUN_AGAIN} in a day")
 
 
 def is_about_the_account(error: Exception) -> bool:
@@ -105,7 +103,7 @@ def _log_in(client: Any, login: Login, secret: str) -> None:
                 raise Throttled(login.host) from None
             is_temporary = _TEMPORARY.search(str(error)) and not re.search(r"FAILED\]|\[EXPIRED\]", str(error))
             if is_temporary or isinstance(error.__context__ or error, imaplib.IMAP4.abort):
-                raise Interrupted(f"{login.host} cannot log anyone in just now; try again later") from None
+                raise Interrupted(f"{login.host} cannot log anyone in just now", "try again later") from None
             advice = (
                 "the token, which may have expired" if login.is_token else "the password; it may need an app password"
             )
@@ -128,17 +126,13 @@ def plain_errors(login: Login, action: str) -> Iterator[None]:
             raise Throttled(login.host) from error
         if getattr(error, "reason", None) in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE") and action == "connect":
             raise MailboxError(f"{server} does not start with TLS; try --starttls, or --port 993") from error
-        advice = (
-            "see that the server is up, and check --host and --port"
-            if action == "connect"
-            else "nothing is lost, so run it again"
-        )
-        raise Interrupted(f"cannot {action} on {server} ({describe(error)}); {advice}") from error
+        cause = f"cannot {action} on {server} ({describe(error)})"
+        if action == "connect":
+            raise Interrupted(f"{cause}; see that the server is up, and check --host and --port") from error
+        raise Interrupted(cause, RUN_AGAIN) from error
     except imaplib.IMAP4.error as error:
         if _THROTTLED.search(str(error)):
             raise Throttled(login.host) from error
         if "quota" in str(error).lower():
-            raise Interrupted(
-                f"cannot {action}: the mailbox is over its quota; free some space and run again"
-            ) from error
+            raise Interrupted(f"cannot {action}: the mailbox is over its quota; free some space", RUN_AGAIN) from error
         raise Interrupted(f"{server} would not {action}: {str(error)[:300]}") from error

@@ -48,6 +48,7 @@ def watch(
                 report(f"{describe(error)} (this account is no longer watched)")
                 return
             delay = _LONGEST_DELAY_SECONDS if isinstance(error, Throttled) else delay
-            report(f"{describe(error)} (trying again in {delay} s)")
+            cause = Interrupted(error.cause) if isinstance(error, Interrupted) else error  # nobody need run it again
+            report(f"{describe(cause)} (trying again in {delay} s)")
             time.sleep(delay)
             delay = min(2 * delay, _LONGEST_DELAY_SECONDS)
