@@ -173,8 +173,10 @@ def preview(account: Account, rules: Rules) -> None:
 
 
 def _tally(judged: list[Judged]) -> str:
-    counts = Counter(each.verdict for each in judged)
-    return f"Looked at {len(judged):,}: {counts[HAM]:,} ham, {counts[UNSURE]:,} unsure, {counts[SPAM]:,} spam."
+    counts = Counter(each.result and each.verdict for each in judged)
+    parts = [f"{counts[verdict]:,} {verdict}" for verdict in (HAM, UNSURE, SPAM)]
+    parts += [f"{counts[None]:,} left alone without a verdict"] * bool(counts[None])
+    return f"Looked at {len(judged):,}: {', '.join(parts)}."
 
 
 def _held(done: Sweep, rules: Rules) -> str:

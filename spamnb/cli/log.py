@@ -47,7 +47,7 @@ def log(
 ) -> None:
     """List the verdicts that were logged, newest first.
 
-    The hook, the servers and IMAP sweeps log with --log. Give an entry's name to explain or train.
+    Saved IMAP accounts log, and so do the hook and the servers with --log. Give an entry's name to explain or train.
 
     \b
     Examples:
@@ -88,7 +88,7 @@ def log(
         has_users = any(each.user for each in entries)
         say_table([("name", "time", "verdict", "probability", "user" * has_users, "from", "subject"), *rows], "<<<><<<")
     else:
-        say("No logged verdict matches. The hook, the servers and IMAP sweeps log when they are given --log.")
+        say("No logged verdict matches. Saved IMAP accounts log their sweeps, and the hook and servers log with --log.")
 
 
 def _outcome(entry: Entry) -> str:

@@ -92,12 +92,9 @@ def _accounts(found: Status) -> list[dict[str, Any]]:
 
 
 def _account_rows(account: dict[str, Any]) -> list[tuple[str, str]]:
-    said = f"last swept {local_time(account['swept_at'])}" if account["swept_at"] else "never swept"
-    said += (
-        f"; moved {account['moved']:,} at {local_time(account['moved_at'])}"
-        if account["moved"]
-        else "; moved nothing yet"
-    )
+    said = f"last swept {local_time(account['swept_at'])}" if account["swept_at"] else "no sweep recorded yet"
+    if account["moved"]:
+        said += f"; moved {account['moved']:,} at {local_time(account['moved_at'])}"
     rows = [("Account", f"{account['name']}: {said}")]
     if account["error"]:
         is_over = (account["swept_at"] or 0) > account["error_at"]

@@ -127,7 +127,7 @@ def test_stops_before_a_large_move_and_can_undo_it(trained, open_mailbox, server
     mailbox.run("sweep", "--yes")
     assert (live(mailbox, "INBOX"), mailbox["Junk"]) == ([], flood)
     assert "moved 201 messages back" in mailbox.run("undo")
-    mailbox.run("sweep", "--all")
+    assert "0 ham, 0 unsure, 0 spam, 201 left alone" in mailbox.run("sweep", "--all")
     assert (live(mailbox, "INBOX"), live(mailbox, "Junk"), learned()) == (flood, [], (20, 20))
     assert "no sweep" in mailbox.refusal("undo")
 
@@ -260,7 +260,7 @@ def test_watches_and_reconnects(trained, open_mailbox, server, interval):
         eventually(lambda: len(mailbox["Junk"]) == 1)
         mailbox.line.cut(b"EXAMINE")
         mailbox.put("INBOX", mail.copy_of(mail.SPAM, 1))
-        assert b"trying again" in watcher.stderr.readline()
+        assert b"trying again" in (complaint := watcher.stderr.readline()) and b"run it" not in complaint
         eventually(lambda: len(mailbox["Junk"]) == 2)
         mailbox.move("Junk", mail.SPAM, "INBOX")
         eventually(lambda: learned() == (21, 20))
