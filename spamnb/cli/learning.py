@@ -203,6 +203,9 @@ def forget(target: Target, paths: list[str], columns: Columns) -> None:
         forgotten = spam_filter.forget_items(messages())
     if given:
         say(f"Forgot {counted(forgotten, 'message')}; {given - forgotten:,} had not been learned.")
+    elif not skips.errors:
+        say("Found no mail, so nothing was forgotten.")
+    _say_skips(skips)
     skips.finish()
 
 

@@ -9,12 +9,14 @@ from collections.abc import Iterable, Sequence
 from spamnb.sources import folders, rows
 
 _NOT_MAIL_BY_PLACE = re.compile(
-    r"(?:^|/)(?:__MACOSX|Attachments/\d+|courierimapkeywords|[^/]*\.mozmsgs|\.notmuch)/|\.emlxpart$"
-    r"|(?:^|/)(?:\._|(?:dovecot[.-]|courier(?:imap|pop3)|tmp/)(?![^/]*\.eml$))",
+    r"(?:^|/)(?:__MACOSX|Attachments/\d+|courierimap(?:keywords|hieracl)|[^/]*\.mozmsgs|\.notmuch)/|\.emlxpart$"
+    r"|(?:^|/)(?:\._|tmp/\d{9,}\.(?![^/]*eml$)[^/]*$)",
     re.I,
 )
+_MAILDIRS_OWN = re.compile(r"(?:^|/)(?:dovecot[.-]|courier(?:imap|pop3)|tmp/)[^/]*\Z")
 _NOT_MAIL_BY_NAME = re.compile(
     r"\..*|dovecot.*|courier.*|maildir(?:folder|size)|subscriptions|cmds|table_of_contents|.*:Zone\.Identifier"
+    r"|envelope index.*"
     r"|(?:readme|licen[cs]e|copying|changelog|notes|summary|(?:md5|sha\d+)sums)(?:\.txt)?"
     r"|.*\.(?:msf|dat|plist|lock|cmeta|ibex\.index(?:\.data)?|ev-summary|json|xml|html?|md|ini|cfg|conf|log|toml|ya?ml"
     r"|db|sqlite3?|js|css|ics|vcf|md5|sha\d+)(?:-wal|-shm|-journal)?",
@@ -22,7 +24,7 @@ _NOT_MAIL_BY_NAME = re.compile(
 )
 _MAIL_SUFFIX = re.compile(r"(?i)\.(?:emlx?|mbox)(?:\.(?:gz|bz2|xz|zst))?$")
 # Any folder may be called "new", but a Maildir names a message by its time of delivery, and later adds its flags.
-_IN_MAILDIR = re.compile(r"(?:^|/)(?:cur|new)/(?:\d{9,}[._]|[^/]*[:;!]2,)[^/]*\Z")
+_IN_MAILDIR = re.compile(r"(?:^|[/\\])(?:cur|new)[/\\](?:\d{9,}[._]|[^/]*[:;!]2,)[^/]*\Z")
 _STRUCTURED_DATA = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:(?:\[\s*)?\{\s*"[^"\n]*"\s*:|<\?xml )')
 _FIELDS_OF_MAIL = re.compile(rb"(?im)^(from|subject|received|date|message-id|return-path|delivered-to):")
 _START_OF_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:From |(?:X|ARC|DKIM)-[\w-]+:)|\xff\xfe|\xfe\xff")
@@ -42,8 +44,8 @@ class Layout:
     def __init__(self, names: Iterable[str]) -> None:
         self._names = set(names)
         parents = map(posixpath.split, {posixpath.dirname(name) for name in self._names})
-        maildirs = [posixpath.split(above) for above, folder in parents if folder in ("cur", "new")]
-        self._inboxes = {above for above, folder in maildirs if folder.startswith(".")}
+        self._maildirs = {above for above, folder in parents if folder in ("cur", "new")}
+        self._inboxes = {above for above, folder in map(posixpath.split, self._maildirs) if folder.startswith(".")}
         mail = Counter(posixpath.dirname(name) for name in self._names if _MAIL_SUFFIX.search(name))
         texts = Counter(posixpath.dirname(name) for name in self._names if name.endswith(".txt"))
         self._mail_folders = {folder for folder, count in mail.items() if count >= texts[folder]}
@@ -51,6 +53,13 @@ class Layout:
 
     def __contains__(self, name: str) -> bool:
         return name in self._names
+
+    def is_never_mail(self, name: str) -> bool:
+        """Whether a file lies among a mail program's own files, or is still being delivered to a Maildir."""
+        if _NOT_MAIL_BY_PLACE.search(name):
+            return True
+        own = _MAILDIRS_OWN.search(name)
+        return bool(own and name[: own.start()] in self._maildirs and not _MAIL_SUFFIX.search(name))
 
     def has_thunderbird_index(self, name: str) -> bool:
         """Whether a file is one of Thunderbird's folders, which is empty if it has no mail."""
@@ -74,11 +83,6 @@ class Layout:
         return folder in ("cur", "new") and above in self._inboxes
 
 
-def is_never_mail(path: str) -> bool:
-    """Whether a file lies among a mail program's own files, or is still being delivered to a Maildir."""
-    return _NOT_MAIL_BY_PLACE.search(path) is not None
-
-
 def is_side_file(name: str, start: bytes, needs_header: bool) -> bool:
     """Whether a file is an index, settings or an exporter's notes. Its name alone is no proof."""
     if _MAIL_SUFFIX.search(name) or (starts_like_mail(start) and len(set(_FIELDS_OF_MAIL.findall(start))) > 1):
@@ -90,7 +94,7 @@ def is_side_file(name: str, start: bytes, needs_header: bool) -> bool:
 
 def holds_one_message(path: str) -> bool:
     """Whether a file is one message even if it starts with a ``From`` line."""
-    return re.search(r"(?i)\.eml(?:\.\w+)?$|(?:^|[/\\])(?:cur|new)[/\\][^/\\]+$", path) is not None
+    return bool(re.search(r"(?i)\.eml(?:\.\w+)?$", path) or _IN_MAILDIR.search(path))
 
 
 def label_of_place(path: Sequence[str]) -> str | None:

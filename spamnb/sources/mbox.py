@@ -32,6 +32,12 @@ def holds_several(data: bytes) -> bool:
     return is_mbox(data) and _SEPARATOR.search(data) is not None
 
 
+def line_of_first_separator(data: bytes) -> int | None:
+    """Return the number of the line, after the first, at which a message starts."""
+    separator = _SEPARATOR.search(data)
+    return separator and data.count(b"\n", 0, separator.start()) + 2
+
+
 def split(stream: IO[bytes]) -> Iterator[bytes]:
     """Each message with its ``From`` line, cut to the size limit. Reads mboxo, mboxrd and Content-Length mboxes."""
     buffer = _Buffer(stream)

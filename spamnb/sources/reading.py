@@ -15,7 +15,7 @@ from spamnb import labels
 from spamnb.errors import InputError, describe
 from spamnb.message import limits
 from spamnb.message.canonical import text_as_message
-from spamnb.sources import attached, deleted, exports, folders, layout, mbox, trees
+from spamnb.sources import attached, deleted, exports, folders, foreign, layout, mbox, trees
 from spamnb.sources.items import STANDARD_INPUT, Found, Item, Skipped
 from spamnb.sources.rows import Columns, text_rows
 from spamnb.tables import table
@@ -27,12 +27,6 @@ _UNKNOWN_LANGUAGE = (
 )
 _SIDE_FILE = "an index, settings or notes, not mail"
 _SHOWS_LANGUAGE = 20  # messages
-_NOT_MAIL = {
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|....ftyp(?:heic|avif)": "a picture, not mail",
-    rb"%PDF-": "a PDF, not mail",
-    rb"\xd0\xcf\x11\xe0|!BDN": "an Outlook or Office file; export the mail as .eml or mbox",
-    rb"(?!\xff\xfe|\xfe\xff|[!-9;-~]+:|From )[^\0]{0,512}\0": "binary data, not mail",
-}
 
 
 def read(paths: Iterable[str], columns: Columns | None = None) -> Iterator[Found]:
@@ -218,7 +212,7 @@ class _Reader:
         for name in unread:
             if place.allowance and place.allowance.is_spent:
                 return
-            if layout.is_never_mail(name):
+            if files.is_never_mail(name):
                 yield Skipped(source_of(name), _SIDE_FILE, is_error=False)
                 continue
             label = place.label
@@ -287,20 +281,16 @@ class _Reader:
                     cell = row.label_cell[:30]
                     fix = f"say which it is with --map '{cell}=spam' or --map '{cell}=ham'" if cell else "fill it in"
                     yield Skipped(source, f"the label {cell!r} is neither ham nor spam; {fix}")
-                elif self._needs_labels and not row.text:
+                elif self._needs_labels and not row.text.strip():
                     yield Skipped(source, "a row with no text", is_error=False)
                 else:
                     label = self._below(place.label, row.label) if self._stated else row.label
                     yield self._labelled(Item(source, text_as_message(row.text), label, place.source), place.source)
 
     def _message(self, place: _Place, data: bytes) -> Iterator[Found]:
-        if not data or data.isspace():
-            raise InputError("is empty")
-        if data.startswith(b"From ") and b"\n" not in data and b"\r\rFrom " in data:
-            raise InputError("is an mbox whose lines end in CR alone; convert it with: tr '\\r' '\\n'")
-        for magic, what in _NOT_MAIL.items():
-            if re.match(magic, data, re.S):
-                raise InputError(f"is {what}")
+        may_be_mailbox = not (place.is_one_message or layout.holds_one_message(place.source))
+        if what := foreign.kind_of(data) or (may_be_mailbox and foreign.kind_of_mailbox(place.source, data)):
+            raise InputError(f"is {what}")
         folder = _folder_of(place.source) if place.is_named_by_user else place.group
         yield self._labelled(Item(place.source, data, place.label, folder), place.group)
 
@@ -311,7 +301,7 @@ class _Reader:
             return Skipped(group, UNLABELLED, outcome="no label")
         reason = "in Trash, Sent, Drafts or chats, which are neither ham nor spam"
         if self._stated:
-            reason = f"its folder or label is not {self._stated}; name it itself to learn it"
+            reason = f"its folder or label is not {self._stated}; to learn such a folder, name it itself"
         return Skipped(group, reason, is_error=False, outcome=folders.LEFT_OUT)
 
     def _deleted(self, folder: str) -> Skipped:

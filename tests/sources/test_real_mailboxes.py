@@ -144,6 +144,7 @@ def test_side_files_are_no_mail_and_a_name_is_no_proof():
     spamnb("train", "--ham", "box")
     assert learned() == (6, 0)
     assert "found no mail" in refusal("train", "--ham", "box/labels.json", "box/export")
+    assert "Found no mail" in spamnb("forget", write("notes/labels.json", "[]").parent).stdout
 
 
 @pytest.mark.parametrize("packing", [None, "zip"])

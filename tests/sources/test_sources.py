@@ -129,3 +129,48 @@ def test_archives_nested_past_the_limit():
 def test_a_cut_archive_is_named_as_an_error():
     [skipped] = reading.read([str(write("cut.gz", gzip.compress(ONE)[:-12]))])
     assert (skipped.source, skipped.is_error) == ("cut.gz", True)
+
+
+@pytest.mark.parametrize("packing", [None, "gztar"])
+@pytest.mark.parametrize("name", ["dovecot.mbox", "dovecot-users/1", "courierimap-list/1", "tmp/saved/1", "tmp/1"])
+def test_mail_is_read_under_a_name_that_a_maildir_has_for_its_own_files(name, packing):
+    write(f"Inbox/{name}", mbox(ONE))
+    write("Inbox/dovecot-backup/cur/1:2,S", TWO)
+    for own in ("dovecot-backup/tmp/2", "dovecot-backup/dovecot.index", "empty/tmp/1772442000.M1P2.host"):
+        write(f"Inbox/{own}", THREE)
+    write("Inbox/MailData/Envelope Index", b"SQLite format 3\0")
+    labels, reasons = read(shutil.make_archive("Inbox", packing, "Inbox") if packing else "Inbox")
+    assert (labels, reasons) == ({"one": "ham", "two": "ham"}, ["an index, settings or notes, not mail"] * 4)
+
+
+@pytest.mark.parametrize(
+    ("name", "count"), [("new/Junk.mbox", 2), ("cur/2024", 2), ("new/1772442000.M1P2.host", 1), ("cur/a:2,S", 1)]
+)
+def test_only_a_maildirs_own_file_is_never_split(name, count):
+    assert len(digests(write(f"export/{name}", mbox(ONE, TWO)))) == count
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "cause"),
+    [
+        ("box", b"end of a body\n\n" + mbox(ONE, TWO), "at line 3"),
+        ("box.mbox", b"To: the end of a header\n\nHi\n\n" + mbox(ONE, TWO), "at line 5"),
+        ("box", ENVELOPE + b"\n" + mbox(ONE, TWO), "at line 3"),
+        ("box", mbox(ONE, TWO).decode().encode("utf-16"), "UTF-16"),
+        ("box", b"".join(b"\1\1\1\1\n%s\1\1\1\1\n" % raw for raw in (ONE, TWO)), "MMDF"),
+        ("box", b"BABYL OPTIONS:\nVersion: 5\n\x1f\x0c\n1,,\n" + ONE, "Babyl"),
+    ],
+    ids=["cut in a body", "cut in a header", "empty entry", "UTF-16", "MMDF", "Babyl"],
+)
+def test_a_mailbox_that_cannot_be_split_is_not_taken_for_one_message(name, data, cause):
+    labels, [reason] = read(write(name, data), "ham")
+    assert not labels and cause in reason
+
+
+def test_a_message_may_quote_an_mbox():
+    assert len(digests(write("1", b"Subject: Look\n\n" + mbox(ONE, TWO)))) == 1
+
+
+def test_a_row_is_empty_when_all_its_text_columns_are():
+    labels, reasons = read(write("rows.csv", "label,subject,body\nspam,,\nham,Hi,Lunch?\n"))
+    assert (list(labels.values()), reasons) == (["ham"], ["a row with no text"])
