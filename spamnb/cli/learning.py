@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from spamnb import labels
 from spamnb.cli.inputs import LabelledCommand, LabelledPaths, Skips, jobs_option, labelled_paths, table_options
 from spamnb.cli.output import counted, progress, say, say_table, warn
 from spamnb.cli.target import Target, noting_what_is_made
@@ -18,7 +17,7 @@ from spamnb.filtering.senders import SENT
 from spamnb.filtering.spam_filter import SpamFilter
 from spamnb.filtering.tokenized import Mail
 from spamnb.frontends.tagging import to_syslog
-from spamnb.sources import attached, folders, reading
+from spamnb.sources import attached, misnamed, reading
 from spamnb.sources.items import Found, Item, Skipped
 from spamnb.sources.rows import Columns
 
@@ -26,7 +25,6 @@ if TYPE_CHECKING:
     from spamnb.filtering.training import Report
 
 _MOST_NAMED = 10
-_MOST_MAILBOX_FILES = 200  # more than this come from a shell pattern, and are single messages
 
 
 @click.command(cls=LabelledCommand)
@@ -62,16 +60,18 @@ def train(
         if not (paths := [pair for pair in paths if pair[1] != SENT]):
             return None
     (path, stated), *others = paths
-    is_alone = bool(stated) and not others and not os.path.isdir(path)
+    is_alone, names = bool(stated) and not others and not os.path.isdir(path), misnamed.NameWatch(paths)
 
     def files(given: Paths) -> Iterator[Found]:
-        return (attached.unwrapped if are_attached else reports.watch)(reading.read_labelled(given, columns))
+        found = reading.read_labelled(given, columns)
+        return names.watch(attached.unwrapped(found) if are_attached else reports.watch(found))
 
     with target.filter() as spam_filter:
         found = spam_filter.read_labelled(paths, files)
         if dry_run:
             _preview(found, skips)
             _suggest_attached(reports, "give --attached")
+            _warn_of_names(names, "would learn", "")
             return skips.finish()
         with progress("Learning") as advance:
             options = {"force": force, "corrects_if_alone": is_alone}
@@ -83,7 +83,7 @@ def train(
         say_report(spam_filter, report, skips)
     if report.run:
         _suggest_attached(reports, f"run '{undo_command(target.user, report.run)}', and train again with --attached")
-        _warn_of_swapped_flags(paths if report.given > 1 else [], undo_command(target.user, report.run))
+        _warn_of_names(names, "learned", f"; '{undo_command(target.user, report.run)}' takes this run back")
     return skips.finish()
 
 
@@ -122,13 +122,9 @@ def _suggest_attached(reports: attached.ReportWatch, remedy: str) -> None:
         warn(f"the spam in {folder} looks forwarded; to learn what is attached, and not who sent it on, {remedy}")
 
 
-def _warn_of_swapped_flags(paths: LabelledPaths, undo: str) -> None:
-    if len(paths) > _MOST_MAILBOX_FILES:
-        paths = [(path, stated) for path, stated in paths if os.path.isdir(path)]
-    for path, stated in paths:
-        named = folders.of_folder(os.path.basename(os.path.abspath(path)))
-        if stated and named in labels.LABELS and named != stated:
-            warn(f"learned {path} as {stated}, though its name says {named}; '{undo}' takes this run back")
+def _warn_of_names(names: misnamed.NameWatch, verb: str, remedy: str) -> None:
+    for folder, label, hint in names.misnamed[:_MOST_NAMED]:
+        warn(f"{verb} {folder} as {label}, though its name says {hint}{remedy}")
 
 
 def _describe(paths: LabelledPaths) -> str:

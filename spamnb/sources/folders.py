@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from functools import cache, lru_cache
-from itertools import filterfalse
+from itertools import filterfalse, pairwise
 
 from spamnb.errors import as_typed
 from spamnb.labels import HAM, SPAM
@@ -15,6 +15,7 @@ LEFT_OUT = "left out"
 INBOX, JUNK, TRASH, SENT, DRAFTS, RECEIVED = "inbox", "junk", "trash", "sent", "drafts", "received"
 LABEL_OF_ROLE = {INBOX: HAM, HAM: HAM, JUNK: SPAM, SPAM: SPAM, TRASH: LEFT_OUT, SENT: LEFT_OUT, DRAFTS: LEFT_OUT}
 
+_HINT_OF_ROLE = {INBOX: HAM, HAM: HAM, JUNK: SPAM, SPAM: SPAM, TRASH: TRASH}
 _QUALIFIERS = {"easy", "hard", "e", "mail", "email", "emails", "messages", "items", "folder", "train", "test"}
 _CONTAINER_SUFFIXES = r"(?i)(?:\.(?:mbox|mbx|sbd|tar|tgz|zip|gz|bz2|xz|zst))+$"
 # Servers put every other folder below these, and sync tools join the levels with whatever a file name can hold.
@@ -69,6 +70,20 @@ def of_folder(name: str) -> str | None:
     levels = re.split(r"[./\\^]", re.sub(_NAMESPACE, "", _decoded(name)))
     said = [LABEL_OF_ROLE.get(role_of(level) or "") for level in levels] if len(levels) > 1 else []
     return LEFT_OUT if LEFT_OUT in said else next(filter(None, reversed(said)), None)
+
+
+def hinted_by(name: str) -> str | None:
+    """Return what the words of a name suggest: ``ham``, ``spam``, ``trash`` or None. It is fit only for a warning.
+
+    >>> [hinted_by(name) for name in ("Old Spam", "Deleted Items.mbox", "not spam yet", "Spam and Trash", "Work")]
+    ['spam', 'trash', None, None, None]
+    """
+    if (label := of_folder(name)) in (HAM, SPAM):
+        return label
+    words = re.findall(r"[^\W\d_]+", _decoded(bare_name(name)))
+    roles = {role_of(phrase) for phrase in (*words, *map(" ".join, pairwise(words)))}
+    hints = {_HINT_OF_ROLE[role] for role in roles if role in _HINT_OF_ROLE}
+    return hints.pop() if len(hints) == 1 else None
 
 
 def _decoded(name: str) -> str:

@@ -28,7 +28,7 @@ _IN_MAILDIR = re.compile(r"(?:^|[/\\])(?:cur|new)[/\\](?:\d{9,}[._]|[^/]*[:;!]2,
 _STRUCTURED_DATA = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:(?:\[\s*)?\{\s*"[^"\n]*"\s*:|<\?xml )')
 _FIELDS_OF_MAIL = re.compile(rb"(?im)^(from|subject|received|date|message-id|return-path|delivered-to):")
 _START_OF_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:From |(?:X|ARC|DKIM)-[\w-]+:)|\xff\xfe|\xfe\xff")
-_STRUCTURE = re.compile(r"cur|new|messages|data|\d|[0-9a-f]{8}-[0-9a-f-]{27}", re.I)
+_STRUCTURE = re.compile(r"cur|new|mbox|messages|data|\d|[0-9a-f]{8}-[0-9a-f-]{27}", re.I)
 _INDEX_START = re.compile(
     rb"(?:\xef\xbb\xbf)?(?>#.*\n|\s)*+(?:ham|spam)[ \t]+"
     rb"(?:[\w.:-]*[/\\]\S+|\S+\.[a-z0-9]+|[\w ./-]+\.eml)[ \t]*(?:[\r\n]|\Z)",
@@ -99,8 +99,12 @@ def holds_one_message(path: str) -> bool:
 
 def label_of_place(path: Sequence[str]) -> str | None:
     """What the folder that holds something says, looking past the likes of ``cur``. Those further up do not count."""
-    holder = next((folder for folder in reversed(path) if not _STRUCTURE.fullmatch(folder)), "")
-    return folders.of_folder(holder)
+    return folders.of_folder(holder_of(path))
+
+
+def holder_of(path: Sequence[str]) -> str:
+    """The last name in a path that a person chose."""
+    return next((folder for folder in reversed(path) if not _STRUCTURE.fullmatch(folder)), "")
 
 
 def is_index(start: bytes) -> bool:

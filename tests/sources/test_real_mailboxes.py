@@ -270,3 +270,29 @@ def test_a_dry_run_lists_the_folders_and_learns_nothing(db):
         ["spam", "1", "Maildir/.Junk"],
     ]
     assert not db.exists()
+
+
+@pytest.mark.parametrize(
+    ("flag", "path", "folder", "warning"),
+    [
+        ("--ham", "mail", "mail/Old Spam", "mail/Old Spam as ham, though its name says spam"),
+        ("--ham", "mail", "mail/not spam yet", None),
+        ("--ham", "Junk", "Junk/May", "Junk as ham, though its name says spam"),
+        ("--ham", "Maildir/.Junk/cur", "Maildir/.Junk/cur", "Maildir/.Junk as ham, though its name says spam"),
+        ("--ham", "Deleted Messages", "Deleted Messages", "Deleted Messages as ham, though its name says trash"),
+        ("--ham", "spam-filter/Archive", "spam-filter/Archive", None),
+        ("--spam", "Inbox.mbox/mbox", "Inbox.mbox/mbox", "Inbox.mbox/mbox as spam, though its name says ham"),
+        ("--spam", "mail", "mail/Spam from inbox", None),
+    ],
+)
+def test_a_name_that_speaks_against_the_label_gets_a_warning(flag, path, folder, warning):
+    for number in range(2):
+        write(f"{folder}/{number}.eml", received(number))
+    for options in (["--dry-run"], []):
+        said = spamnb("train", *options, flag, path).stderr
+        assert (warning in said) if warning else ("though its name" not in said)
+
+
+def test_a_whole_takeout_gets_no_warning_of_its_name():
+    takeout("Takeout/All mail Including Spam and Trash.mbox", "Inbox", "Archived", "Spam")
+    assert "though its name" not in spamnb("train", "--ham", "Takeout").stderr
