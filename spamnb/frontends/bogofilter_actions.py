@@ -37,12 +37,18 @@ def run(flags: Flags, message: bytes | None) -> tuple[Pieces, int]:
     return output, _ERROR if mail.has_failed else status
 
 
+def _label_of(flags: Flags) -> str | None:
+    """The label that is learned, or else the one that is forgotten. None when mail is only classified."""
+    return next((label for letter, label in zip("snSN", (SPAM, HAM) * 2, strict=True) if flags.any(letter)), None)
+
+
 class _Mail:
     """The messages that the flags name. One that cannot be read comes with no data."""
 
     def __init__(self, flags: Flags, message: bytes | None) -> None:
         self._flags, self._message = flags, message
         self._splits = flags.any("MsnSN")  # 'bogofilter -s < spam.mbox' needs no -M
+        self._label = _label_of(flags)
         self.has_failed = False
 
     def __iter__(self) -> Iterator[Item]:
@@ -61,6 +67,8 @@ class _Mail:
         try:
             with open(path, "rb") if path else nullcontext(sys.stdin.buffer) as file:
                 stream = trees.Peeked(file)
+                if not stream.start and self._label:  # as when a nightly job finds nothing in Junk
+                    return
                 if not stream.start.strip():
                     raise InputError(f"{path or 'standard input'} is empty")
                 is_mailbox = self._splits and mbox.is_mbox(stream.start)
@@ -72,7 +80,11 @@ class _Mail:
             yield self._failure(path or "-", describe(error))
 
     def _folder(self, path: str) -> Iterator[Item]:
-        for found in reading.read([path]):
+        """A Maildir gives its own mail alone, as in bogofilter. No folder is learned against its name."""
+        own = [os.path.join(path, name) for name in ("new", "cur")]
+        paths = own if all(map(os.path.isdir, own)) else [path]
+        labelled = [(each, self._label) for each in paths]
+        for found in reading.read_labelled(labelled) if self._label else reading.read(paths):
             if isinstance(found, Item):
                 yield found
             elif found.is_error:
@@ -85,10 +97,9 @@ class _Mail:
 
 
 def _register(flags: Flags, mail: _Mail) -> None:
-    items = (item for item in mail if item.data)
+    items, label = (item for item in mail if item.data), _label_of(flags)
     with SpamFilter(flags.db) as spam_filter:
         if flags.any("sn"):
-            label = SPAM if flags.any("s") else HAM
             report = spam_filter.train(
                 (item._replace(label=label) for item in items),
                 f"{label} from spamnb-bogofilter",
@@ -99,7 +110,7 @@ def _register(flags: Flags, mail: _Mail) -> None:
                 complain(f"{source}: you corrected it to the other label, which stands; -Sn or -Ns reverses that")
             count = report.given
         else:
-            count = spam_filter.forget_items(items, SPAM if flags.any("S") else HAM)
+            count = spam_filter.forget_items(items, label)
     if flags.any("v"):
         print(f"# {count} message{'s' * (count != 1)}", file=sys.stderr)
 

@@ -101,3 +101,26 @@ def test_names_an_unsupported_flag(trained, flag):
 
 def test_a_client_can_detect_it():
     assert b"bogofilter version" in bogofilter("-V").stdout
+
+
+@pytest.mark.parametrize(("own", "junk"), [("cur/1:2,S", ".Junk/cur/2:2,S"), ("1", "spam/2")], ids=["Maildir", "MH"])
+def test_an_inbox_does_not_take_in_its_junk(own, junk):
+    mail.write(f"inbox/{own}", mail.HAM)
+    mail.write(f"inbox/{junk}", mail.SPAM)
+    bogofilter("-n", "-b", input=b"inbox\n")
+    assert learned() == (1, 0)
+    bogofilter("-s", "-B", f"inbox/{junk.split('/')[0]}")
+    assert learned() == (1, 1)
+
+
+def test_a_maildir_is_classified_without_its_subfolders(trained):
+    for name in ("cur/1:2,S", "new/2", ".Sent/cur/3:2,S"):
+        mail.write(f"box/{name}", mail.HAM)
+    assert bogofilter("-T", "-e", "-B", "box").stdout.split()[::3] == [b"box/new/2", b"box/cur/1:2,S"]
+
+
+def test_an_empty_mailbox_is_nothing_to_learn_but_no_message_to_classify(trained):
+    bogofilter("-s", input=b"")
+    bogofilter("-n", "-I", mail.write("empty.mbox", b""))
+    assert learned() == (20, 20)
+    bogofilter(input=b"", status=3)
