@@ -101,6 +101,7 @@ class Training:
         report, stored = self.report, store.find(messages)
         ham, spam, moved = report.ham, report.spam, report.moved
         removed, added, confirmed = [], [], []
+        kept_runs: dict[str, int] = {}  # new tokens cannot be undone, so a message stays with the run that taught it
         for message in messages.values():
             old = stored.get(message.digest)
             if old is None:
@@ -114,6 +115,8 @@ class Training:
             elif old.tokenizer_version < message.tokenizer_version:
                 report.relearned += 1
                 message = message._replace(is_correction=message.is_correction or old.is_correction)
+                if message.is_correction == old.is_correction:
+                    kept_runs[old.digest] = old.run
             else:
                 report.known += 1
                 if not message.is_correction or old.is_correction:
@@ -127,9 +130,10 @@ class Training:
             return Change()
         history = History(store.scope)
         report.run = report.run or history.start(self._description)
-        history.record(report.run, report.ham - ham, report.spam - spam, report.moved - moved, removed + confirmed)
+        changed = [old for old in removed + confirmed if old.digest not in kept_runs]
+        history.record(report.run, report.ham - ham, report.spam - spam, report.moved - moved, changed)
         store.put_messages(old._replace(is_correction=True, run=report.run) for old in confirmed)
-        return Change(removed, [_stored(message, report.run) for message in added])
+        return Change(removed, [_stored(message, kept_runs.get(message.digest, report.run)) for message in added])
 
 
 def note_labels(layer: Layer, labels: Mapping[str, str | None]) -> None:

@@ -1,5 +1,6 @@
 """A layer's training runs, and what it takes to undo one."""
 
+import sys
 import time
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -52,7 +53,7 @@ class History:
 
     def runs(self, most: int | None = None) -> list[Run]:
         """Newest first."""
-        query = self._scope.select(self._runs).order_by(self._runs.c.id.desc()).limit(most)
+        query = self._scope.select(self._runs).order_by(self._runs.c.id.desc()).limit(most and min(most, sys.maxsize))
         return [Run(*row) for row in self._execute(query)]
 
     def take_back(self, run: int) -> tuple[list[StoredMessage], list[StoredMessage]]:

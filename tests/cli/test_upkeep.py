@@ -7,6 +7,7 @@ from email.utils import formatdate
 
 import pytest
 
+from spamnb.tokens import tokenizer
 from tests.support import mail, stores
 from tests.support.programs import ROOT, SPAMNB, background, learned, records, refusal, spamnb
 
@@ -50,7 +51,24 @@ def test_undo_asks_on_a_terminal(trained, answer, left):
 
 
 def test_the_fields_of_history_stay(trained):
-    assert set(records("history")[0]) >= {"id", "started_at", "description", "ham", "spam", "moved", "is_undone"}
+    assert set(records("history", "--last", 10**30)[0]) >= {
+        "id",
+        "started_at",
+        "description",
+        "ham",
+        "spam",
+        "moved",
+        "is_undone",
+    }
+
+
+@pytest.mark.parametrize(("run", "left"), [(1, 0), (2, 20)])
+def test_renewed_mail_stays_with_the_run_that_taught_it(store, monkeypatch, run, left):
+    monkeypatch.setattr(tokenizer, "VERSION", tokenizer.VERSION + 1)
+    assert "40 afresh" in spamnb("train", "--jobs", 1, mail.SAMPLE_FOLDER).stdout
+    spamnb("undo", run)
+    assert learned() == (left, left)
+    spamnb("check")
 
 
 def test_undoing_an_earlier_run_leaves_a_later_one_standing(store):
