@@ -1,7 +1,6 @@
 """train, forget and drain."""
 
 import os
-import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from spamnb.cli.inputs import LabelledCommand, LabelledPaths, Skips, jobs_option, labelled_paths, table_options
-from spamnb.cli.output import counted, progress, say, say_table, warn
+from spamnb.cli.output import command_for, counted, progress, say, say_table, warn
 from spamnb.cli.target import Target, noting_what_is_made
 from spamnb.errors import InputError, SpamnbError, describe, printable
 from spamnb.filtering.naming import Paths
@@ -136,7 +135,7 @@ def _describe(paths: LabelledPaths) -> str:
 
 
 def undo_command(user: str | None, run: int) -> str:
-    return shlex.join(["spamnb", *(["--for", user] if user else []), "undo", str(run)])
+    return command_for(user, "undo", str(run))
 
 
 def say_report(spam_filter: SpamFilter, report: "Report", skips: Skips) -> None:
@@ -161,7 +160,8 @@ def say_report(spam_filter: SpamFilter, report: "Report", skips: Skips) -> None:
         warn(warning)
     if doubted := status.state.doubted:
         look = "1 message looks" if doubted == 1 else f"{doubted:,} messages look"
-        say(f"{look} misfiled, and will teach nothing until you settle that; 'spamnb misfiled' has the list.")
+        listing = command_for(status.user, "misfiled")
+        say(f"{look} misfiled, and will teach nothing until you settle that; '{listing}' has the list.")
 
 
 def _say_skips(skips: Skips) -> None:

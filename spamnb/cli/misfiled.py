@@ -3,7 +3,7 @@
 import click
 
 from spamnb.cli.inputs import json_option
-from spamnb.cli.output import say, say_json, say_table
+from spamnb.cli.output import command_for, say, say_json, say_table
 from spamnb.cli.target import Target
 
 
@@ -29,6 +29,7 @@ def misfiled(target: Target, as_json: bool) -> None:
     elif found:
         rows = [(each.label, f"{each.probability:.4f}", each.id, each.source) for each in found]
         say_table([("label", "probability", "name", "source"), *rows], "<><<")
-        say("To settle one, give its name to 'spamnb train --spam' or 'spamnb train --ham'.")
+        train = command_for(target.user, "train")
+        say(f"To settle one, give its name to '{train} --spam' or '{train} --ham'.")
     else:
         say("No learned message looks misfiled.")

@@ -1,6 +1,7 @@
 """Writing to the terminal. Everything passes through here, so that no control character from mail gets out."""
 
 import json
+import shlex
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -47,6 +48,11 @@ def say_table(rows: Iterable[Sequence[object]], align: str) -> None:
     widths = [min(max(map(len, column)), 60) for column in zip(*cells, strict=True)]
     for row in cells:
         say("  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, align, widths, strict=True)).rstrip())
+
+
+def command_for(user: str | None, *words: str) -> str:
+    """A command to suggest. Without its --for, following it would change everyone's store."""
+    return shlex.join(["spamnb", *(["--for", user] if user else []), *words])
 
 
 def counted(count: int, noun: str) -> str:

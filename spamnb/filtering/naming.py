@@ -62,7 +62,7 @@ def _stored(store: "OpenStore", user: str | None, name: str) -> TokenizedMessage
         with store.reading(whose) as layer, ledger.reading(layer) as messages:
             for message in messages.find([bulk.storable(name.removeprefix(STORED).lower())]).values():
                 return TokenizedMessage.of_stored(message)
-    return Skipped(name, "the store holds no such message; 'spamnb misfiled' prints such names")
+    return Skipped(name, "the store holds no such message; 'misfiled' prints such names, and takes the same --for")
 
 
 def _logged(store: "OpenStore", user: str | None, name: str) -> TokenizedMessage | Skipped:
