@@ -11,19 +11,22 @@ from typing import IO, cast
 from spamnb.errors import InputError
 from spamnb.filtering import fitting
 from spamnb.sources import trees
-from spamnb.store import transfer
+from spamnb.store import ledger, people, transfer
 from spamnb.store.ledger import Layer
+
+_EMPTY_EXPORT_BYTES = 4096  # at most, so an export's first row starts within as many
 
 
 def export(layer: Layer, target: str | IO[bytes]) -> Counter[str]:
     """Write the store to a stream or a path, and return the number of rows of each table.
 
-    A path that ends in .gz is gzipped. Raises InputError if it holds anything but an earlier export.
+    A path that ends in .gz is gzipped. Raises InputError if it holds anything but an earlier export, or if the user has
+    no layer and so nothing to put in that export's place.
     """
     if not isinstance(target, str):
         return transfer.export(layer, target)
-    if os.path.isfile(target) and not _may_replace(target):
-        raise InputError(f"{target} exists and is no export, so it is left alone; name a new file to write")
+    if os.path.isfile(target) and os.path.getsize(target):
+        _require_replaceable(layer, target)
     with _replacing(target) as stream:
         return transfer.export(layer, stream)
 
@@ -41,10 +44,15 @@ def restore(layer: Layer, stream: IO[bytes], name: str, replace: bool) -> Counte
         raise InputError(f"{name} is cut short or damaged; nothing was imported") from error
 
 
-def _may_replace(file: str) -> bool:
+def _require_replaceable(layer: Layer, file: str) -> None:
+    start = b""
     with suppress(*trees.READ_ERRORS), open(file, "rb") as stream:
-        return not os.path.getsize(file) or transfer.FORMAT.encode() in trees.decompressed(stream).readline(100)
-    return False
+        start = trees.decompressed(stream).read(_EMPTY_EXPORT_BYTES)
+    if transfer.FORMAT.encode() not in start[:100].partition(b"\n")[0]:
+        raise InputError(f"{file} exists and is no export, so it is left alone; name a new file to write")
+    with ledger.reading(layer) as store:
+        if store.layer == people.NOBODY and b"\n[" in start:
+            raise InputError(f"{layer.user} has no layer, so {file} is left alone; 'spamnb users' lists the users")
 
 
 @contextmanager

@@ -22,6 +22,8 @@ class Location:
         given = os.fspath(path_or_url or os.environ.get("SPAMNB_DB") or default_path())
         self.url = self.path = ""
         url = _URL.match(given)
+        if not url and given.lower().startswith(("postgresql:/", "postgres:/")) and not os.path.exists(given):
+            raise StoreError("a PostgreSQL URL starts with postgresql:// and both slashes")
         if not url:
             self.path = os.path.abspath(os.path.expanduser(given))
         elif url[1].lower() in ("postgresql", "postgres"):

@@ -10,7 +10,7 @@ from typing import IO, Any
 from sqlalchemy import Column, Table, delete, select
 from sqlalchemy.exc import DataError, IntegrityError
 
-from spamnb.errors import InputError
+from spamnb.errors import InputError, StoreError
 from spamnb.labels import LABELS
 from spamnb.store import bulk, imap, ledger, packing, people, schema
 from spamnb.store.ledger import Layer, Ledger
@@ -20,6 +20,7 @@ from spamnb.store.state import DamagedSettingsError
 FORMAT, VERSION = "spamnb-export", 2
 _FORMAT_OF_VERSION = {1: "0001", 2: "0002"}
 _LONGEST_LINE = 512 << 20
+_UNTRANSLATABLE = "22P05"  # PostgreSQL's code for a character that the database's encoding lacks
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 
@@ -69,10 +70,7 @@ def import_(layer: Layer, stream: IO[bytes], name: str, replace: bool, refit: Ca
     lines = (line for line in enumerate(iter(lambda: stream.readline(_LONGEST_LINE), b""), 1) if line[1].strip())
     format, is_layer = _format_of(next(lines, (0, b""))[1], name)
     with ledger.writing(layer) as store:
-        if not replace and _has_data(store):
-            raise InputError(
-                f"the store {layer.database.location} already has data; --replace discards it for the import"
-            )
+        _require_room(store, layer, name, is_layer, replace)
         try:
             _fill(store, groupby(_rows(lines, format, name, counts), key=lambda pair: pair[0]))
             store.save_state(store.state())
@@ -80,12 +78,26 @@ def import_(layer: Layer, stream: IO[bytes], name: str, replace: bool, refit: Ca
             for number in people.all_users(store.connection).values():
                 store.of_layer(number).state()
         except (IntegrityError, DataError, OverflowError) as error:
+            if getattr(getattr(error, "orig", None), "sqlstate", None) == _UNTRANSLATABLE:
+                raise StoreError(f"the database {layer.database.location} is not UTF-8; nothing was imported") from None
             raise InputError(f"{name} has a repeated row or a number out of range; nothing was imported") from error
         except DamagedSettingsError as error:
             raise InputError(f"{name} has an impossible value for {error.name!r}; nothing was imported") from error
         if is_layer or layer.user is not None:
             refit(store)
     return counts
+
+
+def _require_room(store: Ledger, layer: Layer, name: str, is_layer: bool, replace: bool) -> None:
+    where, is_misplaced = f"the store {layer.database.location}", is_layer and layer.user is None
+    advice = f"{name} is one user's layer, so put --for USER before 'import'"
+    if is_misplaced and people.all_users(store.connection):
+        raise InputError(f"{advice}; it cannot replace {where}, which has users")
+    if not replace and _has_data(store):
+        whose = f"{layer.user}'s layer of " * (layer.user is not None)
+        raise InputError(
+            f"{advice}; " * is_misplaced + f"{whose}{where} already has data; --replace discards it for the import"
+        )
 
 
 def _fill(store: Ledger, tables: Iterable[tuple[Table, Iterable[tuple[Table, list[Any]]]]]) -> None:

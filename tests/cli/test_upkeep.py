@@ -151,6 +151,40 @@ def test_import_needs_leave_to_replace_and_a_whole_file(store):
     assert learned() == (20, 20)
 
 
+def test_a_layer_never_replaces_a_store_of_users(store):
+    spamnb("--for", "bo", "train", "--ham", "-", input=mail.SPAM)
+    spamnb("--for", "bo", "export", "bo.gz")
+    for options in ([], ["--replace"]):
+        assert "put --for USER" in refusal("import", *options, "bo.gz")
+    assert "bo's layer of the store" in refusal("--for", "bo", "import", "bo.gz")
+    assert (learned(), learned("--for", "bo")) == ((20, 20), (1, 0))
+    for _ in range(2):
+        spamnb("--db", "own.db", "import", "--replace", "bo.gz")
+    assert learned("--db", "own.db") == (1, 0)
+
+
+def test_a_mistyped_user_spares_the_last_backup(trained, tmp_path):
+    spamnb("export", backup := tmp_path / "backup.gz")
+    before = backup.read_bytes()
+    assert "boo has no layer" in refusal("--for", "boo", "export", backup)
+    assert backup.read_bytes() == before
+    for _ in range(2):
+        spamnb("--for", "boo", "export", "empty.gz")
+
+
+def test_import_names_a_database_that_is_not_utf8(trained, postgresql_server):
+    spamnb("train", "--ham", "-", input=mail.message("Привет"))
+    url = postgresql_server.new_database("TEMPLATE template0 ENCODING 'LATIN1'")
+    spamnb("export", "backup")
+    assert "is not UTF-8" in spamnb("--db", url, "import", "backup", status=1).stderr
+
+
+def test_a_url_that_lacks_a_slash_makes_no_file(tmp_path):
+    said = refusal("--db", "postgresql:/me:s3cret@db.example/spamnb", "migrate")
+    assert "postgresql://" in said and "s3cret" not in said
+    assert not (tmp_path / "postgresql:").exists()
+
+
 def dated(labelled):
     """The nth is n days old, and has a word of its own."""
     return [

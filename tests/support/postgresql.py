@@ -29,10 +29,10 @@ class Server:
     def url(self, name):
         return f"postgresql://tester@/{name}?host={self.folder}"
 
-    def new_database(self):
+    def new_database(self, options=""):
         name = f"store{next(self._numbers)}"
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} {options}")
         return self.url(name)
 
 
