@@ -56,11 +56,12 @@ def train(
             warn(f"{table.name} has just the counts that the model had; if it is the same data, use --replace")
         model.counts.update(counts)
         model.ignored = columns.ignored
-        for ignored in model.ignored:
-            model.counts.values.pop(ignored, None)
+        dropped = [ignored for ignored in model.ignored if model.counts.values.pop(ignored, None) is not None]
         columns.require_within_limits(model.counts)
         model.sources += [source] * (source not in model.sources)
         model.save(models, name)
+    if dropped:
+        warn(f"dropped all that the model had learned of {names.listed(dropped)}; only --replace learns it again")
     for doubt in columns.doubts(model.counts):
         warn(doubt)
     return Trained(model, new_rows, source.rows - new_rows)

@@ -116,6 +116,7 @@ def test_a_failed_train_stores_nothing(detective, text, cause):
 def test_an_identifier_gets_a_warning_and_can_be_left_out():
     file = mail.write("t.csv", "c,id,x\n" + "".join(f"{'ab'[n % 2]},{n},{n % 2}\n" for n in range(30)))
     assert "--ignore 'id'" in categorical("train", file).stderr
+    assert "dropped all that the model had learned of id" in categorical("train", file, "--ignore", "id").stderr
     assert categorical("train", file, "--ignore", "id").stderr == ""
     assert list(records("categorical", "show")[0]["likelihoods"]) == ["x"]
 
