@@ -39,6 +39,11 @@ def test_train_names_them_and_they_teach_nothing(db):
     spamnb("check")
 
 
+def test_the_advice_to_a_user_keeps_to_their_layer(db):
+    assert "'spamnb --for bo misfiled'" in spamnb("--for", "bo", "train", mail.write_corpus("mail", MISFILED)).stdout
+    assert "'spamnb --for bo train --spam'" in spamnb("--for", "bo", "misfiled").stdout
+
+
 def test_ham_left_in_junk_is_doubted_too(db):
     ham = [raw for raw, label in TRUTH if label == "ham"][::40]
     stores.learn(db, [(raw, "spam" if raw in ham else label) for raw, label in TRUTH])
