@@ -3,9 +3,10 @@
 import click
 
 from spamnb.cli.inputs import json_option
-from spamnb.cli.output import local_time, say, say_json, say_table
+from spamnb.cli.output import local_time, say, say_json, say_table, warn
 from spamnb.cli.target import Target, noting_what_is_made
 from spamnb.filtering.senders import ALLOW, BLOCK, OWN
+from spamnb.names import listed
 
 _entries_argument = click.argument("entries", nargs=-1, required=True, metavar="ADDRESS|DOMAIN...")
 
@@ -170,6 +171,9 @@ def names(target: Target, domain: str | None, delimiter: str | None, added: list
     given = {"default_domain": domain, "delimiter": delimiter, "aliases": aliases or None}
     changes = {name: value for name, value in given.items() if value is not None}
     with noting_what_is_made(target.shared_filter()) as spam_filter:
+        stranded = spam_filter.people.stranded_by(domain) if domain is not None else []
         site = spam_filter.people.configure(**changes) if changes else spam_filter.site()
+    if stranded:
+        warn(f"these layers keep the earlier domain, so a bare name no longer reaches them: {listed(stranded)}")
     rows = [("Default domain", site.default_domain or "none"), ("Delimiter", site.delimiter or "none")]
     say_table([*rows, *(("Alias", f"{alias} is {user}") for alias, user in site.aliases.items())], "<<")

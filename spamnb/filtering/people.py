@@ -107,6 +107,15 @@ class People:
                 found.append(User(name, *own.state(salvage=True).learned, own.last_learned_at()))
             return found
 
+    def stranded_by(self, default_domain: str) -> list[str]:
+        """Return the users whom a bare name reaches now, and would not under this default domain."""
+        with suppress(StoreError), self._store.reading(None) as layer, ledger.reading(layer) as shared:
+            site = shared.site()
+            if site.default_domain not in ("", _changed(site, {"default_domain": default_domain}).default_domain):
+                ending = f"@{site.default_domain}"
+                return [name for name in people.all_users(shared.connection) if name.endswith(ending)]
+        return []
+
     def remove_user(self, name: str) -> str:
         """Remove a user's layer, senders and log entries, words and all. Return their name, or raise InputError."""
         with self._store.writing(None) as layer, ledger.writing(layer) as shared:

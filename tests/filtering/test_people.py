@@ -101,6 +101,14 @@ def test_one_person_has_one_layer_under_any_name(store):
     assert "each has a layer" in refusal("users", "names", "--alias", "cy=bo")
 
 
+@pytest.mark.parametrize("domain", ["", "exmaple.org"])
+def test_a_new_default_domain_names_the_layers_that_it_strands(trained, domain):
+    spamnb(*BO, "allow", "a.example")
+    for same in ("example.org", "Example.org"):
+        assert not spamnb("users", "names", "--domain", same).stderr
+    assert "bo@example.org" in spamnb("users", "names", "--domain", domain).stderr
+
+
 def test_cutoffs_and_export_are_the_users_own(store):
     spamnb(*BO, "train", "--ham", "-", input=SPAM)
     spamnb(*BO, "cutoffs", "--spam", 0.97)
