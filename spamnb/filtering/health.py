@@ -6,9 +6,10 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from spamnb.errors import SpamnbError, describe
+from spamnb.errors import SpamnbError, StoreError, describe
 from spamnb.filtering import queue, verdicts
 from spamnb.filtering.spam_filter import SpamFilter
+from spamnb.store import permissions
 
 OK, WARNING, CRITICAL = range(3)
 Finding = tuple[int, str]
@@ -29,6 +30,11 @@ def findings(spam_filter: SpamFilter) -> Iterator[Finding]:
     if not status.is_trained:
         yield CRITICAL, str(verdicts.no_opinion(status.in_force).reason)
     folder = queue.folder_of(location)
+    if location.path and os.access(folder, os.W_OK):  # whoever fills the queue has to learn from it too
+        try:
+            permissions.require_writable(location.path)
+        except StoreError as error:
+            yield WARNING, f"moved mail cannot be learned, since {describe(error)}"
     waiting, set_aside = queue.contents(folder)
     with suppress(OSError):  # the learner may have just taken it
         if waiting and (age := time.time() - os.lstat(os.path.join(folder, waiting[0])).st_mtime) > _STUCK_SECONDS:

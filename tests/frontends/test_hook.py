@@ -190,6 +190,11 @@ def test_status_gives_a_store_of_roots_back_to_the_folders_owner(open_folder, op
     done = as_user("status", status=None)
     [remedy] = re.findall("chown .*", (done.stdout + done.stderr).decode())
     assert remedy in spamnb("--db", db, "status").stdout
+    if mode == 0o640:  # to read is enough, until there is a queue to learn from
+        as_user("status", "--check")
+        (queue := open_folder / f"queue-{db.name}").mkdir()
+        users.hand_over(queue)
+        assert b"cannot be learned" in as_user("status", "--check", status=1).stdout
     run("/bin/sh", "-c", remedy)
     as_user("refit")
     assert b"chown" not in as_user("status").stdout
