@@ -1,14 +1,17 @@
 """review."""
 
+from contextlib import suppress
+
 import click
 
 from spamnb.cli.imap_login import password_prompt
 from spamnb.cli.output import log_to_standard_error, warn
 from spamnb.cli.target import Target
 from spamnb.errors import SpamnbError, describe, require_extra
+from spamnb.filtering.accounts.mailbox import Interrupted
 from spamnb.filtering.spam_filter import SpamFilter
 from spamnb.frontends.imap import saved
-from spamnb.frontends.imap.login import Login
+from spamnb.frontends.imap.login import Login, connected
 
 
 @click.command()
@@ -46,8 +49,22 @@ def _logins(spam_filter: SpamFilter) -> dict[saved.Profile, Login]:
         is_shown = not log.user or profile.filter_of(spam_filter).verdict_log().user == log.user
         if profile.log and is_shown and not (profile.password_command or profile.token_command):
             try:
-                (login := profile.login(password_prompt())).secret()
-                logins[profile] = login
+                logins[profile] = _login(profile)
             except SpamnbError as error:
                 warn(f"the page will not be able to move mail: {describe(error)}")
     return logins
+
+
+def _login(profile: saved.Profile) -> Login:
+    """A typed password is tried at once, while whoever mistyped it is still at the terminal."""
+    prompt, asked = password_prompt(), list[str]()
+
+    def ask(whose: str) -> str:
+        asked.append(whose)
+        return prompt(whose) if prompt else ""
+
+    (login := profile.login(ask)).secret()
+    if asked:
+        with suppress(Interrupted), connected(login):  # the server may be back by the time that it is needed
+            pass
+    return login

@@ -271,6 +271,15 @@ def test_mail_that_could_not_be_moved_stays_listed_and_a_typed_password_moves_it
     assert (mailbox["INBOX"], mailbox["Junk"]) == ([SPAM], [])
 
 
+def test_a_mistyped_password_is_named_at_the_start(trained, mailbox, monkeypatch, capsys):
+    spamnb("imap", "add", "home", *mailbox.options)
+    monkeypatch.delenv("SPAMNB_IMAP_PASSWORD")
+    monkeypatch.setattr(review, "password_prompt", lambda: lambda _: "wrong")
+    with SpamFilter() as spam_filter:
+        assert review._logins(spam_filter) == {}
+    assert "refused the login" in capsys.readouterr().err
+
+
 def test_the_page_says_why_mail_was_not_moved(trained, mailbox, client):
     spamnb("imap", "add", "home", *mailbox.options)
     deleted = mail.copy_of(SPAM, 1)
