@@ -44,10 +44,14 @@ def result_as_json(source: str, result: "Classification") -> dict[str, object]:
 
 def say_table(rows: Iterable[Sequence[object]], align: str) -> None:
     """``align`` has ``<`` or ``>`` for each column."""
+    from rich.cells import cell_len  # a Chinese character takes two places, and a combining mark none
+
     cells = [[printable(as_typed(str(cell))) for cell in row] for row in rows]
-    widths = [min(max(map(len, column)), 60) for column in zip(*cells, strict=True)]
+    widths = [min(max(map(cell_len, column)), 60) for column in zip(*cells, strict=True)]
     for row in cells:
-        say("  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, align, widths, strict=True)).rstrip())
+        gaps = (" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
+        padded = (cell + gap if side == "<" else gap + cell for cell, gap, side in zip(row, gaps, align, strict=True))
+        say("  ".join(padded).rstrip())
 
 
 def command_for(user: str | None, *words: str) -> str:
