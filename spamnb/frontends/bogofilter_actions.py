@@ -80,15 +80,17 @@ class _Mail:
             yield self._failure(path or "-", describe(error))
 
     def _folder(self, path: str) -> Iterator[Item]:
-        """A Maildir gives its own mail alone, as in bogofilter. No folder is learned against its name."""
-        own = [os.path.join(path, name) for name in ("new", "cur")]
-        paths = own if all(map(os.path.isdir, own)) else [path]
-        labelled = [(each, self._label) for each in paths]
-        for found in reading.read_labelled(labelled) if self._label else reading.read(paths):
+        """A Maildir gives its own mail alone, as in bogofilter. No other's subfolder is learned against its name."""
+        own, left_out = trees.maildir_folders(path), set()
+        is_guarded = self._flags.any("sn") and not own
+        for found in reading.read_labelled([(path, self._label)]) if is_guarded else reading.read(own or [path]):
             if isinstance(found, Item):
                 yield found
             elif found.is_error:
                 yield self._failure(found.source, printable(f"{found.source}: {found.reason}"))
+            elif found.outcome and found not in left_out:
+                left_out.add(found)
+                complain(printable(f"left out mail in {found.source}: {found.reason}"))
 
     def _failure(self, source: str, reason: str) -> Item:
         complain(reason)

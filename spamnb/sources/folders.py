@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from functools import cache, lru_cache
-from itertools import filterfalse, pairwise
+from itertools import filterfalse
 
 from spamnb.errors import as_typed
 from spamnb.labels import HAM, SPAM
@@ -15,7 +15,8 @@ LEFT_OUT = "left out"
 INBOX, JUNK, TRASH, SENT, DRAFTS, RECEIVED = "inbox", "junk", "trash", "sent", "drafts", "received"
 LABEL_OF_ROLE = {INBOX: HAM, HAM: HAM, JUNK: SPAM, SPAM: SPAM, TRASH: LEFT_OUT, SENT: LEFT_OUT, DRAFTS: LEFT_OUT}
 
-_HINT_OF_ROLE = {INBOX: HAM, HAM: HAM, JUNK: SPAM, SPAM: SPAM, TRASH: TRASH}
+# The table's other words, such as Bulk and Bin, mean something only as a whole name.
+_TELLING_WORDS = re.compile(r"(?i)(?<![^\W_])(?:(?:no[nt][\W_])?(?:spam|junk)|ham|trash)(?![^\W\d_])")
 _QUALIFIERS = {"easy", "hard", "e", "mail", "email", "emails", "messages", "items", "folder", "train", "test"}
 _CONTAINER_SUFFIXES = r"(?i)(?:\.(?:mbox|mbx|sbd|tar|tgz|zip|gz|bz2|xz|zst))+$"
 # Servers put every other folder below these, and sync tools join the levels with whatever a file name can hold.
@@ -75,14 +76,15 @@ def of_folder(name: str) -> str | None:
 def hinted_by(name: str) -> str | None:
     """Return what the words of a name suggest: ``ham``, ``spam``, ``trash`` or None. It is fit only for a warning.
 
-    >>> [hinted_by(name) for name in ("Old Spam", "Deleted Items.mbox", "not spam yet", "Spam and Trash", "Work")]
-    ['spam', 'trash', None, None, None]
+    >>> [hinted_by(name) for name in ("Old Spam", "Deleted Items.mbox", "not spam yet", "Spam and Trash", "Bulk orders")]
+    ['spam', 'trash', 'ham', None, None]
     """
     if (label := of_folder(name)) in (HAM, SPAM):
         return label
-    words = re.findall(r"[^\W\d_]+", _decoded(bare_name(name)))
-    roles = {role_of(phrase) for phrase in (*words, *map(" ".join, pairwise(words)))}
-    hints = {_HINT_OF_ROLE[role] for role in roles if role in _HINT_OF_ROLE}
+    if role_of(bare_name(name)) == TRASH:
+        return TRASH
+    phrases = _TELLING_WORDS.findall(_decoded(name))
+    hints = {TRASH if role_of(phrase) == TRASH else of_folder(phrase) for phrase in phrases}
     return hints.pop() if len(hints) == 1 else None
 
 

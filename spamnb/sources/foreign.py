@@ -12,7 +12,7 @@ _NOT_MAIL = {
     rb"(?!\xff\xfe|\xfe\xff|[!-9;-~]+:|From )[^\0]{0,512}\0": "binary data, not mail",
 }
 _OTHER_MAILBOXES = {b"\1\1\1\1": "MMDF", b"BABYL OPTIONS:": "Babyl"}
-_FIELD = re.compile(rb"(?:\xef\xbb\xbf)?\s*[!-9;-~]+[ \t]?:")
+_FIELD = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:>From .*\n)?[!-9;-~]+[ \t]?:")
 
 
 def kind_of(data: bytes) -> str | None:

@@ -1,19 +1,20 @@
 """What the paths in a tree of files say: which files are mail, and what their folders call it."""
 
 import codecs
+import os
 import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from spamnb.sources import folders, rows
+from spamnb.sources import folders, rows, trees
 
 _NOT_MAIL_BY_PLACE = re.compile(
     r"(?:^|/)(?:__MACOSX|Attachments/\d+|courierimap(?:keywords|hieracl)|[^/]*\.mozmsgs|\.notmuch)/|\.emlxpart$"
-    r"|(?:^|/)(?:\._|tmp/\d{9,}\.(?![^/]*eml$)[^/]*$)",
+    r"|(?:^|/)\._",
     re.I,
 )
-_MAILDIRS_OWN = re.compile(r"(?:^|/)(?:dovecot[.-]|courier(?:imap|pop3)|tmp/)[^/]*\Z")
+_SERVERS_OWN = re.compile(r"(?:^|/)(?:dovecot[.-]|courier(?:imap|pop3))")
 _NOT_MAIL_BY_NAME = re.compile(
     r"\..*|dovecot.*|courier.*|maildir(?:folder|size)|subscriptions|cmds|table_of_contents|.*:Zone\.Identifier"
     r"|envelope index.*"
@@ -28,7 +29,7 @@ _IN_MAILDIR = re.compile(r"(?:^|[/\\])(?:cur|new)[/\\](?:\d{9,}[._]|[^/]*[:;!]2,
 _STRUCTURED_DATA = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:(?:\[\s*)?\{\s*"[^"\n]*"\s*:|<\?xml )')
 _FIELDS_OF_MAIL = re.compile(rb"(?im)^(from|subject|received|date|message-id|return-path|delivered-to):")
 _START_OF_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:From |(?:X|ARC|DKIM)-[\w-]+:)|\xff\xfe|\xfe\xff")
-_STRUCTURE = re.compile(r"cur|new|mbox|messages|data|\d|[0-9a-f]{8}-[0-9a-f-]{27}", re.I)
+_STRUCTURE = re.compile(r"cur|new|messages|data|\d|[0-9a-f]{8}-[0-9a-f-]{27}", re.I)
 _INDEX_START = re.compile(
     rb"(?:\xef\xbb\xbf)?(?>#.*\n|\s)*+(?:ham|spam)[ \t]+"
     rb"(?:[\w.:-]*[/\\]\S+|\S+\.[a-z0-9]+|[\w ./-]+\.eml)[ \t]*(?:[\r\n]|\Z)",
@@ -58,8 +59,10 @@ class Layout:
         """Whether a file lies among a mail program's own files, or is still being delivered to a Maildir."""
         if _NOT_MAIL_BY_PLACE.search(name):
             return True
-        own = _MAILDIRS_OWN.search(name)
-        return bool(own and name[: own.start()] in self._maildirs and not _MAIL_SUFFIX.search(name))
+        holder = posixpath.basename(posixpath.dirname(name))
+        if holder in ("cur", "new") or _MAIL_SUFFIX.search(name):
+            return False
+        return holder == "tmp" or any(name[: own.start()] in self._maildirs for own in _SERVERS_OWN.finditer(name))
 
     def has_thunderbird_index(self, name: str) -> bool:
         """Whether a file is one of Thunderbird's folders, which is empty if it has no mail."""
@@ -94,17 +97,16 @@ def is_side_file(name: str, start: bytes, needs_header: bool) -> bool:
 
 def holds_one_message(path: str) -> bool:
     """Whether a file is one message even if it starts with a ``From`` line."""
-    return bool(re.search(r"(?i)\.eml(?:\.\w+)?$", path) or _IN_MAILDIR.search(path))
+    if re.search(r"(?i)\.emlx?(?:\.\w+)?$", path) or _IN_MAILDIR.search(path):
+        return True
+    above, holder = os.path.split(os.path.dirname(path))
+    return holder in ("cur", "new") and bool(trees.maildir_folders(above))
 
 
 def label_of_place(path: Sequence[str]) -> str | None:
     """What the folder that holds something says, looking past the likes of ``cur``. Those further up do not count."""
-    return folders.of_folder(holder_of(path))
-
-
-def holder_of(path: Sequence[str]) -> str:
-    """The last name in a path that a person chose."""
-    return next((folder for folder in reversed(path) if not _STRUCTURE.fullmatch(folder)), "")
+    holder = next((folder for folder in reversed(path) if not _STRUCTURE.fullmatch(folder)), "")
+    return folders.of_folder(holder)
 
 
 def is_index(start: bytes) -> bool:

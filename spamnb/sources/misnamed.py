@@ -1,12 +1,16 @@
 """Noticing mail that is given a label which its folder's name speaks against."""
 
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
-from spamnb.sources import folders, layout
+from spamnb.sources import folders
 from spamnb.sources.items import Found, Item
+
+_INSIDE_A_MAILBOX = re.compile(r"[/\\](?:cur|new)\Z|(?<=\.mbox)[/\\]mbox\Z")
 
 
 class Misnamed(NamedTuple):
@@ -20,31 +24,31 @@ class NameWatch:
     """``paths`` are those that were given, each with its stated label or None."""
 
     def __init__(self, paths: Sequence[tuple[str, str | None]]) -> None:
-        self._stated = {os.path.normpath(path): stated for path, stated in paths if stated}
+        self._stated = {path for path, stated in paths if stated}
         self._labels = defaultdict[str, Counter[str]](Counter)
 
     def watch(self, found: Iterable[Found]) -> Iterator[Found]:
+        """A message that is named by itself is passed over, since people correct mail where it lies."""
         for each in found:
-            if isinstance(each, Item) and each.label:
+            if isinstance(each, Item) and each.label and each.source not in self._stated:
                 self._labels[each.folder][each.label] += 1
             yield each
 
     @property
     def misnamed(self) -> list[Misnamed]:
-        """One message may be a correction, and a file that gives both labels has its own, so neither counts."""
-        found: dict[str, Misnamed] = {}
+        """A file that gives both labels has its own, whatever it is called."""
+        given, found = {os.path.abspath(path): path for path in self._stated}, dict[str, Misnamed]()
         for folder, counts in self._labels.items():
-            if len(counts) == 1 and counts.total() > 1:
+            if len(counts) == 1:
                 [label] = counts
-                for place in self._places(folder):
-                    if hint := folders.hinted_by(layout.holder_of(os.path.abspath(place).split(os.sep))):
-                        found |= {place: Misnamed(place, label, hint)} if hint != label else {}
-                        break
+                # The folder speaks first, and then any given path that it lies in.
+                above = (given[path] for path in map(str, Path(os.path.abspath(folder)).parents) if path in given)
+                hints = ((place, hint) for place in (folder, *above) if (hint := _hint_of(place)))
+                place, hint = next(hints, (folder, label))
+                if hint != label:
+                    found[place] = Misnamed(place, label, hint)
         return list(found.values())
 
-    def _places(self, folder: str) -> Iterator[str]:
-        """A folder, and then the given path that it lies in."""
-        yield (folder := os.path.normpath(folder))
-        while (above := os.path.dirname(folder)) != folder:
-            if (folder := above) in self._stated:
-                yield folder
+
+def _hint_of(path: str) -> str | None:
+    return folders.hinted_by(os.path.basename(_INSIDE_A_MAILBOX.sub("", os.path.abspath(path))))

@@ -122,6 +122,12 @@ def folder(root: str, on_error: Callable[[OSError], None]) -> Tree:
     return Tree(sorted(names, key=_natural), lambda name: open_file(os.path.join(root, name)))
 
 
+def maildir_folders(path: str) -> list[str]:
+    """Return the folders that hold a Maildir's own mail, or none if this is no Maildir."""
+    own = [os.path.join(path, name) for name in ("new", "cur")]
+    return own if all(map(os.path.isdir, own)) else []
+
+
 def open_file(path: str) -> IO[bytes]:
     if os.path.isfile(path):
         return open(path, "rb")

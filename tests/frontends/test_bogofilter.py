@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 
@@ -103,14 +104,23 @@ def test_a_client_can_detect_it():
     assert b"bogofilter version" in bogofilter("-V").stdout
 
 
-@pytest.mark.parametrize(("own", "junk"), [("cur/1:2,S", ".Junk/cur/2:2,S"), ("1", "spam/2")], ids=["Maildir", "MH"])
+@pytest.mark.parametrize(("own", "junk"), [("cur/1:2,S", ".Junk/cur/2:2,ST"), ("1", "spam/2")], ids=["Maildir", "MH"])
 def test_an_inbox_does_not_take_in_its_junk(own, junk):
     mail.write(f"inbox/{own}", mail.HAM)
     mail.write(f"inbox/{junk}", mail.SPAM)
-    bogofilter("-n", "-b", input=b"inbox\n")
+    for folder in ("inbox/new", "inbox/.Junk/new"):
+        os.makedirs(folder)
+    said = bogofilter("-n", "-b", input=b"inbox\n").stderr
+    assert (b"left out mail in inbox/spam" in said) == (own == "1")
     assert learned() == (1, 0)
     bogofilter("-s", "-B", f"inbox/{junk.split('/')[0]}")
     assert learned() == (1, 1)
+
+
+def test_forgetting_reaches_a_subfolder_of_any_name():
+    bogofilter("-s", "-I", mail.write("box/Inbox/1", mail.SPAM))
+    bogofilter("-S", "-B", "box")
+    assert learned() == (0, 0)
 
 
 def test_a_maildir_is_classified_without_its_subfolders(trained):

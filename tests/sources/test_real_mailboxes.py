@@ -280,7 +280,8 @@ def test_a_dry_run_lists_the_folders_and_learns_nothing(db):
         ("--ham", "Junk", "Junk/May", "Junk as ham, though its name says spam"),
         ("--ham", "Maildir/.Junk/cur", "Maildir/.Junk/cur", "Maildir/.Junk as ham, though its name says spam"),
         ("--ham", "Deleted Messages", "Deleted Messages", "Deleted Messages as ham, though its name says trash"),
-        ("--ham", "spam-filter/Archive", "spam-filter/Archive", None),
+        ("--ham", "spam-filter/data", "spam-filter/data", None),
+        ("--ham", "mail", "mail/Bulk orders", None),
         ("--spam", "Inbox.mbox/mbox", "Inbox.mbox/mbox", "Inbox.mbox/mbox as spam, though its name says ham"),
         ("--spam", "mail", "mail/Spam from inbox", None),
     ],
@@ -291,6 +292,17 @@ def test_a_name_that_speaks_against_the_label_gets_a_warning(flag, path, folder,
     for options in (["--dry-run"], []):
         said = spamnb("train", *options, flag, path).stderr
         assert (warning in said) if warning else ("though its name" not in said)
+
+
+def test_messages_that_are_corrected_where_they_lie_get_no_warning():
+    files = [write(f"Inbox/cur/{number}:2,S", received(number)) for number in range(2)]
+    assert "though its name" not in spamnb("train", "--spam", *files).stderr
+
+
+def test_the_working_folder_has_a_name_too(monkeypatch):
+    write("Junk/May/1.eml", received(1))
+    monkeypatch.chdir("Junk")
+    assert "learned . as ham, though its name says spam" in spamnb("train", "--ham", ".").stderr
 
 
 def test_a_whole_takeout_gets_no_warning_of_its_name():

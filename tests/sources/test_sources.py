@@ -132,11 +132,11 @@ def test_a_cut_archive_is_named_as_an_error():
 
 
 @pytest.mark.parametrize("packing", [None, "gztar"])
-@pytest.mark.parametrize("name", ["dovecot.mbox", "dovecot-users/1", "courierimap-list/1", "tmp/saved/1", "tmp/1"])
+@pytest.mark.parametrize("name", ["dovecot.mbox", "dovecot-users/1", "courierimap-list/1", "tmp/saved/1", "tmp/a.mbox"])
 def test_mail_is_read_under_a_name_that_a_maildir_has_for_its_own_files(name, packing):
     write(f"Inbox/{name}", mbox(ONE))
     write("Inbox/dovecot-backup/cur/1:2,S", TWO)
-    for own in ("dovecot-backup/tmp/2", "dovecot-backup/dovecot.index", "empty/tmp/1772442000.M1P2.host"):
+    for own in ("dovecot-backup/dovecot.rawlog/1.in", "dovecot-backup/dovecot.index", "empty/tmp/msg.abc"):
         write(f"Inbox/{own}", THREE)
     write("Inbox/MailData/Envelope Index", b"SQLite format 3\0")
     labels, reasons = read(shutil.make_archive("Inbox", packing, "Inbox") if packing else "Inbox")
@@ -167,8 +167,13 @@ def test_a_mailbox_that_cannot_be_split_is_not_taken_for_one_message(name, data,
     assert not labels and cause in reason
 
 
-def test_a_message_may_quote_an_mbox():
-    assert len(digests(write("1", b"Subject: Look\n\n" + mbox(ONE, TWO)))) == 1
+@pytest.mark.parametrize(
+    ("name", "start"), [("1", b""), ("1", b">" + ENVELOPE), ("new/a", ENVELOPE), ("1.emlx", ENVELOPE)]
+)
+def test_a_message_may_quote_an_mbox(name, start):
+    os.makedirs("box/cur")
+    raw = start + b"Subject: Look\n\n" + mbox(ONE, TWO)
+    assert len(digests(write(f"box/{name}", b"%d\n%s" % (len(raw), raw) if name == "1.emlx" else raw))) == 1
 
 
 def test_a_row_is_empty_when_all_its_text_columns_are():
