@@ -51,7 +51,7 @@ def _logins(spam_filter: SpamFilter) -> dict[saved.Profile, Login]:
             try:
                 logins[profile] = _login(profile)
             except SpamnbError as error:
-                warn(f"the page will not be able to move mail: {describe(error)}")
+                warn(f"the page cannot move mail until you start it again: {describe(error)}")
     return logins
 
 

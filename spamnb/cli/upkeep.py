@@ -10,7 +10,7 @@ import click
 from spamnb.cli.inputs import json_option
 from spamnb.cli.output import counted, local_time, say, say_json, say_table, warn
 from spamnb.cli.status import cutoffs_as_json, describe_cutoffs
-from spamnb.cli.target import Target
+from spamnb.cli.target import Target, noting_what_is_made
 from spamnb.errors import StoreError, printable
 from spamnb.filtering.maintenance import Bounds
 
@@ -28,7 +28,7 @@ def cutoffs(target: Target, ham: float | None, spam: float | None, auto: bool, a
     Example:
       spamnb cutoffs --spam 0.999
     """
-    with target.filter() as spam_filter:
+    with noting_what_is_made(target.filter()) as spam_filter:
         if auto or ham is not None or spam is not None:
             spam_filter.set_cutoffs(ham, spam, reset=auto)
         found = spam_filter.cutoffs()
@@ -100,9 +100,9 @@ def undo(target: Target, run: int | None, dry_run: bool, yes: bool) -> None:
       spamnb undo 12
     """
     with target.filter() as spam_filter:
-        chosen = spam_filter.run_to_undo(run)
-        name, size = f"run {chosen.id} ({chosen.description})", chosen.ham + chosen.spam + chosen.moved
-        question = f"{name}, which learned {counted(size, 'message')} at {local_time(chosen.started_at)}"
+        chosen, size = spam_filter.preview_undo(run)
+        name = f"run {chosen.id} ({chosen.description})"
+        question = f"{name} of {local_time(chosen.started_at)}, which holds {counted(size, 'message')}"
         if dry_run:
             say(f"Would undo {question}.")
             return

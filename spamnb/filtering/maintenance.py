@@ -61,7 +61,7 @@ def history(layer: Layer, most: int | None = None) -> list[Run]:
         return History(store.scope).runs(most)
 
 
-def run_to_undo(runs: list[Run], number: int | None) -> Run:
+def _run_to_undo(runs: list[Run], number: int | None) -> Run:
     """Return the run of this number, or else the latest that stands. Raises InputError if there is none to undo."""
     run = next((run for run in runs if run.id == number or (number is None and not run.is_undone)), None)
     if run is None:
@@ -71,11 +71,19 @@ def run_to_undo(runs: list[Run], number: int | None) -> Run:
     return run
 
 
+def preview_undo(layer: Layer, number: int | None) -> tuple[Run, int]:
+    """Return the run that ``undo`` would take back, and how many messages that would touch."""
+    with ledger.reading(layer) as store:
+        runs = History(store.scope)
+        run = _run_to_undo(runs.runs(), number)
+        return run, runs.size_of(run.id)
+
+
 def undo(layer: Layer, number: int | None) -> Undone:
-    """Take back the run that ``run_to_undo`` chooses."""
+    """Take back the run of this number, or else the latest that stands."""
     with ledger.writing(layer) as store:
         runs = History(store.scope)
-        run = run_to_undo(runs.runs(), number)
+        run = _run_to_undo(runs.runs(), number)
         change = Change(*runs.take_back(run.id))
         imap.mark_unlearned(store.connection, ((message.digest, message.source) for message in change.removed))
         if change.size > 1:

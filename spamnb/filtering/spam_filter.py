@@ -353,11 +353,12 @@ class SpamFilter:
         with self._reading() as layer:
             return maintenance.recent_scores(layer, most)
 
-    def run_to_undo(self, run: int | None) -> "Run":
-        """Return the run that ``undo`` would take back."""
+    def preview_undo(self, run: int | None) -> "tuple[Run, int]":
+        """Return the run that ``undo`` would take back, and how many messages that would touch."""
         from spamnb.filtering import maintenance
 
-        return maintenance.run_to_undo(self.history(), run)
+        with self._reading() as layer:
+            return maintenance.preview_undo(layer, run)
 
     def check(self) -> list[str]:
         """Return what ``repair`` would mend. A damaged file is past that, and is an error."""

@@ -56,6 +56,11 @@ class History:
         query = self._scope.select(self._runs).order_by(self._runs.c.id.desc()).limit(most and min(most, sys.maxsize))
         return [Run(*row) for row in self._execute(query)]
 
+    def size_of(self, run: int) -> int:
+        """How many messages ``take_back`` would return. The run's own figures leave out some, and outlast others."""
+        messages = self._scope.messages
+        return int(self._execute(self._scope.select(messages, func.count()).where(messages.c.run == run)).scalar_one())
+
     def take_back(self, run: int) -> tuple[list[StoredMessage], list[StoredMessage]]:
         """Strike a run from the record. Return its messages as they stand, and as those that it only moved were."""
         scope, execute, moves = self._scope, self._execute, self._moves

@@ -44,7 +44,7 @@ def test_undo_asks_on_a_terminal(trained, answer, left):
     keyboard, terminal = pty.openpty()
     os.write(keyboard, answer)
     with background(SPAMNB, "undo", stdin=terminal, stderr=subprocess.PIPE) as process:
-        assert b"learned 40 messages" in process.communicate()[1]
+        assert b"holds 40 messages" in process.communicate()[1]
     os.close(keyboard)
     os.close(terminal)
     assert learned() == (left, left)
@@ -74,6 +74,7 @@ def test_renewed_mail_stays_with_the_run_that_taught_it(store, monkeypatch, run,
 def test_undoing_an_earlier_run_leaves_a_later_one_standing(store):
     spamnb("train", "--ham", "-", input=mail.SPAM)
     spamnb("train", "--spam", "-", input=mail.SPAM)
+    assert "holds 0 messages" in spamnb("undo", 2, "--dry-run").stdout
     spamnb("undo", 2)
     assert learned() == (20, 21)
     spamnb("undo", 3)

@@ -306,7 +306,7 @@ def test_a_setting_that_makes_a_store_says_so(db, command):
 def test_a_setting_that_makes_a_layer_says_so(any_db):
     assert "bo had no layer" in spamnb("--for", "bo", "allow", "a.example").stderr
     assert not spamnb("--for", "Bo+shop", "block", "b.example").stderr
-    assert "boo had no layer" in spamnb("--for", "boo", "allow", "a.example").stderr
+    assert "boo had no layer" in spamnb("--for", "boo", "cutoffs", "--spam", 0.99).stderr
     assert not spamnb("allow", "a.example").stderr
 
 
