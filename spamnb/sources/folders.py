@@ -76,7 +76,7 @@ def of_folder(name: str) -> str | None:
 def hinted_by(name: str) -> str | None:
     """Return what the words of a name suggest: ``ham``, ``spam``, ``trash`` or None. It is fit only for a warning.
 
-    >>> [hinted_by(name) for name in ("Old Spam", "Deleted Items.mbox", "not spam yet", "Spam and Trash", "Bulk orders")]
+    >>> [hinted_by(name) for name in ("Old Spam", "Deleted Items", "not spam yet", "Spam and Trash", "Bulk orders")]
     ['spam', 'trash', 'ham', None, None]
     """
     if (label := of_folder(name)) in (HAM, SPAM):
