@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 import click
 
 from spamnb.cli.inputs import LabelledCommand, LabelledPaths, Skips, jobs_option, labelled_paths, table_options
-from spamnb.cli.output import command_for, counted, progress, say, say_table, warn
+from spamnb.cli.output import counted, progress, say, say_table, warn
 from spamnb.cli.target import Target, noting_what_is_made
 from spamnb.errors import InputError, SpamnbError, describe, printable
 from spamnb.filtering.naming import Paths
 from spamnb.filtering.senders import SENT
 from spamnb.filtering.spam_filter import SpamFilter
+from spamnb.filtering.status import command_for
 from spamnb.filtering.tokenized import Mail
 from spamnb.frontends.tagging import to_syslog
 from spamnb.sources import attached, misnamed, reading

@@ -3,8 +3,9 @@
 import click
 
 from spamnb.cli.inputs import json_option
-from spamnb.cli.output import command_for, say, say_json, say_table
+from spamnb.cli.output import say, say_json, say_table
 from spamnb.cli.target import Target
+from spamnb.filtering.status import command_for
 
 
 @click.command()

@@ -1,7 +1,6 @@
 """Writing to the terminal. Everything passes through here, so that no control character from mail gets out."""
 
 import json
-import shlex
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -52,11 +51,6 @@ def say_table(rows: Iterable[Sequence[object]], align: str) -> None:
         gaps = (" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
         padded = (cell + gap if side == "<" else gap + cell for cell, gap, side in zip(row, gaps, align, strict=True))
         say("  ".join(padded).rstrip())
-
-
-def command_for(user: str | None, *words: str) -> str:
-    """A command to suggest. Without its --for, following it would change everyone's store."""
-    return shlex.join(["spamnb", *(["--for", user] if user else []), *words])
 
 
 def counted(count: int, noun: str) -> str:

@@ -77,7 +77,7 @@ class Status:
             )
         if any(activity.is_failing for activity in self.accounts.values()):
             return "mend the account's last error, and see that 'spamnb imap watch' is running"
-        spamnb = "spamnb" if self.user is None else f"spamnb --for {shlex.quote(self.user)}"
+        spamnb = command_for(self.user)
         if self.state.doubted and not self.is_stale:
             return f"run '{spamnb} misfiled', and settle the labels that look wrong"
         if self.is_stale:
@@ -85,6 +85,11 @@ class Status:
         if self.accounts:
             return "keep 'spamnb imap watch' running, and look over its verdicts with 'spamnb review'"
         return "try 'spamnb classify PATH', or filter new mail with 'spamnb setup' or 'spamnb imap'"
+
+
+def command_for(user: str | None, *words: str) -> str:
+    """A command to suggest. Without its --for, following it would change everyone's store."""
+    return shlex.join(["spamnb", *(["--for", user] if user else []), *words])
 
 
 def of(location: Location, opened: Callable[[], AbstractContextManager[Layer]]) -> Status:
