@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from spamnb import SpamFilter
-from tests.support import mail, postgresql, programs, users
+from tests.support import mail, postgresql, programs, stores, users
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -70,6 +70,13 @@ def any_db(request, db, monkeypatch):
     address = str(db) if request.param == "sqlite" else request.getfixturevalue("postgresql_url")
     monkeypatch.setenv("SPAMNB_DB", address)
     return address
+
+
+@pytest.fixture
+def store(any_db):
+    """Like ``any_db``, trained on the sample."""
+    stores.learn(any_db, mail.SAMPLE)
+    return any_db
 
 
 @pytest.fixture

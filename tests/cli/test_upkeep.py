@@ -12,12 +12,6 @@ from tests.support import mail, stores
 from tests.support.programs import ROOT, SPAMNB, background, learned, records, refusal, spamnb
 
 
-@pytest.fixture
-def store(any_db):
-    stores.learn(any_db, mail.SAMPLE)
-    return any_db
-
-
 def test_undo_takes_back_the_wrong_folder(store):
     before = stores.counts(store), stores.scores(store)
     spamnb("train", "--spam", mail.SAMPLE_FOLDER / "ham", mail.UNSEEN_FOLDER)

@@ -1,0 +1,160 @@
+"""Trusted senders, and the other rules that overrule a score."""
+
+import pytest
+
+from tests.support import mail
+from tests.support.people import BO, ENTRY, result, spam_from
+from tests.support.programs import HOOK, learned, records, refusal, run, spamnb
+
+PASS = "Authentication-Results: mx.example.net; dkim=pass header.d=friend.example\n"
+FAIL = "Authentication-Results: mx.example.net; dmarc=fail header.from=friend.example\n"
+SENT_FIELDS = ["To: ann@friend.example", "To: x@away.example\nAuto-Submitted: auto-replied", "To: x@spam.desk.example"]
+
+
+def rule(author="Ann <ann@friend.example>", route=ENTRY, *before):
+    return result(spam_from(author, route), *before).get("rule")
+
+
+def test_the_more_specific_entry_wins_and_the_score_stays(store):
+    plain = result(spam_from("ann@friend.example"))
+    spamnb("block", "friend.example")
+    spamnb("allow", "Ann@Friend.example")
+    assert result(spam_from("ann@friend.example")) == {**plain, "verdict": "ham", "rule": "allowed-sender"}
+    assert [rule(each) for each in ("x@mail.friend.example", "x@unfriend.example")] == ["blocked-sender", None]
+    spamnb(*BO, "block", "ann@friend.example")
+    assert (rule(), rule("ann@friend.example", ENTRY, *BO)) == ("allowed-sender", "blocked-sender")
+    assert run(HOOK, input=spam_from("ann@friend.example")).stdout.splitlines()[0].endswith(b"; rule=allowed-sender")
+    spamnb("senders", "remove", "ann@friend.example")
+    assert records("senders") == [{"entry": "friend.example", "kind": "block"}]
+    assert "neither an address nor a domain" in refusal("allow", "ann")
+
+
+def test_an_allowed_sender_can_be_forged_only_where_nobody_says_so(trained):
+    spamnb("allow", "friend.example", "example.net")
+    spamnb("senders", "servers", "mx.example.net")
+    assert [rule(route=route) for route in (ENTRY, PASS + ENTRY, FAIL + ENTRY + PASS)] == ["allowed-sender"] * 2 + [
+        None
+    ]
+    for author in ('"ann@friend.example" <x@evil.example>', "ann@friend.example, x@evil.example", "me@example.net"):
+        assert rule(author) is None
+
+
+def test_an_allowed_newsletter_may_be_addressed_to_itself(trained):
+    spamnb("allow", "me@example.net")
+    spamnb("block", "example.net")
+    routes = (f"Delivered-To: {reader}\n{ENTRY}" for reader in ("reader@example.org", "me+news@example.net"))
+    assert [rule("me@example.net", route) for route in routes] == ["allowed-sender", "blocked-sender"]
+
+
+def test_an_address_in_a_display_name_is_not_the_author(trained):
+    spamnb("allow", "ann@friend.example")
+    spamnb("block", "evil.example")
+    assert rule("x@evil.example <ann@friend.example>") == "allowed-sender"
+    assert rule("ann@friend.example <x@evil.example>") == "blocked-sender"
+
+
+def test_ones_own_address_needs_a_pass_under_any_tag(trained):
+    spamnb("allow", "home.example")
+    spamnb("senders", "own", "bo@home.example")
+    assert [rule(f"{name}@home.example") for name in ("bo", "bo+x", "cy")] == [None, None, "allowed-sender"]
+
+
+def test_trust_from_sent_mail_needs_a_named_servers_aligned_pass(trained):
+    for number, more in enumerate(SENT_FIELDS):
+        mail.write(f"Sent/{number}.eml", mail.message("xylophonist", headers=more + "\n"))
+    assert "no server is named" in spamnb("train", "--sent", "Sent").stderr
+    assert (learned(), [each["entry"] for each in records("senders")]) == (
+        (20, 20),
+        ["ann@friend.example", "sender@example.org"],
+    )
+    assert rule(route=PASS + ENTRY) is None
+    spamnb("senders", "servers", "mx.example.net")
+    assert rule(route=PASS + ENTRY) == rule(route=ENTRY + PASS) == "known-correspondent"
+    unverified = PASS.replace("dkim=pass header.d=friend.example", "dmarc=none")
+    for route in (
+        ENTRY,
+        PASS.replace("d=friend", "d=evil"),
+        PASS.replace("mx.", "evil."),
+        unverified + ENTRY + PASS,
+        ENTRY * 2 + PASS,
+    ):
+        assert rule(route=route) is None
+
+
+UNSIGNED = "Authentication-Results: mx.example.net; dkim=none\n"
+PROXIED_ENTRY = ENTRY.replace("203.0.113.9", "172.17.0.1")
+
+
+def spf_pass_by(server):
+    return f"Authentication-Results: {server}; spf=pass smtp.mailfrom=friend.example\n"
+
+
+@pytest.fixture
+def written_to(trained):
+    spamnb("train", "--sent", mail.write("sent.eml", mail.message(headers=SENT_FIELDS[0] + "\n")))
+
+
+@pytest.mark.parametrize(
+    "ours",
+    [
+        ENTRY,
+        PROXIED_ENTRY,
+        UNSIGNED + PROXIED_ENTRY,
+        PROXIED_ENTRY + UNSIGNED,
+        UNSIGNED,
+        ENTRY.replace("203.0.113.9", "IPv6:fd00::1"),
+    ],
+)
+def test_a_sender_cannot_vouch_for_itself_under_a_subdomain_of_the_server(written_to, ours):
+    spamnb("senders", "servers", "mx.example.net")
+    assert rule(route=ours + spf_pass_by("a.mx.example.net")) is None
+
+
+@pytest.mark.parametrize(
+    ("named", "route"),
+    [
+        (["example.net"], ENTRY + PASS),
+        (["example.net"], ENTRY.replace("by mx.", "by ") + PASS),
+        (["mx.example.net"], ENTRY.replace("by mx.", "by a.mx.") + spf_pass_by("a.mx.example.net")),
+        (["example.net"], UNSIGNED.replace("mx.", "dkim.") + spf_pass_by("spf.example.net") + ENTRY),
+        (["mx.example.net"], spf_pass_by("a.mx.example.net") + ENTRY),
+        (["mx.example.net", "a.mx.example.net"], ENTRY + spf_pass_by("a.mx.example.net")),
+    ],
+)
+def test_a_name_takes_in_the_servers_below_it(written_to, named, route):
+    spamnb("senders", "servers", *named)
+    assert rule(route=route) == "known-correspondent"
+
+
+def test_a_failure_counts_even_under_a_subdomain_of_the_server(trained):
+    spamnb("allow", "friend.example")
+    spamnb("senders", "servers", "mx.example.net")
+    assert rule(route=ENTRY + FAIL.replace("mx.", "a.mx.")) is None
+
+
+def test_a_long_greeting_does_not_hide_where_the_senders_fields_begin(written_to):
+    spamnb("senders", "servers", "mx.example.net")
+    entry = ENTRY.replace("from a.example", "from " + "a" * 2000)
+    assert rule(route=UNSIGNED + entry + spf_pass_by("mx.example.net")) is None
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("allow", "a.example"),
+        ("block", "a.example"),
+        ("senders", "own", "me@a.example"),
+        ("senders", "servers", "mx.a.example"),
+        ("users", "names", "--domain", "a.example"),
+        ("train", "--sent", mail.UNSEEN_FOLDER / "ham-lunch.eml"),
+    ],
+)
+def test_a_setting_that_makes_a_store_says_so(db, command):
+    assert f"there was no store at {db}" in spamnb(*command).stderr
+    assert "no store" not in spamnb(*command).stderr
+
+
+def test_gtube_is_spam_with_no_store_and_is_never_learned(db):
+    assert run(HOOK, input=mail.GTUBE).stdout.startswith(b"X-Spamnb: spam;")
+    assert "never learned" in spamnb("train", "--ham", "-", input=mail.GTUBE).stderr
+    assert (learned(), result(mail.GTUBE)["rule"]) == ((0, 0), "gtube")

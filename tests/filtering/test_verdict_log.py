@@ -1,0 +1,93 @@
+"""The verdict log."""
+
+import os
+import sqlite3
+import time
+from contextlib import closing
+
+import pytest
+
+from spamnb import SpamFilter
+from tests.support import mail, users
+from tests.support.mail import HAM, SPAM
+from tests.support.people import BO, result, spam_from
+from tests.support.programs import HOOK, SPAMNB, learned, records, refusal, run, spamnb
+
+
+def test_a_logged_message_is_the_same_message_as_its_file(store, monkeypatch, tmp_path):
+    monkeypatch.setenv("SPAMNB_LOG", str(tmp_path / "log"))
+    hostile = mail.message(subject="=?utf-8?q?=1B[2J=E2=80=AE?=")
+    for raw in (SPAM, HAM, hostile):
+        run(HOOK, "--log", input=raw)
+    run(HOOK, input=SPAM)
+    assert [entry["id"] for entry in records("log", "--since", "1h")] == [3, 2, 1]
+    assert spamnb("log").stdout.replace("\n", "").isprintable()
+    [entry] = records("log", "--verdict", "spam")
+    assert records("log", "--from", entry["from"][3:9].upper()) == [entry] and records(*BO, "log") == []
+    assert records("explain", "log:1")[0]["score"] == entry["score"] == result(SPAM)["score"]
+    spamnb("train", "--ham", "log:1")
+    assert "already knew 1" in spamnb("train", "--ham", "-", input=SPAM).stdout
+    spamnb("forget", "-", input=SPAM)
+    assert "no such entry" in refusal("explain", "log:1")
+
+
+def test_a_logged_message_is_explained_as_it_was_delivered(trained):
+    spamnb(*BO, "train", "--ham", "-", input=mail.copy_of(SPAM, 1))
+    spamnb(*BO, "block", "friend.example")
+    for raw in (blocked := spam_from("ann@friend.example"), mail.GTUBE):
+        run(HOOK, *BO, "--log", input=raw)
+    [explained], delivered = records("explain", "log:1"), result(blocked, *BO)
+    assert [explained[name] for name in ("verdict", "score", "rule")] == ["spam", delivered["score"], "blocked-sender"]
+    assert "never learned" in spamnb("train", "--spam", "log:2").stderr
+    assert learned() == (20, 20)
+
+
+@pytest.mark.parametrize("command", [["log"], ["prune", "--keep", 1000]])
+def test_expired_entries_are_erased_when_nothing_more_is_logged(trained, tmp_path, monkeypatch, command):
+    run(HOOK, "--log", input=mail.message("xylophonist", "xylophonist"))
+    monkeypatch.setattr(time, "time", lambda now=time.time(): now + 31 * 86400)  # noqa: B008
+    spamnb(*command)
+    assert not any(b"xylophonist" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+
+
+def test_the_log_expires_and_is_bounded(trained, monkeypatch):
+    spamnb("log", "--keep-megabytes", 1)
+    with SpamFilter.open(trained) as spam_filter:
+        judged, log = spam_filter.judge(SPAM), spam_filter.verdict_log()
+        log.record([judged] * 2000)
+        assert os.path.getsize(log.file.path) < 1.1e6 and records("log")[0]["id"] == 2000
+        monkeypatch.setattr(time, "time", lambda now=time.time(): now + 31 * 86400)  # noqa: B008
+        assert records("log") == []
+
+
+@pytest.mark.parametrize("fault", ["locked", "damaged"])
+def test_a_log_that_cannot_be_written_drops_the_entry_and_status_warns(trained, tmp_path, fault):
+    spamnb("log", "--prepare")
+    spamnb("log")
+    with closing(sqlite3.connect(tmp_path / "log-spamnb.db" / "log.db", isolation_level=None)) as other:
+        if fault == "locked":
+            other.execute("BEGIN IMMEDIATE")
+        else:
+            (tmp_path / "log-spamnb.db" / "log.db").write_bytes(b"damage" * 1000)
+        assert run(HOOK, "--log", input=SPAM).stdout.startswith(b"X-Spamnb: spam;")
+    assert any("log" in warning for warning in records("status")[0]["warnings"])
+
+
+@users.needs_root
+def test_a_user_who_may_only_read_the_store_writes_the_log(open_folder, open_scripts, sample_store):
+    owner, guest, group = 61001, 61002, 61003
+    db = mail.write(open_folder / "spamnb.db", sample_store.read_bytes())
+    for path, mode in ((open_folder, 0o750), (db, 0o640)):
+        os.chown(path, owner, group)
+        path.chmod(mode)
+
+    def as_user(user, program, *arguments):
+        return run(
+            open_scripts / program.name, "--db", db, *arguments, input=SPAM, **users.acting_as(user, group)
+        ).stdout
+
+    assert b"log --prepare" in as_user(guest, SPAMNB, "status")
+    as_user(owner, SPAMNB, "log", "--prepare")
+    as_user(guest, HOOK, "--log")
+    assert b"log:1" in as_user(owner, SPAMNB, "log")
+    assert not any(path.stat().st_mode & 0o007 for path in open_folder.rglob("*"))
