@@ -25,6 +25,7 @@ _BLOCK_BYTES = 1 << 16
 _END = "\ud800"  # a lone surrogate, which no decoded text holds
 _JSON_START = re.compile(r'\[?\s*\{\s*(?:["}]|$)')
 _SEPARATORS = "\t,;|"
+_DECIMAL_COMMA = re.compile(r"[-+]?[\d.]+,\d+[\s%€]*")
 
 
 class Row(NamedTuple):
@@ -131,25 +132,32 @@ def _reader(lines: Iterable[str], separator: str, quoted: bool) -> "Reader":
 def _separator(sample: list[str], name: str) -> str:
     """The separator that cuts the most lines into one same number of cells. Failing all, runs of white space."""
 
-    def regularity(separator: str) -> float:
+    def regularity(separator: str) -> tuple[float, int]:
+        """The share of the lines that have the commonest number of cells, and that number."""
         widths = [len(cells) for cells in _reader(filled, separator, quoted=separator != "\t")]
         commonest = Counter(width for width in widths if width > 1).most_common(1)
         if not commonest:
-            return 0
+            return 0, 0
         width, count = commonest[0]
         covers_half = sum(width > 1 for width in widths) * 2 >= len(widths)
-        return (count / len(widths) + width / 1e6) * (covers_half or (count > 1 and separator == "\t"))
+        return (count / len(widths), width) if covers_half or (count > 1 and separator == "\t") else (0, 0)
 
     filled = [line for line in sample if line.strip()]
     try:
         best = max(_SEPARATORS, key=regularity)
-        if regularity(best):
-            return best
+        if share := regularity(best)[0]:
+            return ";" if best == "," and regularity(";")[0] == share and _has_decimal_commas(filled) else best
     except csv.Error as error:
         raise InputError(f"{name}: {error}") from error
     widths = Counter(len(line.split()) for line in filled)
     is_one_column = not filled or (len(filled[0].split()) == 1 and widths[1]) or name.lower().endswith(".csv")
     return "," if is_one_column and (len(widths) != 1) else " "
+
+
+def _has_decimal_commas(lines: list[str]) -> bool:
+    """Whether, between semicolons, most cells with a comma are numbers. Much of Europe saves CSV like that."""
+    cells = [cell for row in _reader(lines, ";", quoted=True) for cell in row if "," in cell]
+    return 2 * sum(bool(_DECIMAL_COMMA.fullmatch(cell)) for cell in cells) > len(cells)
 
 
 def _tabs_are_quoted(text: IO[str], name: str) -> bool:

@@ -69,3 +69,19 @@ def test_no_cell_that_we_write_is_a_formula():
     written = io.StringIO()
     row_writer(written)(["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "-2.5", "plain"])
     assert written.getvalue() == "'=1+1,'+A1,'-2+3,'@SUM(A1),'\t=1,-2.5,plain\n"
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["Class", "Weight, kg"], ["elf", "41,5"], ["dwarf", "-1.070,25"]],
+        [["Height, m", "Weight, kg"], ["1,9", "41,5"], ["1,2", "70,2"]],
+    ],
+)
+@pytest.mark.parametrize("title", ["", "Survey\n"])
+def test_decimal_commas_do_not_separate_cells(rows, title):
+    assert cells(title + "".join(";".join(row) + "\n" for row in rows)) == rows
+
+
+def test_semicolons_inside_comma_separated_cells_are_text():
+    assert cells("Class,lat;lon\nelf,5;6\norc,7;8\n") == [["Class", "lat;lon"], ["elf", "5;6"], ["orc", "7;8"]]
