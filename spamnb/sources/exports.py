@@ -16,7 +16,7 @@ from spamnb.sources.folders import LEFT_OUT
 _GMAIL_LABELS = re.compile(rb"From (?!- ).*\n(?:(?!Received:|\r\n).+\n)*?X-Gmail-Labels:(.*(?:\n[ \t].*)*)", re.I)
 _GMAIL_LABEL = re.compile(r' ?"[^"]*"|[^,]+')
 _GMAIL_CATEGORY = re.compile(r"(?i)(?:categor[yií]a?|catégorie|categorie|kategori[ea]?|категория)\b")
-_USERS_OWN = re.compile(r"[\d,]")  # none of Gmail's own labels has these
+_USERS_OWN = re.compile(r"(?i)[\d,]|\bbulk\b")  # none of Gmail's own labels has these; Bulk is Yahoo's name for Junk
 # Proton's system labels: Trash, Sent and Drafts; Spam; Inbox and Archive.
 _PROTON_LABELS = {LEFT_OUT: {"3", "7", "8"}, SPAM: {"4"}, HAM: {"0", "6"}}
 PROTON_METADATA = ".metadata.json"

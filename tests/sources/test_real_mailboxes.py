@@ -114,6 +114,11 @@ def test_a_users_own_gmail_label_is_no_verdict():
     assert learned() == (4, 0)
 
 
+def test_archived_mail_that_its_owner_labelled_bulk_is_ham():
+    spamnb("train", takeout("all.mbox", "Archived,Bulk", "Bulk mail,Category Updates", "Bulk,Spam"))
+    assert learned() == (2, 1)
+
+
 def test_takeout_in_an_unknown_language_is_refused_unless_it_is_one_labels_file():
     assert "labels are not understood" in spamnb("train", "--ham", takeout("all.mbox", "Qa", "Qo"), status=1).stderr
     spamnb("train", "--ham", takeout("Qa.mbox", "Qa", "Qa,Qu"))
