@@ -11,6 +11,7 @@ from spamnb.sources import folders
 from spamnb.sources.items import Found, Item
 
 _INSIDE_A_MAILBOX = re.compile(r"[/\\](?:cur|new)\Z|(?<=\.mbox)[/\\]mbox\Z")
+_MOST_CORRECTED = 10  # messages of one folder. More were given by a pattern, such as Junk/*
 
 
 class Misnamed(NamedTuple):
@@ -26,12 +27,15 @@ class NameWatch:
     def __init__(self, paths: Sequence[tuple[str, str | None]]) -> None:
         self._stated = {path for path, stated in paths if stated}
         self._labels = defaultdict[str, Counter[str]](Counter)
+        self._singled_out = Counter[str]()
 
     def watch(self, found: Iterable[Found]) -> Iterator[Found]:
-        """A message that is named by itself is passed over, since people correct mail where it lies."""
+        """A few messages that are named one by one are passed over, since people correct mail where it lies."""
         for each in found:
-            if isinstance(each, Item) and each.label and each.source not in self._stated:
-                self._labels[each.folder][each.label] += 1
+            if isinstance(each, Item) and each.label:
+                self._singled_out[each.folder] += each.source in self._stated
+                if each.source not in self._stated or self._singled_out[each.folder] > _MOST_CORRECTED:
+                    self._labels[each.folder][each.label] += 1
             yield each
 
     @property

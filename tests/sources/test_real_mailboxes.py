@@ -304,6 +304,11 @@ def test_messages_that_are_corrected_where_they_lie_get_no_warning():
     assert "though its name" not in spamnb("train", "--spam", *files).stderr
 
 
+def test_a_folder_that_is_given_file_by_file_gets_the_warning():
+    files = [write(f"Junk/cur/{number}:2,S", received(number)) for number in range(11)]
+    assert "learned Junk as ham, though its name says spam" in spamnb("train", "--ham", *files).stderr
+
+
 def test_the_working_folder_has_a_name_too(monkeypatch):
     write("Junk/May/1.eml", received(1))
     monkeypatch.chdir("Junk")
