@@ -10,8 +10,8 @@ from collections.abc import Iterable, Sequence
 from spamnb.sources import folders, rows, trees
 
 _NOT_MAIL_BY_PLACE = re.compile(
-    r"(?:^|/)(?:__MACOSX|Attachments/\d+|courierimap(?:keywords|hieracl)|[^/]*\.mozmsgs|\.notmuch)/|\.emlxpart$"
-    r"|(?:^|/)\._",
+    r"(?:^|/)(?:__MACOSX|Attachments/\d+|courierimap(?:keywords|hieracl)|[^/]*\.mozmsgs|\.notmuch|dovecot\.rawlog)/"
+    r"|\.emlxpart$|(?:^|/)\._",
     re.I,
 )
 _SERVERS_OWN = re.compile(r"(?:^|/)(?:dovecot[.-]|courier(?:imap|pop3))")
@@ -25,7 +25,7 @@ _NOT_MAIL_BY_NAME = re.compile(
 )
 _MAIL_SUFFIX = re.compile(r"(?i)\.(?:emlx?|mbox)(?:\.(?:gz|bz2|xz|zst))?$")
 # Any folder may be called "new", but a Maildir names a message by its time of delivery, and later adds its flags.
-_IN_MAILDIR = re.compile(r"(?:^|[/\\])(?:cur|new)[/\\](?:\d{9,}[._]|[^/]*[:;!]2,)[^/]*\Z")
+_IN_MAILDIR = re.compile(r"(?:^|[/\\])(?:cur|new)[/\\](?:\d{9,}(?:[._]|\Z)|[^/]*[:;!]2,)[^/]*\Z")
 _STRUCTURED_DATA = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:(?:\[\s*)?\{\s*"[^"\n]*"\s*:|<\?xml )')
 _FIELDS_OF_MAIL = re.compile(rb"(?im)^(from|subject|received|date|message-id|return-path|delivered-to):")
 _START_OF_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:From |(?:X|ARC|DKIM)-[\w-]+:)|\xff\xfe|\xfe\xff")

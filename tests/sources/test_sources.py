@@ -143,8 +143,21 @@ def test_mail_is_read_under_a_name_that_a_maildir_has_for_its_own_files(name, pa
     assert (labels, reasons) == ({"one": "ham", "two": "ham"}, ["an index, settings or notes, not mail"] * 4)
 
 
+def test_dovecots_raw_logs_are_no_mail_beside_a_maildir_either():
+    write("Inbox/Maildir/cur/1:2,S", ONE)
+    write("Inbox/dovecot.rawlog/20260302-090000-1.in", "a LOGIN me s3cret")
+    assert read("Inbox") == ({"one": "ham"}, ["an index, settings or notes, not mail"])
+
+
 @pytest.mark.parametrize(
-    ("name", "count"), [("new/Junk.mbox", 2), ("cur/2024", 2), ("new/1772442000.M1P2.host", 1), ("cur/a:2,S", 1)]
+    ("name", "count"),
+    [
+        ("new/Junk.mbox", 2),
+        ("cur/2024", 2),
+        ("new/1772442000.M1P2.host", 1),
+        ("cur/a:2,S", 1),
+        ("cur/1423500456789000", 1),
+    ],
 )
 def test_only_a_maildirs_own_file_is_never_split(name, count):
     assert len(digests(write(f"export/{name}", mbox(ONE, TWO)))) == count
