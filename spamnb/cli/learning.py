@@ -63,8 +63,8 @@ def train(
     is_alone, names = bool(stated) and not others and not os.path.isdir(path), misnamed.NameWatch(paths)
 
     def files(given: Paths) -> Iterator[Found]:
-        found = reading.read_labelled(given, columns)
-        return names.watch(attached.unwrapped(found) if are_attached else reports.watch(found))
+        found = names.watch(reading.read_labelled(given, columns))
+        return attached.unwrapped(found) if are_attached else reports.watch(found)
 
     with target.filter() as spam_filter:
         found = spam_filter.read_labelled(paths, files)

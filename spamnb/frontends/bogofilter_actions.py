@@ -80,7 +80,10 @@ class _Mail:
             yield self._failure(path or "-", describe(error))
 
     def _folder(self, path: str) -> Iterator[Item]:
-        """A Maildir gives its own mail alone, as in bogofilter. No other's subfolder is learned against its name."""
+        """A Maildir gives only its own mail, as in bogofilter.
+
+        In any other folder, a subfolder that is named for the other label is not learned.
+        """
         own, left_out = trees.maildir_folders(path), set()
         is_guarded = self._flags.any("sn") and not own
         for found in reading.read_labelled([(path, self._label)]) if is_guarded else reading.read(own or [path]):

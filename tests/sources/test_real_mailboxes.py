@@ -315,6 +315,12 @@ def test_the_working_folder_has_a_name_too(monkeypatch):
     assert "learned . as ham, though its name says spam" in spamnb("train", "--ham", ".").stderr
 
 
-def test_a_whole_takeout_gets_no_warning_of_its_name():
-    takeout("Takeout/All mail Including Spam and Trash.mbox", "Inbox", "Archived", "Spam")
+def test_a_report_that_is_learned_where_it_lies_gets_no_warning():
+    path = write("Inbox/report.eml", report((b"message/rfc822", SPAM)))
+    assert "though its name" not in spamnb("train", "--attached", "--spam", path).stderr
+
+
+@pytest.mark.parametrize("name", ["All mail Including Spam and Trash", "Todo el correo, con Spam y Papelera"])
+def test_a_whole_takeout_gets_no_warning_of_its_name(name):
+    takeout(f"Takeout/{name}.mbox", "Inbox", "Archived", "Spam")
     assert "though its name" not in spamnb("train", "--ham", "Takeout").stderr
