@@ -81,7 +81,7 @@ def train(
             skips.finish()
             raise InputError("found no mail to learn")
         say_report(spam_filter, report, skips)
-    if report.run:
+    if report.run and not report.is_only_renewal:
         _suggest_attached(reports, f"run '{undo_command(target.user, report.run)}', and train again with --attached")
         _warn_of_names(names, "learned", f"; '{undo_command(target.user, report.run)}' takes this run back")
     return skips.finish()
@@ -155,7 +155,7 @@ def say_report(spam_filter: SpamFilter, report: "Report", skips: Skips) -> None:
     status = spam_filter.status()
     whose = f"{status.user}'s layer of the" if status.user else "The"
     say(f"{whose} store {spam_filter.location} holds {status.ham:,} ham and {status.spam:,} spam.")
-    if report.run:
+    if report.run and not report.is_only_renewal:
         say(f"'{undo_command(status.user, report.run)}' takes this run back.")
     for warning in status.training_warnings:
         warn(warning)

@@ -42,6 +42,11 @@ class Report:
     tests: list[str] = field(default_factory=list)
     """The sources of those that hold GTUBE, which is never learned."""
 
+    @property
+    def is_only_renewal(self) -> bool:
+        """Whether the run only gave new tokens to learned mail, which undoing it would not take back."""
+        return bool(self.relearned) and not (self.ham or self.spam or self.moved)
+
 
 class Training:
     """One run. Each batch is learned wholly or not at all."""

@@ -59,7 +59,8 @@ def test_the_fields_of_history_stay(trained):
 @pytest.mark.parametrize(("run", "left"), [(1, 0), (2, 20)])
 def test_renewed_mail_stays_with_the_run_that_taught_it(store, monkeypatch, run, left):
     monkeypatch.setattr(tokenizer, "VERSION", tokenizer.VERSION + 1)
-    assert "40 afresh" in spamnb("train", "--jobs", 1, mail.SAMPLE_FOLDER).stdout
+    said = spamnb("train", "--jobs", 1, mail.SAMPLE_FOLDER).stdout
+    assert "40 afresh" in said and "undo" not in said
     spamnb("undo", run)
     assert learned() == (left, left)
     spamnb("check")
