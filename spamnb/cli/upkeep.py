@@ -197,8 +197,14 @@ def export(target: Target, file: str) -> None:
       spamnb export backup.jsonl.gz
     """
     with target.filter() as spam_filter:
-        counts = spam_filter.export(sys.stdout.buffer if file == "-" else file)
+        counts = spam_filter.export(sys.stdout.buffer if file == "-" else file, _caution)
     (warn if file == "-" else say)(f"Exported {_contents(counts)}.")
+
+
+def _caution(risk: str) -> None:
+    warn(risk)
+    if sys.stdin.isatty():
+        click.confirm("Go on?", abort=True, err=True)
 
 
 @click.command(name="import")

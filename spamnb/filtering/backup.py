@@ -4,7 +4,7 @@ import gzip
 import os
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, cast
 
@@ -17,16 +17,17 @@ from spamnb.store.ledger import Layer
 _EMPTY_EXPORT_BYTES = 4096  # at most, so an export's first row starts within as many
 
 
-def export(layer: Layer, target: str | IO[bytes]) -> Counter[str]:
+def export(layer: Layer, target: str | IO[bytes], caution: Callable[[str], object]) -> Counter[str]:
     """Write the store to a stream or a path, and return the number of rows of each table.
 
     A path that ends in .gz is gzipped. Raises InputError if it holds anything but an earlier export, or if the user has
-    no layer and so nothing to put in that export's place.
+    no layer and so nothing to put in that export's place. Before a layer replaces what may be a whole store,
+    ``caution`` is told so, and can raise to spare the file.
     """
     if not isinstance(target, str):
         return transfer.export(layer, target)
     if os.path.isfile(target) and os.path.getsize(target):
-        _require_replaceable(layer, target)
+        _require_replaceable(layer, target, caution)
     with _replacing(target) as stream:
         return transfer.export(layer, stream)
 
@@ -44,15 +45,18 @@ def restore(layer: Layer, stream: IO[bytes], name: str, replace: bool) -> Counte
         raise InputError(f"{name} is cut short or damaged; nothing was imported") from error
 
 
-def _require_replaceable(layer: Layer, file: str) -> None:
+def _require_replaceable(layer: Layer, file: str, caution: Callable[[str], object]) -> None:
     start = b""
     with suppress(*trees.READ_ERRORS), open(file, "rb") as stream:
         start = trees.decompressed(stream).read(_EMPTY_EXPORT_BYTES)
-    if transfer.FORMAT.encode() not in start[:100].partition(b"\n")[0]:
+    header, has_rows = start[:100].partition(b"\n")[0], b"\n[" in start
+    if transfer.FORMAT.encode() not in header:
         raise InputError(f"{file} exists and is no export, so it is left alone; name a new file to write")
     with ledger.reading(layer) as store:
-        if store.layer == people.NOBODY and b"\n[" in start:
+        if store.layer == people.NOBODY and has_rows:
             raise InputError(f"{layer.user} has no layer, so {file} is left alone; 'spamnb users' lists the users")
+    if layer.user is not None and has_rows and transfer.LAYER_MARK.encode() not in header:
+        caution(f"{file} may be a backup of the whole store, and this replaces it with {layer.user}'s layer alone")
 
 
 @contextmanager

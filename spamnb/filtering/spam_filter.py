@@ -389,12 +389,12 @@ class SpamFilter:
         with self._writing(create=True):
             pass
 
-    def export(self, target: str | IO[bytes]) -> "Counter[str]":
-        """Write the whole store to a path or a stream, and return the number of rows of each table."""
+    def export(self, target: str | IO[bytes], caution: Callable[[str], object] = str) -> "Counter[str]":
+        """Write the store to a path or a stream, and return the number of rows of each table. See ``backup.export``."""
         from spamnb.filtering import backup
 
         with self._reading() as layer:
-            return backup.export(layer, target)
+            return backup.export(layer, target, caution)
 
     def restore(self, stream: IO[bytes], name: str, replace: bool) -> "Counter[str]":
         """Fill the store from an export, and return the number of rows of each table. A bad one changes nothing."""

@@ -18,6 +18,8 @@ from spamnb.store.reader import SHARED_LAYER
 from spamnb.store.state import DamagedSettingsError
 
 FORMAT, VERSION = "spamnb-export", 2
+LAYER_MARK = "is_layer"
+"""A key in the first line of a layer's export. Those that earlier releases wrote may lack it."""
 _FORMAT_OF_VERSION = {1: "0001", 2: "0002"}
 _LONGEST_LINE = 512 << 20
 _UNTRANSLATABLE = "22P05"  # PostgreSQL's code for a character that the database's encoding lacks
@@ -27,7 +29,7 @@ _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 def export(layer: Layer, stream: IO[bytes]) -> Counter[str]:
     """Write the whole store or, as a store of its own, one user's layer. Return the number of rows of each table."""
     counts: Counter[str] = Counter()
-    stream.write(_line({"format": FORMAT, "version": VERSION, **({} if layer.user is None else {"is_layer": True})}))
+    stream.write(_line({"format": FORMAT, "version": VERSION, **({} if layer.user is None else {LAYER_MARK: True})}))
     with ledger.reading(layer) as store:
         for table, rows in _whole(store, layer.database.format_found) if layer.user is None else _of_user(store):
             stream.write(_line({"table": table.name, "columns": table.c.keys()}))
@@ -153,7 +155,7 @@ def _format_of(line: bytes, name: str) -> tuple[str, bool]:
         header = json.loads(line)
         _expect(header["format"] == FORMAT)
         if header["version"] <= VERSION:
-            return _FORMAT_OF_VERSION[header["version"]], "is_layer" in header
+            return _FORMAT_OF_VERSION[header["version"]], LAYER_MARK in header
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise InputError(f"{name} is not a spamnb export") from error
     raise InputError(f"{name} was exported by a newer release; upgrade spamnb to import it")

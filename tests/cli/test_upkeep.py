@@ -33,14 +33,19 @@ def test_confirming_a_label_is_a_run_of_its_own(store):
     assert learned() == (0, 0)
 
 
-@pytest.mark.parametrize(("answer", "left"), [(b"n\n", 20), (b"y\n", 0)])
-def test_undo_asks_on_a_terminal(trained, answer, left):
+def asked_on_a_terminal(answer, *arguments):
     keyboard, terminal = pty.openpty()
     os.write(keyboard, answer)
-    with background(SPAMNB, "undo", stdin=terminal, stderr=subprocess.PIPE) as process:
-        assert b"holds 40 messages" in process.communicate()[1]
+    with background(SPAMNB, *arguments, stdin=terminal, stderr=subprocess.PIPE) as process:
+        question = process.communicate()[1].decode()
     os.close(keyboard)
     os.close(terminal)
+    return question
+
+
+@pytest.mark.parametrize(("answer", "left"), [(b"n\n", 20), (b"y\n", 0)])
+def test_undo_asks_on_a_terminal(trained, answer, left):
+    assert "holds 40 messages" in asked_on_a_terminal(answer, "undo")
     assert learned() == (left, left)
 
 
@@ -166,6 +171,17 @@ def test_a_mistyped_user_spares_the_last_backup(trained, tmp_path):
     assert backup.read_bytes() == before
     for _ in range(2):
         spamnb("--for", "boo", "export", "empty.gz")
+
+
+def test_a_layer_replaces_a_backup_of_the_whole_store_only_after_a_caution(trained, tmp_path):
+    spamnb("--for", "bob", "train", "--ham", "-", input=mail.HAM)
+    spamnb("export", backup := tmp_path / "backup.gz")
+    before, export = backup.read_bytes(), ("--for", "bob", "export", backup)
+    assert "whole store" in asked_on_a_terminal(b"n\n", *export)
+    assert backup.read_bytes() == before
+    assert "whole store" in spamnb(*export).stderr
+    assert backup.read_bytes() != before
+    assert not spamnb(*export).stderr
 
 
 def test_import_names_a_database_that_is_not_utf8(trained, postgresql_server):
