@@ -14,7 +14,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
-    literal,
+    cast,
 )
 
 metadata = MetaData()
@@ -31,7 +31,7 @@ def _added_in(format: str, name: str, kind: Any, default: object) -> Column[Any]
 def columns(table: Table, format: str | None) -> list[ColumnElement[Any]]:
     """Return what to select for all of today's columns of a table, from a store that may not have been migrated."""
     return [
-        column if is_in(column, format) else literal(column.info["default"], column.type).label(column.name)
+        column if is_in(column, format) else cast(column.info["default"], column.type).label(column.name)
         for column in table.c
     ]
 

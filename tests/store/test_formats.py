@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import MetaData, create_engine
 
 from spamnb import SpamFilter
 from spamnb.store import drivers, migrate, schema
@@ -35,6 +36,33 @@ def test_every_released_format_reads_and_migrates(db, format):
     assert is_whole()
     spamnb("undo")
     assert learned() == (9, 7)
+
+
+def copy_to_postgresql(file, url, format):
+    """Rebuild a released store in PostgreSQL, in the format that it has."""
+    source, tables = create_engine(f"sqlite:///{file}"), MetaData()
+    target = create_engine(url.replace(":", "+psycopg:", 1))
+    with source.connect() as old, target.begin() as new:
+        migrate.upgrade(new, format)
+        tables.reflect(old, only=lambda name, _: name != "alembic_version")
+        for table in tables.sorted_tables:
+            if rows := old.execute(table.select()).mappings().all():
+                new.execute(table.insert(), rows)
+    source.dispose()
+    target.dispose()
+
+
+@pytest.mark.parametrize("format", drivers.FORMATS)
+def test_every_released_format_reads_exports_and_migrates_in_postgresql(db, postgresql_server, monkeypatch, format):
+    db.write_bytes(gzip.decompress((RELEASED / f"{format}.db.gz").read_bytes()))
+    commands = [("export", "-"), ("history", "--json"), ("misfiled", "--json"), ("undo", "--dry-run")]
+    expected = [spamnb(*command).stdout for command in commands]
+    copy_to_postgresql(db, url := postgresql_server.new_database(), format)
+    monkeypatch.setenv("SPAMNB_DB", url)
+    assert [spamnb(*command).stdout for command in commands] == expected
+    assert is_whole()
+    spamnb("migrate")
+    assert is_whole()
 
 
 @pytest.mark.parametrize("export", sorted(RELEASED.glob("export-*")))
