@@ -15,6 +15,7 @@ from spamnb.categorical.columns import Columns, positions
 from spamnb.categorical.estimator import DEFAULT_MODEL
 from spamnb.cli.inputs import encoding_option, json_option
 from spamnb.cli.output import counted, say, say_json, say_table, warn
+from spamnb.cli.paths import ANY_PATH
 from spamnb.cli.target import Target
 from spamnb.errors import InputError
 from spamnb.tables.table import Table, open_table
@@ -42,7 +43,7 @@ def categorical() -> None:
 
 
 @categorical.command()
-@click.argument("file")
+@click.argument("file", type=ANY_PATH)
 @_model_option
 @_label_option
 @_ignore_option
@@ -93,7 +94,7 @@ def _say_winner(probabilities: dict[str, float]) -> None:
 
 @categorical.command()
 @_attributes_argument
-@click.option("--file", help="Classify every row of this table, and write CSV.")
+@click.option("--file", type=ANY_PATH, help="Classify every row of this table, and write CSV.")
 @_model_option
 @_alpha_option
 @click.option("--unnormalized", is_flag=True, help="Divide by the product of each P(attribute), as tutorials do.")
@@ -194,7 +195,7 @@ def explain(target: Target, attributes: list[str], model: str, alpha: float, as_
 
 
 @categorical.command()
-@click.argument("file")
+@click.argument("file", type=ANY_PATH)
 @_label_option
 @_ignore_option
 @click.option("--folds", type=click.IntRange(2, 1000), default=10, show_default=True, help="How many parts to test.")

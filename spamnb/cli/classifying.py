@@ -10,6 +10,7 @@ import click
 
 from spamnb.cli.inputs import Skips, jobs_option, json_option, table_options
 from spamnb.cli.output import result_as_json, say, say_json, say_table, warn
+from spamnb.cli.paths import ANY_PATH
 from spamnb.cli.target import Target
 from spamnb.errors import InputError
 from spamnb.filtering import explaining
@@ -49,7 +50,7 @@ def _found(
 
 
 @click.command()
-@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.argument("paths", type=ANY_PATH, nargs=-1, metavar="[PATH]...")
 @_text_option
 @json_option
 @click.option("--plain", is_flag=True, help="Use the textbook posterior from the counts alone.")
@@ -110,7 +111,7 @@ def _one_message(spam_filter: SpamFilter, path: str | None, text: str | None) ->
 
 
 @click.command()
-@click.argument("path", required=False)
+@click.argument("path", type=ANY_PATH, required=False)
 @_text_option
 @click.option("--top", type=click.IntRange(0), default=8, show_default=True, help="How many tokens to list each way.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every known token.")
@@ -165,7 +166,7 @@ def _say_pulls(explanation: Explanation, top: int) -> None:
 
 
 @click.command()
-@click.argument("path", required=False)
+@click.argument("path", type=ANY_PATH, required=False)
 @_text_option
 @click.pass_obj
 def tokens(target: Target, path: str | None, text: str | None) -> None:

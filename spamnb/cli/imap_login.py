@@ -10,6 +10,7 @@ import click
 
 from spamnb import names
 from spamnb.cli.inputs import Decorated
+from spamnb.cli.paths import ANY_PATH
 from spamnb.errors import InputError
 from spamnb.frontends.imap import saved, secrets
 from spamnb.frontends.imap.saved import Profile
@@ -27,7 +28,9 @@ def connection_options(command: Decorated) -> Decorated:
     @click.option("--token-command", metavar="COMMAND", help="Prints an access token, to log in by XOAUTH2.")
     @click.option("--starttls", is_flag=True, help="Connect in the clear, and start TLS before logging in.")
     @click.option("--no-tls", is_flag=True, help="Send the password and the mail unencrypted.")
-    @click.option("--ca-file", metavar="FILE", help="Trust these certificate authorities, and no others.")
+    @click.option(
+        "--ca-file", type=ANY_PATH, metavar="FILE", help="Trust these certificate authorities, and no others."
+    )
     @click.option("--junk", metavar="FOLDER", help="The Junk folder. [default: the one that the server has]")
     @functools.wraps(command)
     def with_connection(*args: Any, starttls: bool, no_tls: bool, **options: Any) -> Any:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from spamnb.cli.output import warn
+from spamnb.cli.paths import ANY_PATH
 from spamnb.filtering.parallel import default_jobs
 from spamnb.labels import HAM, LABELS, SPAM
 from spamnb.sources import mbox
@@ -57,9 +58,11 @@ def table_options(command: Decorated) -> Decorated:
 def labelled_paths(command: Decorated) -> Decorated:
     """Gives the command ``paths``, each with its stated label or None. It needs ``cls=LabelledCommand``."""
 
-    @click.argument("paths", nargs=-1, metavar="[PATH]...")
-    @click.option("--ham", metavar="PATH...", multiple=True, help="Mail that is ham. '-' is standard input.")
-    @click.option("--spam", metavar="PATH...", multiple=True, help="Mail that is spam.")
+    @click.argument("paths", type=ANY_PATH, nargs=-1, metavar="[PATH]...")
+    @click.option(
+        "--ham", type=ANY_PATH, metavar="PATH...", multiple=True, help="Mail that is ham. '-' is standard input."
+    )
+    @click.option("--spam", type=ANY_PATH, metavar="PATH...", multiple=True, help="Mail that is spam.")
     @functools.wraps(command)
     def with_paths(*args: Any, paths: list[str], ham: list[str], spam: list[str], **rest: Any) -> Any:
         labelled = [(path, label) for group, label in ((paths, None), (ham, HAM), (spam, SPAM)) for path in group]
@@ -99,7 +102,7 @@ class LabelledCommand(click.Command):
             else:
                 value = next(remaining, None) if word in takes_value else None
                 rewritten += [word] if value is None else [word, value]
-        if is_waiting and "--help" not in args:
+        if is_waiting and "--help" not in args and not ctx.resilient_parsing:
             raise click.UsageError(f"{flag} needs a path, or '-' for standard input", ctx)
         return super().parse_args(ctx, rewritten)
 

@@ -9,6 +9,7 @@ import click
 
 from spamnb.cli.inputs import LabelledCommand, LabelledPaths, Skips, jobs_option, labelled_paths, table_options
 from spamnb.cli.output import counted, progress, say, say_table, warn
+from spamnb.cli.paths import ANY_PATH
 from spamnb.cli.target import Target, noting_what_is_made
 from spamnb.errors import InputError, SpamnbError, describe, printable
 from spamnb.filtering.naming import Paths
@@ -29,7 +30,13 @@ _MOST_NAMED = 10
 
 @click.command(cls=LabelledCommand)
 @labelled_paths
-@click.option("--sent", metavar="PATH...", multiple=True, help="Mail that you sent. Only its addresses are learned.")
+@click.option(
+    "--sent",
+    type=ANY_PATH,
+    metavar="PATH...",
+    multiple=True,
+    help="Mail that you sent. Only its addresses are learned.",
+)
 @click.option(
     "--attached", "are_attached", is_flag=True, help="Learn the messages attached to these, as in spam reports."
 )
@@ -178,7 +185,7 @@ def _warn_of(places: list[str], what: str) -> None:
 
 
 @click.command()
-@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@click.argument("paths", type=ANY_PATH, nargs=-1, required=True, metavar="PATH...")
 @table_options
 @click.pass_obj
 def forget(target: Target, paths: list[str], columns: Columns) -> None:
@@ -207,7 +214,7 @@ def forget(target: Target, paths: list[str], columns: Columns) -> None:
 
 
 @click.command()
-@click.argument("folder")
+@click.argument("folder", type=ANY_PATH)
 @click.pass_obj
 def drain(target: Target, folder: str) -> None:
     """Learn, and then delete, the mail in a queue.

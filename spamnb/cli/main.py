@@ -13,6 +13,7 @@ import click
 
 from spamnb import __version__
 from spamnb.cli.output import warn
+from spamnb.cli.paths import ANY_PATH
 from spamnb.cli.target import Target
 from spamnb.errors import SpamnbError, describe
 
@@ -92,7 +93,10 @@ class _LazyGroup(click.Group):
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.option(
-    "--db", metavar="PATH", help="The store: a file or a postgresql:// URL. [default: SPAMNB_DB, or your data folder]"
+    "--db",
+    type=ANY_PATH,
+    metavar="PATH",
+    help="The store: a file or a postgresql:// URL. [default: SPAMNB_DB, or your data folder]",
 )
 @click.option("--for", "user", metavar="USER", help="Work on this user's personal layer.")
 @click.version_option(__version__, prog_name="spamnb")

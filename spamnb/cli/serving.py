@@ -9,6 +9,7 @@ import click
 
 from spamnb.cli.inputs import Decorated
 from spamnb.cli.output import log_to_standard_error
+from spamnb.cli.paths import ANY_PATH
 from spamnb.cli.target import Target
 from spamnb.filtering.spam_filter import SpamFilter
 from spamnb.frontends import milter as milter_door
@@ -42,7 +43,7 @@ def _octal(text: str) -> int:
 def _server_options(command: Decorated) -> Decorated:
     """Gives the command ``listening``, ``per_user`` and ``log``."""
 
-    @click.option("--socket", "path", metavar="PATH", help="Listen on this Unix socket.")
+    @click.option("--socket", "path", type=ANY_PATH, metavar="PATH", help="Listen on this Unix socket.")
     @click.option(
         "--socket-mode", type=_octal, metavar="MODE", default="660", show_default=True, help="Who may connect."
     )

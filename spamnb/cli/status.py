@@ -6,6 +6,7 @@ import click
 
 from spamnb.cli.inputs import json_option
 from spamnb.cli.output import local_time, say, say_json, say_table
+from spamnb.cli.paths import ANY_PATH
 from spamnb.cli.target import Target
 from spamnb.errors import SpamnbError, describe
 from spamnb.filtering import health
@@ -18,7 +19,9 @@ from spamnb.frontends.imap import saved
 @click.command()
 @json_option
 @click.option("--check", is_flag=True, help="Print one line, and exit 0, 1 or 2 as a monitoring plug-in does.")
-@click.option("--socket", "sockets", metavar="PATH", multiple=True, help="With --check: a server that must answer.")
+@click.option(
+    "--socket", "sockets", type=ANY_PATH, metavar="PATH", multiple=True, help="With --check: a server that must answer."
+)
 @click.option("--port", "ports", type=click.IntRange(1, 65535), multiple=True, help="Likewise, on 127.0.0.1.")
 @click.pass_obj
 def status(target: Target, as_json: bool, check: bool, sockets: list[str], ports: list[int]) -> None:

@@ -9,6 +9,7 @@ import click
 
 from spamnb.cli.inputs import json_option
 from spamnb.cli.output import counted, local_time, say, say_json, say_table, warn
+from spamnb.cli.paths import ANY_PATH
 from spamnb.cli.status import cutoffs_as_json, describe_cutoffs
 from spamnb.cli.target import Target, noting_what_is_made
 from spamnb.errors import StoreError, printable
@@ -185,7 +186,7 @@ def migrate(target: Target) -> None:
 
 
 @click.command()
-@click.argument("file")
+@click.argument("file", type=ANY_PATH)
 @click.pass_obj
 def export(target: Target, file: str) -> None:
     """Write the whole store to FILE.
