@@ -28,8 +28,11 @@ def export(layer: Layer, target: str | IO[bytes], caution: Callable[[str], objec
         return transfer.export(layer, target)
     if os.path.isfile(target) and os.path.getsize(target):
         _require_replaceable(layer, target, caution)
-    with _replacing(target) as stream:
-        return transfer.export(layer, stream)
+    try:
+        with _replacing(target) as stream:
+            return transfer.export(layer, stream)
+    except OSError as error:
+        raise InputError(f"cannot write {target}: {error.strerror}") from error
 
 
 def restore(layer: Layer, stream: IO[bytes], name: str, replace: bool) -> Counter[str]:
@@ -67,10 +70,7 @@ def _replacing(file: str) -> Iterator[IO[bytes]]:
             yield device
         return
     target = os.path.realpath(file)
-    try:
-        descriptor, unfinished = tempfile.mkstemp(dir=os.path.dirname(target), prefix=".spamnb-export-")
-    except OSError as error:
-        raise InputError(f"cannot write {file}: {error.strerror}") from error
+    descriptor, unfinished = tempfile.mkstemp(dir=os.path.dirname(target), prefix=".spamnb-export-")
     try:
         with open(descriptor, "wb") as stream:
             with ExitStack() as stack:

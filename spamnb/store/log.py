@@ -177,7 +177,8 @@ class Log:
             finally:
                 connection.close()
         except sqlite3.Error as error:
-            raise StoreError(f"the log {self.path} cannot be used: {error}") from error
+            hint = "; is the disk full, or over its quota?" * _is_disk_error(error)
+            raise StoreError(f"the log {self.path} cannot be used: {error}{hint}") from error
 
     def _exists(self) -> bool:
         try:
@@ -291,8 +292,15 @@ class Log:
                         f"a verdict was dropped from the log in the last day: {note.read(300) or 'the disk was full'}"
                     )
         except (StoreError, OSError) as error:
+            if _is_disk_error(error.__cause__):
+                return describe(error)
             return f"{describe(error)}; if it is damaged, delete {self.folder}, and otherwise {remedy}"
         return None
+
+
+def _is_disk_error(error: BaseException | None) -> bool:
+    """Whether an error of SQLite's comes from the disk, so that the log itself may be sound."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 
 
 def _default_folder(location: Location) -> str:

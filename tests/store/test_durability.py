@@ -1,9 +1,9 @@
 import os
-import resource
 import signal
+import sqlite3
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 
@@ -12,7 +12,7 @@ from spamnb.store import ledger
 from spamnb.store.database import Database
 from spamnb.store.location import Location
 from tests.support import mail, stores, users
-from tests.support.programs import HOOK, SPAMNB, background, learned, records, run, spamnb
+from tests.support.programs import HOOK, SPAMNB, background, files_of_at_most, learned, records, run, spamnb
 
 MAIL = mail.generated(400)
 
@@ -108,14 +108,26 @@ def test_readers_do_not_wait_for_a_refit(any_db):
 def test_a_full_disk_leaves_the_store_as_it_was(trained, corpus):
     """The kernel refuses the write, as it does on a full disk or past a quota."""
     before, size = stores.scores(trained), trained.stat().st_size // 2
-
-    def fill_up():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
-
-    [line] = run(SPAMNB, "train", corpus, status=1, preexec_fn=fill_up).stderr.splitlines()
+    [line] = run(SPAMNB, "train", corpus, status=1, preexec_fn=files_of_at_most(size)).stderr.splitlines()
     assert b"disk may be full" in line
     assert stores.scores(trained) == before
     spamnb("check")
+
+
+def test_an_export_that_cannot_be_written_is_named_and_spares_the_last(trained, tmp_path):
+    spamnb("export", backup := tmp_path / "backup")
+    before = backup.read_bytes()
+    said = run(SPAMNB, "export", backup, status=1, preexec_fn=files_of_at_most(len(before) // 2)).stderr
+    assert f"cannot write {backup}" in said.decode()
+    assert backup.read_bytes() == before
+
+
+def test_a_full_disk_is_no_reason_to_delete_the_log(trained):
+    run(HOOK, "--log", input=mail.HAM)
+    with closing(sqlite3.connect(trained)) as reader:  # so that the store needs no new file
+        reader.execute("SELECT 1 FROM tokens").fetchall()
+        said = run(SPAMNB, "status", preexec_fn=files_of_at_most(0)).stdout
+    assert b"is the disk full" in said and b"delete" not in said
 
 
 def test_a_read_only_store_classifies_but_does_not_learn(open_folder, open_scripts, sample_store):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import shutil
 import subprocess
 import sysconfig
@@ -45,6 +46,11 @@ def run(*command, input=b"", status=0, **options):
     done = subprocess.run(list(map(str, command)), input=input, capture_output=True, timeout=120, **options)
     assert status in (None, done.returncode), (done.returncode, done.stderr.decode(errors="replace"))
     return done
+
+
+def files_of_at_most(size):
+    """A ``preexec_fn`` that stands in for a full disk."""
+    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 
 @contextmanager
