@@ -12,7 +12,7 @@ from itertools import chain, islice
 from typing import IO, Any, NamedTuple, cast
 
 from spamnb import labels
-from spamnb.errors import InputError, describe
+from spamnb.errors import InputError
 from spamnb.message import limits
 from spamnb.message.canonical import text_as_message
 from spamnb.sources import attached, deleted, exports, folders, foreign, layout, mbox, trees
@@ -116,10 +116,7 @@ class _Reader:
                 peeked = trees.Peeked(stream, place.allowance)
                 yield from self._contents(place, peeked) if sniff else self._message(place, peeked.read())
         except trees.READ_ERRORS as error:
-            reason = error.strerror if isinstance(error, OSError) and error.strerror else describe(error)
-            if isinstance(error, trees.DAMAGE):
-                reason = f"is damaged or cut short ({error})"
-            yield Skipped(place.source, reason.removeprefix(place.source).lstrip(":, "))
+            yield Skipped(place.source, trees.reason_for(error).removeprefix(place.source).lstrip(":, "))
 
     def _contents(self, place: _Place, stream: trees.Peeked) -> Iterator[Found]:
         start, readable = stream.start, cast(IO[bytes], stream)

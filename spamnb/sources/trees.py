@@ -4,6 +4,7 @@ No archive is ever unpacked under its members' names, so a name such as ``../../
 """
 
 import bz2
+import errno
 import gzip
 import io
 import lzma
@@ -21,15 +22,18 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import IO, Any, NamedTuple, TypeVar
 
-from spamnb.errors import InputError
+from spamnb.errors import InputError, describe
 from spamnb.message import limits
 
-DAMAGE = (EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
+_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 # The last two are zipfile's words for an unknown method, and for a password.
-READ_ERRORS = (*DAMAGE, OSError, InputError, NotImplementedError, RuntimeError)
+READ_ERRORS = (*_DAMAGE, OSError, InputError, NotImplementedError, RuntimeError)
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ\0": lzma.open}
 _DECOMPRESSORS |= {b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)}
-_DECOMPRESSORS[b"\x28\xb5\x2f\xfd"] = lambda stream: _Zstandard(stream)
+# The second starts a skippable frame, which pzstd writes first.
+_DECOMPRESSORS |= dict.fromkeys([b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"], lambda stream: _Zstandard(stream))
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_ENCRYPTED = 1  # among a zip member's flags
 _PEEKED_BYTES = 2048
 _Entry = TypeVar("_Entry")
 
@@ -80,7 +84,7 @@ class Peeked(io.RawIOBase):
 
 
 class _Zstandard(io.BufferedIOBase):
-    """Imports its library only when it is needed, and so reports damage as one of ``DAMAGE``."""
+    """Imports its library only when it is needed, and so reports damage as one of ``_DAMAGE``."""
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._library = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
@@ -105,7 +109,17 @@ def decompressed(stream: Any) -> IO[bytes]:
 
 
 def is_archive(start: bytes) -> bool:
-    return start.startswith((b"PK\x03\x04", b"PK\x05\x06")) or start[257:263] in (b"ustar\0", b"ustar ")
+    return start.startswith((b"PK\x03\x04", b"PK\x05\x06")) or start.startswith((b"ustar\0", b"ustar  \0"), 257)
+
+
+def reason_for(error: BaseException) -> str:
+    """Say what one of ``READ_ERRORS`` means for the file that was being read."""
+    if isinstance(error, OSError) and error.errno in _NO_ROOM:
+        return f"cannot be unpacked in {tempfile.gettempdir()}: {error.strerror}; TMPDIR can name another folder"
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
+    is_damage = isinstance(error, (*_DAMAGE, OSError))  # gzip and bz2 raise an OSError with no number
+    return f"is damaged or cut short ({error})" if is_damage else describe(error)
 
 
 def folder(root: str, on_error: Callable[[OSError], None]) -> Tree:
@@ -151,11 +165,22 @@ def archive(stream: Peeked) -> Iterator[Tree]:
         if stream.start.startswith(b"PK"):
             with zipfile.ZipFile(copy) as zipped:
                 entries = {_tidy(entry.filename): entry for entry in zipped.infolist() if not entry.is_dir()}
+                if entries and all(entry.flag_bits & _ENCRYPTED for entry in entries.values()):
+                    raise InputError("is protected by a password; unpack it first")
                 yield Tree(sorted(entries, key=_natural), lambda name: zipped.open(_entry(entries, name)))
         else:
             with tarfile.open(fileobj=copy, mode="r:") as tarred:
                 members = {_tidy(member.name): member for member in tarred if member.isfile() or member.islnk()}
                 yield Tree(sorted(members, key=_natural), lambda name: _open_member(tarred, _entry(members, name)))
+                _require_end(copy, tarred.offset)
+
+
+def _require_end(tar: IO[bytes], offset: int) -> None:
+    """The tarfile module takes a damaged or missing header for the end, and so drops the rest in silence."""
+    tar.seek(offset)
+    rest = tar.read(limits.MEBIBYTE)
+    if not rest.startswith(bytes(tarfile.BLOCKSIZE)) or b"ustar" in rest:
+        raise tarfile.ReadError(f"nothing is read past byte {offset:,} of the tar")
 
 
 def _entry(entries: Mapping[str, _Entry], name: str) -> _Entry:

@@ -233,6 +233,8 @@ def test_a_quoted_from_line_after_the_separator(quote):
 def test_a_maildir_compressed_with_zstd():
     packed = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd").compress(HAM)
     write("Inbox/cur/1:2,S", packed)
+    assert "Learned 1 ham" in spamnb("train", "--ham", write("pzstd", b"P*M\x18\4\0\0\0size" + packed)).stdout
+    spamnb("undo")
     write("Inbox/cur/2:2,S", packed[:4] + b"damage" * 9)
     assert "2:2,S: is damaged" in spamnb("train", "Inbox", status=1).stderr
     assert "Forgot 1" in spamnb("forget", "-", input=HAM).stdout

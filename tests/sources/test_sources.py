@@ -1,6 +1,12 @@
+import bz2
 import gzip
+import lzma
 import os
 import shutil
+import tarfile
+import zipfile
+from itertools import count
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +15,7 @@ from spamnb.message.canonical import Message
 from spamnb.sources import reading
 from spamnb.sources.items import Item
 from tests.support.mail import ENVELOPE, mbox, message, write
+from tests.support.programs import SPAMNB, files_of_at_most, refusal, run
 
 ONE, TWO, THREE = (message(f"Body\n\nFrom the {name} message", name) for name in ("one", "two", "three"))
 
@@ -111,6 +118,56 @@ def test_google_takeout():
     names = ("Inbox,Opened", "Archived", "Spam,Unread", "Trash,Opened", "Sent", "Drafts", "Chat")
     path = write("All mail.mbox", mbox(*(b"X-Gmail-Labels: %s\n" % n.encode() + message("x", n) for n in names)))
     assert read(path)[0] == {"Inbox,Opened": "ham", "Archived": "ham", "Spam,Unread": "spam"}
+
+
+def tar_of(*messages):
+    """Each member takes 1,024 bytes."""
+    with tarfile.open("whole.tar", "w", format=tarfile.GNU_FORMAT) as tar:
+        for number, raw in enumerate(messages):
+            tar.add(write(f"{number}.eml", raw))
+    return Path("whole.tar").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda tar: tar[:1029] + b"XXXX" + tar[1033:],
+        lambda tar: tar[:1024] + bytes(512) + tar[1536:],
+        lambda tar: tar[:1024],
+        lambda tar: tar[:1100],
+    ],
+    ids=["a damaged header", "a blank header", "cut between members", "cut in a header"],
+)
+def test_a_tar_that_ends_early_is_an_error(damage):
+    labels, [reason] = read(write("mail.tar", damage(tar_of(ONE, TWO, THREE))), "ham")
+    assert labels == {"one": "ham"} and "is damaged or cut short" in reason
+
+
+def test_a_zip_with_a_password_is_one_error():
+    with zipfile.ZipFile("mail.zip", "w") as zipped:
+        for name in ("1.eml", "2.eml"):
+            zipped.writestr(name, ONE)
+            zipped.getinfo(name).flag_bits |= 1
+    assert read("mail.zip", "ham") == ({}, ["is protected by a password; unpack it first"])
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress])
+def test_a_compressed_file_that_fails_its_check_is_called_damaged(compress):
+    packed = compress(ONE)
+    _, [reason] = read(write("one", packed[:-8] + b"XXXX" + packed[-4:]), "ham")
+    assert reason.startswith("is damaged or cut short")
+
+
+def test_compressed_standard_input_is_refused_even_if_it_starts_like_a_field():
+    copies = (bz2.compress(ONE + b"%d" % number) for number in count())
+    packed = next(each for each in copies if each[10:11] == b":")
+    assert "give it by its path" in refusal("classify", input=packed)
+
+
+def test_a_temporary_folder_with_no_room_is_named():
+    path = write("mail.tar", tar_of(ONE, TWO))
+    said = run(SPAMNB, "train", "--dry-run", "--ham", path, preexec_fn=files_of_at_most(1000), status=1).stderr
+    assert b"TMPDIR can name another folder" in said
 
 
 def test_an_archive_that_expands_past_the_limit(monkeypatch):
