@@ -155,9 +155,10 @@ def _separator(sample: list[str], name: str) -> str:
 
 
 def _has_decimal_commas(lines: list[str]) -> bool:
-    """Whether, between semicolons, most cells with a comma are numbers. Much of Europe saves CSV like that."""
+    """Whether, between semicolons, each comma is a number's or has a space after it. Much of Europe saves CSV so."""
     cells = [cell for row in _reader(lines, ";", quoted=True) for cell in row if "," in cell]
-    return 2 * sum(bool(_DECIMAL_COMMA.fullmatch(cell)) for cell in cells) > len(cells)
+    texts = [cell for cell in cells if not _DECIMAL_COMMA.fullmatch(cell)]
+    return len(texts) < len(cells) and all(", " in text for text in texts)
 
 
 def _tabs_are_quoted(text: IO[str], name: str) -> bool:

@@ -84,4 +84,4 @@ def test_decimal_commas_do_not_separate_cells(rows, title):
 
 
 def test_semicolons_inside_comma_separated_cells_are_text():
-    assert cells("Class,lat;lon\nelf,5;6\norc,7;8\n") == [["Class", "lat;lon"], ["elf", "5;6"], ["orc", "7;8"]]
+    assert cells("Class,lat;lon\n1,5;6\n2,7;8\n") == [["Class", "lat;lon"], ["1", "5;6"], ["2", "7;8"]]
