@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from spamnb.sources import folders
-from spamnb.sources.items import Found, Item, Skipped
+from spamnb.sources import exports, folders
+from spamnb.sources.items import Found, Item
 
 _INSIDE_A_MAILBOX = re.compile(r"[/\\](?:cur|new)\Z|(?<=\.mbox)[/\\]mbox\Z")
 _MOST_CORRECTED = 10  # messages of one folder. More were given by a pattern, such as Junk/*
@@ -27,25 +27,24 @@ class NameWatch:
     def __init__(self, paths: Sequence[tuple[str, str | None]]) -> None:
         self._stated = {path for path, stated in paths if stated}
         self._labels = defaultdict[str, Counter[str]](Counter)
-        self._singled_out, self._with_left_out = Counter[str](), set[str]()
+        self._singled_out = Counter[str]()
 
     def watch(self, found: Iterable[Found]) -> Iterator[Found]:
         """A few messages that are named one by one are passed over, since people correct mail where it lies."""
         for each in found:
-            if isinstance(each, Item) and each.label:
-                self._singled_out[each.folder] += each.source in self._stated
-                if each.source not in self._stated or self._singled_out[each.folder] > _MOST_CORRECTED:
+            if isinstance(each, Item) and each.label and not _is_in_whole_takeout(each):
+                is_named = each.source in self._stated or each.source.rpartition("#")[0] in self._stated
+                self._singled_out[each.folder] += is_named
+                if not is_named or self._singled_out[each.folder] > _MOST_CORRECTED:
                     self._labels[each.folder][each.label] += 1
-            elif isinstance(each, Skipped) and each.outcome == folders.LEFT_OUT:
-                self._with_left_out.add(each.source)
             yield each
 
     @property
     def misnamed(self) -> list[Misnamed]:
-        """A file that gives both labels, or has some of its mail left out, has its own labels whatever it is called."""
+        """A file that gives both labels has its own, whatever it is called."""
         given, found = {os.path.abspath(path): path for path in self._stated}, dict[str, Misnamed]()
         for folder, counts in self._labels.items():
-            if len(counts) == 1 and folder not in self._with_left_out:
+            if len(counts) == 1:
                 [label] = counts
                 # The folder speaks first, and then any given path that it lies in.
                 above = (given[path] for path in map(str, Path(os.path.abspath(folder)).parents) if path in given)
@@ -54,6 +53,14 @@ class NameWatch:
                 if hint != label:
                     found[place] = Misnamed(place, label, hint)
         return list(found.values())
+
+
+def _is_in_whole_takeout(item: Item) -> bool:
+    """Then its file's name says nothing: in most languages, it holds the word Spam."""
+    gmail = exports.GmailLabels.of(item.data)
+    if not gmail.names or gmail.label not in (None, item.label):
+        return False
+    return folders.bare_name(os.path.basename(item.folder)) not in gmail.names  # or it is that label's own file
 
 
 def _hint_of(path: str) -> str | None:

@@ -179,6 +179,8 @@ def _require_end(tar: IO[bytes], offset: int) -> None:
     """The tarfile module takes a damaged or missing header for the end, and so drops the rest in silence."""
     tar.seek(offset)
     rest = tar.read(limits.MEBIBYTE)
+    if not rest:
+        raise InputError("has no end marker, so it may be cut short; all that it holds was read")
     if not rest.startswith(bytes(tarfile.BLOCKSIZE)) or b"ustar" in rest:
         raise tarfile.ReadError(f"nothing is read past byte {offset:,} of the tar")
 

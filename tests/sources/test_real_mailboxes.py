@@ -11,6 +11,7 @@ from tests.support import mail
 from tests.support.mail import ENVELOPE, HAM, SPAM, mbox, write
 from tests.support.programs import learned, refusal, spamnb
 
+zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
 THUNDERBIRD = b"From - Mon Mar  2 09:00:00 2026\n"
 
 
@@ -231,12 +232,15 @@ def test_a_quoted_from_line_after_the_separator(quote):
 
 
 def test_a_maildir_compressed_with_zstd():
-    packed = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd").compress(HAM)
+    packed = zstd.compress(HAM)
     write("Inbox/cur/1:2,S", packed)
-    assert "Learned 1 ham" in spamnb("train", "--ham", write("pzstd", b"P*M\x18\4\0\0\0size" + packed)).stdout
-    spamnb("undo")
     write("Inbox/cur/2:2,S", packed[:4] + b"damage" * 9)
     assert "2:2,S: is damaged" in spamnb("train", "Inbox", status=1).stderr
+    assert "Forgot 1" in spamnb("forget", "-", input=HAM).stdout
+
+
+def test_zstd_may_start_with_a_skippable_frame():
+    spamnb("train", "--ham", write("pzstd", b"P*M\x18\4\0\0\0size" + zstd.compress(HAM)))
     assert "Forgot 1" in spamnb("forget", "-", input=HAM).stdout
 
 
@@ -317,6 +321,22 @@ def test_the_working_folder_has_a_name_too(monkeypatch):
     assert "learned . as ham, though its name says spam" in spamnb("train", "--ham", ".").stderr
 
 
+def test_one_message_that_gmail_labelled_does_not_silence_the_warning():
+    write("Inbox", mbox(received(1), received(2), received(3, above="X-Gmail-Labels: Archived\n")))
+    assert "learned Inbox as spam" in spamnb("train", "--spam", "Inbox").stderr
+
+
+def test_takeouts_file_for_one_label_gets_the_warning():
+    path = takeout("Old Spam.mbox", "Archived,Old Spam", "Old Spam")
+    assert "though its name says spam" in spamnb("train", "--ham", path).stderr
+
+
+def test_a_folder_that_gave_no_report_gets_no_warning():
+    write("Inbox/1.eml", received(1))
+    write("Reports/1.eml", report((b"message/rfc822", SPAM)))
+    assert "though its name" not in spamnb("train", "--attached", "--spam", "Inbox", "Reports").stderr
+
+
 def test_a_report_that_is_learned_where_it_lies_gets_no_warning():
     path = write("Inbox/report.eml", report((b"message/rfc822", SPAM)))
     assert "though its name" not in spamnb("train", "--attached", "--spam", path).stderr
@@ -324,5 +344,5 @@ def test_a_report_that_is_learned_where_it_lies_gets_no_warning():
 
 @pytest.mark.parametrize("name", ["All mail Including Spam and Trash", "Todo el correo, con Spam y Papelera"])
 def test_a_whole_takeout_gets_no_warning_of_its_name(name):
-    takeout(f"Takeout/{name}.mbox", "Inbox", "Archived", "Spam")
+    takeout(f"Takeout/{name}.mbox", "Inbox", "Archived", "Work", "Spam")
     assert "though its name" not in spamnb("train", "--ham", "Takeout").stderr

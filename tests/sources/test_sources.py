@@ -140,7 +140,12 @@ def tar_of(*messages):
 )
 def test_a_tar_that_ends_early_is_an_error(damage):
     labels, [reason] = read(write("mail.tar", damage(tar_of(ONE, TWO, THREE))), "ham")
-    assert labels == {"one": "ham"} and "is damaged or cut short" in reason
+    assert labels == {"one": "ham"} and "cut short" in reason
+
+
+def test_a_message_with_the_word_that_marks_a_tar_is_mail():
+    raw = b"Subject: one\nX-Note: ".ljust(256, b"x") + b"Gustar el vino\n\nBody\n"
+    assert read(write("one.eml", raw), "ham") == ({"one": "ham"}, [])
 
 
 def test_a_zip_with_a_password_is_one_error():
