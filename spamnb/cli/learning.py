@@ -70,8 +70,8 @@ def train(
     is_alone, names = bool(stated) and not others and not os.path.isdir(path), misnamed.NameWatch(paths)
 
     def files(given: Paths) -> Iterator[Found]:
-        found = names.watch(reading.read_labelled(given, columns))
-        return attached.unwrapped(found) if are_attached else reports.watch(found)
+        found = reading.read_labelled(given, columns)
+        return names.watch(attached.unwrapped(found) if are_attached else reports.watch(found))
 
     with target.filter() as spam_filter:
         found = spam_filter.read_labelled(paths, files)
@@ -88,7 +88,7 @@ def train(
             skips.finish()
             raise InputError("found no mail to learn")
         say_report(spam_filter, report, skips)
-    if report.run and not report.is_only_renewal:
+    if report.run and report.is_undoable:
         _suggest_attached(reports, f"run '{undo_command(target.user, report.run)}', and train again with --attached")
         _warn_of_names(names, "learned", f"; '{undo_command(target.user, report.run)}' takes this run back")
     return skips.finish()
@@ -162,7 +162,7 @@ def say_report(spam_filter: SpamFilter, report: "Report", skips: Skips) -> None:
     status = spam_filter.status()
     whose = f"{status.user}'s layer of the" if status.user else "The"
     say(f"{whose} store {spam_filter.location} holds {status.ham:,} ham and {status.spam:,} spam.")
-    if report.run and not report.is_only_renewal:
+    if report.run and report.is_undoable:
         say(f"'{undo_command(status.user, report.run)}' takes this run back.")
     for warning in status.training_warnings:
         warn(warning)

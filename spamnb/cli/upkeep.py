@@ -1,5 +1,6 @@
 """The commands that look after a store."""
 
+import os
 import sys
 from collections import Counter
 from contextlib import suppress
@@ -14,6 +15,8 @@ from spamnb.cli.status import cutoffs_as_json, describe_cutoffs
 from spamnb.cli.target import Target, noting_what_is_made
 from spamnb.errors import StoreError, printable
 from spamnb.filtering.maintenance import Bounds
+
+_yes_option = click.option("--yes", is_flag=True, help="Do not ask.")
 
 
 @click.command()
@@ -88,7 +91,7 @@ def history(target: Target, last: int, as_json: bool) -> None:
 @click.command()
 @click.argument("run", type=click.IntRange(1), required=False)
 @click.option("--dry-run", is_flag=True, help="Only say which run it is.")
-@click.option("--yes", is_flag=True, help="Do not ask.")
+@_yes_option
 @click.pass_obj
 def undo(target: Target, run: int | None, dry_run: bool, yes: bool) -> None:
     """Take back a training run, by default the latest.
@@ -107,7 +110,7 @@ def undo(target: Target, run: int | None, dry_run: bool, yes: bool) -> None:
         if dry_run:
             say(f"Would undo {question}.")
             return
-        if size > 1 and not (run or yes) and sys.stdin.isatty():
+        if size > 1 and not (run or yes) and os.isatty(0):
             click.confirm(printable(f"Undo {question}?"), abort=True, err=True)
         _, forgotten, restored = spam_filter.undo(chosen.id)
     say(f"Undid {name}: forgot {counted(forgotten, 'message')}, put back {restored:,}.")
@@ -187,8 +190,9 @@ def migrate(target: Target) -> None:
 
 @click.command()
 @click.argument("file", type=ANY_PATH)
+@_yes_option
 @click.pass_obj
-def export(target: Target, file: str) -> None:
+def export(target: Target, file: str, yes: bool) -> None:
     """Write the whole store to FILE.
 
     It is gzipped if its name ends in .gz, and '-' is standard output. It holds words from your mail.
@@ -198,13 +202,13 @@ def export(target: Target, file: str) -> None:
       spamnb export backup.jsonl.gz
     """
     with target.filter() as spam_filter:
-        counts = spam_filter.export(sys.stdout.buffer if file == "-" else file, _caution)
+        counts = spam_filter.export(sys.stdout.buffer if file == "-" else file, warn if yes else _caution)
     (warn if file == "-" else say)(f"Exported {_contents(counts)}.")
 
 
 def _caution(risk: str) -> None:
     warn(risk)
-    if sys.stdin.isatty():
+    if os.isatty(0) and os.isatty(2):
         click.confirm("Go on?", abort=True, err=True)
 
 

@@ -389,8 +389,11 @@ class SpamFilter:
         with self._writing(create=True):
             pass
 
-    def export(self, target: str | IO[bytes], caution: Callable[[str], object] = str) -> "Counter[str]":
-        """Write the store to a path or a stream, and return the number of rows of each table. See ``backup.export``."""
+    def export(self, target: str | IO[bytes], caution: Callable[[str], object] = lambda _: None) -> "Counter[str]":
+        """Write the store to a path or a stream, and return the number of rows of each table.
+
+        ``caution`` is told before a layer replaces what may be a whole store, and can raise to spare that file.
+        """
         from spamnb.filtering import backup
 
         with self._reading() as layer:

@@ -1,7 +1,6 @@
 import gzip
 import os
 import pty
-import subprocess
 import time
 from email.utils import formatdate
 
@@ -36,11 +35,15 @@ def test_confirming_a_label_is_a_run_of_its_own(store):
 def asked_on_a_terminal(answer, *arguments):
     keyboard, terminal = pty.openpty()
     os.write(keyboard, answer)
-    with background(SPAMNB, *arguments, stdin=terminal, stderr=subprocess.PIPE) as process:
-        question = process.communicate()[1].decode()
+    with background(SPAMNB, *arguments, stdin=terminal, stdout=terminal, stderr=terminal) as process:
+        process.wait(60)
+    os.write(terminal, b"\0")
+    shown = b""
+    while not shown.endswith(b"\0"):
+        shown += os.read(keyboard, 4096)
     os.close(keyboard)
     os.close(terminal)
-    return question
+    return shown.decode()
 
 
 @pytest.mark.parametrize(("answer", "left"), [(b"n\n", 20), (b"y\n", 0)])
@@ -69,6 +72,13 @@ def test_renewed_mail_stays_with_the_run_that_taught_it(store, monkeypatch, run,
     spamnb("undo", run)
     assert learned() == (left, left)
     spamnb("check")
+
+
+def test_a_correction_that_also_renews_can_be_undone(store, monkeypatch):
+    monkeypatch.setattr(tokenizer, "VERSION", tokenizer.VERSION + 1)
+    raw, label = mail.SAMPLE[0]
+    assert "undo 2" in spamnb("train", f"--{label}", "-", input=raw).stdout
+    assert "put back 1" in spamnb("undo", 2).stdout
 
 
 def test_undoing_an_earlier_run_leaves_a_later_one_standing(store):
@@ -182,6 +192,8 @@ def test_a_layer_replaces_a_backup_of_the_whole_store_only_after_a_caution(train
     assert "whole store" in spamnb(*export).stderr
     assert backup.read_bytes() != before
     assert not spamnb(*export).stderr
+    backup.write_bytes(before)
+    assert "Exported 1 message" in asked_on_a_terminal(b"", *export, "--yes")
 
 
 def test_import_names_a_database_that_is_not_utf8(trained, postgresql_server):
