@@ -1,11 +1,13 @@
 """A message's tokens, fresh or stored, as the model takes them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
+from spamnb.filtering import legacy
 from spamnb.model.document import Document, Tokens
 from spamnb.store import packing
+from spamnb.store.state import State
 from spamnb.tokens import origins
 from spamnb.tokens.tokenizer import Reading
 
@@ -19,10 +21,10 @@ class Packed(NamedTuple):
     passages: bytes | None
 
 
-def of_reading(reading: Reading, is_legacy: bool) -> Document:
-    """Return the document of a message that has just been read. See ``State.is_legacy``."""
-    if is_legacy:
-        return _legacy(list(chain(*reading.origins)))
+def of_reading(reading: Reading, state: State) -> Document:
+    """Return the document of a message that has just been read, for a store whose state in force is this."""
+    if state.is_legacy:
+        return _legacy(list(chain(*reading.origins)), state)
     unshown = [set(text) for text in reading.texts[1:]]
     return Document(reading.origins, lambda: _passages(_blocks(reading)), unshown, links=reading.links)
 
@@ -33,10 +35,10 @@ def packed(reading: Reading) -> Packed:
     return Packed(packing.pack(reading.tokens()), packing.pack_passages(texts) if any(texts) else None)
 
 
-def of_packed(tokens: bytes, passages: bytes | None, is_legacy: bool) -> Document:
+def of_packed(tokens: bytes, passages: bytes | None, state: State) -> Document:
     """Return the document of a stored message. One that an older tokenizer read has no passages."""
-    if is_legacy:
-        return _legacy(packing.unpack(tokens))
+    if state.is_legacy:
+        return _legacy(packing.unpack(tokens), state)
     by_origin: tuple[list[str], ...] = [], [], []
     for token in packing.unpack(tokens):
         by_origin[origins.origin_of(token)].append(token)
@@ -46,14 +48,16 @@ def of_packed(tokens: bytes, passages: bytes | None, is_legacy: bool) -> Documen
     return Document(by_origin, lambda: _passages(texts), unshown, links=links)
 
 
-def legacy_origin_of(token: str) -> int | None:
-    """Like ``origins.origin_of``, for the documents of a legacy store. None is a token that is not scored."""
-    return None if token.startswith(origins.NEW_KINDS) else origins.TEXT
+def origin_in(state: State) -> Callable[[str], int | None]:
+    """Return what gives a token's place in the origins of a store's documents, or None if it is not scored."""
+    if state.is_legacy:
+        return lambda token: origins.TEXT if legacy.is_scored(token, state) else None
+    return origins.origin_of
 
 
-def _legacy(tokens: list[str]) -> Document:
-    new = {token for token in tokens if token.startswith(origins.NEW_KINDS)}
-    return Document([set(tokens) - new], unscored=new)
+def _legacy(tokens: list[str], state: State) -> Document:
+    scored = {token for token in tokens if legacy.is_scored(token, state)}
+    return Document([scored], unscored=set(tokens) - scored)
 
 
 def _blocks(reading: Reading) -> list[list[Sequence[str]]]:

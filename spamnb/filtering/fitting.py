@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from spamnb.filtering import documents, layers
+from spamnb.filtering import documents, layers, legacy
 from spamnb.labels import HAM, SPAM
 from spamnb.model.calibration import calibrate
 from spamnb.model.classifier import Classifier, Example, Fit
@@ -17,10 +17,9 @@ from spamnb.model.document import Document
 from spamnb.store import packing
 from spamnb.store.ledger import Ledger, StoredMessage
 from spamnb.store.state import State
-from spamnb.tokens import origins, tokenizer
+from spamnb.tokens import origins
 
 _STALE_SHARE = 0.02
-_MOST_OLDER_SHARE = 0.5
 _CALIBRATION_WINDOW = 1000  # of each class
 _MOST_CHANGES_PER_CALIBRATION = 100
 
@@ -81,23 +80,23 @@ def apply(ledger: Ledger, change: Change, part: Part) -> bool:
     return False
 
 
-def _classifier(ledger: Ledger, state: State) -> tuple[Classifier, bool]:
-    """The classifier that learns into a layer, and whether its documents are those of a legacy store."""
+def _classifier(ledger: Ledger, state: State) -> tuple[Classifier, State]:
+    """The classifier that learns into a layer, and the state in force, which shapes its documents."""
     if ledger.layer is None:
-        return Classifier(ledger, state.totals, not state.is_legacy), state.is_legacy
+        return Classifier(ledger, state.totals, not state.is_legacy), state
     shared = ledger.shared()
     shared_state = shared.state()
-    return layers.classifier(ledger, state, shared_state, shared), layers.combined(shared_state, state).is_legacy
+    return layers.classifier(ledger, state, shared_state, shared), layers.combined(shared_state, state)
 
 
 def _step(ledger: Ledger, state: State, change: Change) -> None:
     if not change.size:
         return
-    (classifier, is_legacy), learned = _classifier(ledger, state), []
+    (classifier, in_force), learned = _classifier(ledger, state), []
     for message in _trusted(change.removed):
-        classifier.unlearn(_document(message, is_legacy), message.label == SPAM, message.step)
+        classifier.unlearn(_document(message, in_force), message.label == SPAM, message.step)
     for message in change.added:
-        document, is_spam = _document(message, is_legacy), message.label == SPAM
+        document, is_spam = _document(message, in_force), message.label == SPAM
         if message.is_doubted:  # put back as it was, by an undo
             fit = Fit(classifier.scores([document])[0] if classifier.all_totals.has_both_classes else None, 0.0, True)
         else:
@@ -134,15 +133,12 @@ def replay(ledger: Ledger, change: Change | None = None, state: State | None = N
     """Build the counts and the fit again from the messages alone. Of ``state``, only the user's cutoffs carry over."""
     state = state or ledger.state()
     _record(ledger, change or Change())
-    # A kind of token that only the newer mail has would be taken for a sign of whichever class that mail is in.
-    older, learned = ledger.older_than(origins.FIRST_BALANCED_VERSION), ledger.older_than(tokenizer.VERSION + 1)
-    is_mostly_older = any(older[label] > _MOST_OLDER_SHARE * learned[label] for label in learned)
-    state = State(ham_cutoff=state.ham_cutoff, spam_cutoff=state.spam_cutoff, is_legacy=is_mostly_older)
-    classifier, is_legacy = _classifier(ledger, state)
+    state = legacy.assessed(State(ham_cutoff=state.ham_cutoff, spam_cutoff=state.spam_cutoff), ledger)
+    classifier, in_force = _classifier(ledger, state)
     fits = classifier.replay(
         examples(ledger.all_messages()),
-        documents.legacy_origin_of if is_legacy else origins.origin_of,
-        lambda digest: _document(ledger.find([digest])[digest], is_legacy),
+        documents.origin_in(in_force),
+        lambda digest: _document(ledger.find([digest])[digest], in_force),
         origins.is_link,
     )
     ledger.set_fits(fits)
@@ -157,8 +153,8 @@ def examples(messages: Iterable[StoredMessage]) -> Iterator[Example]:
     )
 
 
-def _document(message: StoredMessage, is_legacy: bool) -> Document:
-    return documents.of_packed(message.tokens, message.passages, is_legacy)
+def _document(message: StoredMessage, in_force: State) -> Document:
+    return documents.of_packed(message.tokens, message.passages, in_force)
 
 
 def _trusted(messages: Iterable[StoredMessage]) -> Iterator[StoredMessage]:

@@ -26,6 +26,7 @@ def combined(shared: State, own: State) -> State:
         ham_cutoff=ham,
         spam_cutoff=spam,
         is_legacy=shared.is_legacy and shared.totals.has_both_classes,
+        is_uneven=shared.is_uneven,
     )
 
 

@@ -165,5 +165,5 @@ def _is_test(found: Read | Packed) -> bool:
 
 def _document(found: Read | Packed, state: State) -> Document | None:
     if isinstance(found, Packed):
-        return documents.of_packed(*found, state.is_legacy) if found.tokens else None
-    return found.reading and documents.of_reading(found.reading, state.is_legacy)
+        return documents.of_packed(*found, state) if found.tokens else None
+    return found.reading and documents.of_reading(found.reading, state)

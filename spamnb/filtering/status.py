@@ -124,6 +124,8 @@ def _add_training(status: Status, store: Ledger) -> None:
             f"{status.older_tokenizer:,} of {status.ham + status.spam:,} messages were learned by an older tokenizer; "
             f"training on the same folders renews them{until}"
         )
+    if status.state.is_uneven:
+        status.training_warnings.append("one class is renewed more than the other, which costs accuracy; renew both")
     if not status.is_trained:
         status.training_warnings.append(f"every verdict is unsure: {verdicts.no_opinion(status.in_force).reason}")
         return

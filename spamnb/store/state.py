@@ -31,6 +31,8 @@ class State(NamedTuple):
     """Learned messages that ``totals`` leaves out."""
     is_legacy: bool = True
     """Whether to score as tokenizer 2 did, whose stores lack this setting. A replay clears it once that is safe."""
+    is_uneven: bool = False
+    """In a legacy store: whether far more of one class is from an older tokenizer, so that fewer tokens compare."""
     is_calibrated: bool = False
     calibrated_imbalance: float = 0.0
     """In a user's layer: whether ``calibration`` is their own, and the log of spam over ham when it was fitted."""
@@ -88,6 +90,7 @@ def _checked(state: State) -> State:
         and state.calibration.slope > 0
         and all(0 < cutoff < 1 for cutoff in own)
         and isinstance(state.is_legacy, bool)
+        and isinstance(state.is_uneven, bool)
         and own == sorted(own)
     )
     if not is_sound:

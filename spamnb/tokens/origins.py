@@ -15,6 +15,8 @@ RESERVED_TAGS = frozenset(_OF_TAG)
 FIRST_BALANCED_VERSION = 3
 """The first tokenizer whose origins get an equal say. It brought these kinds of token:"""
 NEW_KINDS = ("lead:", "stem:", "origin:", "alternatives:", "limit:", "field:", "link:redirected")
+FIRST_LEAN_VERSION = 5
+"""The first tokenizer that keeps as few as today's of the tokens for which ``was_thinned`` holds."""
 
 
 def origin_of(token: str) -> int:
@@ -31,3 +33,11 @@ def origin_of(token: str) -> int:
 def is_link(token: str) -> bool:
     """Return whether a token says where a link leads. Such tokens are among the FIELDS."""
     return token[:4] == "url:"
+
+
+def was_thinned(token: str) -> bool:
+    """Return whether a token is of a kind that older tokenizers took more of: a hop's word, or a pair.
+
+    They took more markup too, but real newsletters are known by it, and more of them are junked without it.
+    """
+    return token.startswith("received:") or (" " in token and not token.startswith("subject:"))

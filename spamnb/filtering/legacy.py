@@ -1,0 +1,34 @@
+"""Scoring a store that holds mail from an older tokenizer.
+
+A kind of token that one tokenizer makes more of would be taken for a sign of whichever class that tokenizer read more
+of. So such a store is scored only by the kinds that its classes have alike.
+"""
+
+from typing import TYPE_CHECKING
+
+from spamnb.store.state import State
+from spamnb.tokens import origins, tokenizer
+
+if TYPE_CHECKING:
+    from spamnb.store.ledger import Ledger
+
+_MOST_OLDER_SHARE = 0.5
+_MOST_UNEVENNESS = 0.1  # between the classes' shares of older mail
+
+
+def assessed(state: State, ledger: "Ledger") -> State:
+    """Return the state with the way of scoring that suits the learned messages. Only a replay may change that."""
+    learned = ledger.older_than(tokenizer.VERSION + 1)
+
+    def shares_before(version: int) -> list[float]:
+        older = ledger.older_than(version)
+        return [older[label] / count for label, count in learned.items()] or [0.0]
+
+    unbalanced, unthinned = shares_before(origins.FIRST_BALANCED_VERSION), shares_before(origins.FIRST_LEAN_VERSION)
+    is_uneven = max(unthinned) > _MOST_OLDER_SHARE and max(unthinned) - min(unthinned) > _MOST_UNEVENNESS
+    return state._replace(is_legacy=is_uneven or max(unbalanced) > _MOST_OLDER_SHARE, is_uneven=is_uneven)
+
+
+def is_scored(token: str, state: State) -> bool:
+    """Return whether a legacy store scores a token."""
+    return not (token.startswith(origins.NEW_KINDS) or (state.is_uneven and origins.was_thinned(token)))
