@@ -65,6 +65,18 @@ def test_every_released_format_reads_exports_and_migrates_in_postgresql(db, post
     assert is_whole()
 
 
+def test_a_role_that_could_read_a_store_can_read_it_once_it_is_migrated(db, postgresql_server):
+    db.write_bytes(gzip.decompress((RELEASED / "0001.db.gz").read_bytes()))
+    copy_to_postgresql(db, url := postgresql_server.new_database(), "0001")
+    stores.sql(url, 'CREATE ROLE "Mail-Reader" LOGIN')
+    stores.sql(url, 'GRANT SELECT ON ALL TABLES IN SCHEMA public TO "Mail-Reader"')
+    spamnb("--db", url, "migrate")
+    reader = "--db", url.replace("tester@", "Mail-Reader@")
+    [result] = records(*reader, "--for", "bo", "classify", "--text", "spam0 spam1 spam3 spam4 spam9")
+    assert result["verdict"] == "spam"
+    assert "permission denied" in refusal(*reader, "allow", "bo@example.org")
+
+
 @pytest.mark.parametrize("export", sorted(RELEASED.glob("export-*")))
 def test_every_released_export_imports(any_db, export):
     spamnb("import", export)
