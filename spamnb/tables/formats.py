@@ -24,6 +24,7 @@ WORKBOOK_BYTES = 2 << 30
 _BLOCK_BYTES = 1 << 16
 _END = "\ud800"  # a lone surrogate, which no decoded text holds
 _JSON_START = re.compile(r'\[?\s*\{\s*(?:["}]|$)')
+_BINARY = re.compile(rb"[\1-\7]")
 _SEPARATORS = "\t,;|"
 _DECIMAL_COMMA = re.compile(r"[-+]?[\d.]+,\d+[\s%€]*")
 
@@ -73,11 +74,11 @@ def _encoding(file: IO[bytes], name: str) -> str:
     file.seek(0)
     blocks = iter(lambda: file.read(_BLOCK_BYTES) + file.readline(_BLOCK_BYTES), b"")
     sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
-    if b"\0" not in sample:
-        return detect(sample, Detection(allowed=frozenset({"UTF-8", "windows-1252"}))).encoding or "utf-8"
-    if (wide := json.detect_encoding(sample)).startswith("utf-8"):
+    if b"\0" in sample and not (wide := json.detect_encoding(sample)).startswith("utf-8"):
+        return wide
+    if b"\0" in sample and _BINARY.search(sample):  # a stray NUL alone may be part of a message's text
         raise InputError(f"{name} is not a table: it is neither text nor .xlsx")
-    return wide
+    return detect(sample, Detection(allowed=frozenset({"UTF-8", "windows-1252"}))).encoding or "utf-8"
 
 
 def _lines(text: IO[str], name: str) -> Iterator[str]:

@@ -45,6 +45,10 @@ def test_files_as_people_save_them(how):
     assert cells(SAVED[how]) == ROWS
 
 
+def test_a_stray_nul_is_text():
+    assert cells("label,text\nspam,win a\0b\nham,thé\n") == [["label", "text"], ["spam", "win a\0b"], ["ham", "thé"]]
+
+
 def test_a_quotation_mark_in_unquoted_tabs_is_text():
     assert cells('ham\t"Hi\nspam\tWin\nham\tBye"\n') == [["ham", '"Hi'], ["spam", "Win"], ["ham", 'Bye"']]
 
@@ -57,6 +61,7 @@ def test_a_quotation_mark_in_unquoted_tabs_is_text():
         ('{"a": 1}\n{"a": [1]}\n', "line 2"),
         ("\n\n", "is empty"),
         (b"\xd0\xcf\x11\xe0", "old .xls"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1", "neither text nor"),
         (b"PK\x03\x04cut", "not a readable .xlsx"),
     ],
 )
