@@ -116,6 +116,13 @@ class People:
                 return [name for name in people.all_users(shared.connection) if name.endswith(ending)]
         return []
 
+    def cut_short_by(self, delimiter: str) -> list[str]:
+        """Return the users whose layers this delimiter would rename, which setting it back does not undo."""
+        with suppress(StoreError), self._store.reading(None) as layer, ledger.reading(layer) as shared:
+            site = _changed(shared.site(), {"delimiter": delimiter})
+            return [name for name in people.all_users(shared.connection) if site.user_named(name) != name]
+        return []
+
     def remove_user(self, name: str) -> str:
         """Remove a user's layer, senders and log entries, words and all. Return their name, or raise InputError."""
         with self._store.writing(None) as layer, ledger.writing(layer) as shared:

@@ -92,6 +92,13 @@ def test_a_new_default_domain_names_the_layers_that_it_strands(trained, domain):
     assert "bo@example.org" in spamnb("users", "names", "--domain", domain).stderr
 
 
+def test_a_new_delimiter_names_the_layers_that_it_renames(trained):
+    for user in ("mary-ann", "bo"):
+        spamnb("--for", user, "allow", "a.example")
+    assert spamnb("users", "names", "--delimiter", "-").stderr.endswith("delimiter: mary-ann\n")
+    assert not spamnb("users", "names", "--delimiter", "+").stderr
+
+
 def test_cutoffs_and_export_are_the_users_own(store):
     spamnb(*BO, "train", "--ham", "-", input=SPAM)
     spamnb(*BO, "cutoffs", "--spam", 0.97)
