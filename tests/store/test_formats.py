@@ -77,6 +77,19 @@ def test_a_role_that_could_read_a_store_can_read_it_once_it_is_migrated(db, post
     assert "permission denied" in refusal(*reader, "allow", "bo@example.org")
 
 
+def test_a_superusers_migration_keeps_the_owner_and_opens_no_more_than_was_open(db, postgresql_server):
+    db.write_bytes(gzip.decompress((RELEASED / "0001.db.gz").read_bytes()))
+    copy_to_postgresql(db, url := postgresql_server.new_database(), "0001")
+    stores.sql(url, "CREATE ROLE keeper; CREATE ROLE counter; GRANT CREATE ON SCHEMA public TO keeper")
+    for (table,) in stores.sql(url, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"):
+        stores.sql(url, f"ALTER TABLE {table} OWNER TO keeper")
+    stores.sql(url, "GRANT SELECT ON tokens TO counter")
+    spamnb("--db", url, "migrate")
+    assert stores.sql(url, "SELECT DISTINCT tableowner FROM pg_tables WHERE schemaname = 'public'") == [("keeper",)]
+    rights = (f"has_table_privilege('counter', '{table}', 'SELECT')" for table in ("user_tokens", "user_messages"))
+    assert stores.sql(url, f"SELECT {', '.join(rights)}") == [(True, False)]
+
+
 @pytest.mark.parametrize("export", sorted(RELEASED.glob("export-*")))
 def test_every_released_export_imports(any_db, export):
     spamnb("import", export)
