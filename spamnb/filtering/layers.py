@@ -25,8 +25,8 @@ def combined(shared: State, own: State) -> State:
         calibration=calibration if own.is_calibrated else shared.calibration,
         ham_cutoff=ham,
         spam_cutoff=spam,
-        is_legacy=shared.is_legacy and shared.totals.has_both_classes,
-        is_uneven=shared.is_uneven,
+        is_legacy=(shared.is_legacy and shared.totals.has_both_classes) or own.is_uneven,
+        is_uneven=shared.is_uneven or own.is_uneven,
     )
 
 

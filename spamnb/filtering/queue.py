@@ -64,6 +64,7 @@ def drain(shared: "Layer", folder: str) -> "Report":
             for path in read:
                 with suppress(FileNotFoundError):
                     os.remove(path)
+            run.catch_up()
     for name in ("ham", "spam", "moved", "relearned", "known", "given"):
         setattr(report, name, sum(getattr(run.report, name) for run in runs.values()))
     return report

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 
 from spamnb.errors import EmptyStoreError
-from spamnb.filtering import fitting, layers, queue, senders, verdicts
+from spamnb.filtering import fitting, layers, legacy, queue, senders, verdicts
 from spamnb.labels import HAM, SPAM
 from spamnb.model.counts import Totals
 from spamnb.store import imap, ledger, people, permissions
@@ -99,9 +99,9 @@ def of(location: Location, opened: Callable[[], AbstractContextManager[Layer]]) 
         with suppress(EmptyStoreError), opened() as layer:
             status.format, status.size = layer.database.format_found, layer.database.size()
             with ledger.reading(layer) as store:
+                _add_senders(status, store, layer.user)
                 _add_training(status, store)
                 status.accounts = imap.activities(store.connection, status.format)
-                _add_senders(status, store, layer.user)
         status.upkeep_warnings += permissions.diagnose(location.path) if location.path else []
         status.upkeep_warnings += filter(None, [Log(location).trouble()])
     status.upkeep_warnings += [
@@ -119,18 +119,24 @@ def _add_training(status: Status, store: Ledger) -> None:
     status.in_force = layers.in_force(store, status.state)
     status.older_tokenizer = store.older_than(tokenizer.VERSION).total()
     if status.older_tokenizer:
-        until = "; until half of each class is renewed, mail is scored the older way" * status.state.is_legacy
-        status.training_warnings.append(
-            f"{status.older_tokenizer:,} of {status.ham + status.spam:,} messages were learned by an older tokenizer; "
-            f"training on the same folders renews them{until}"
-        )
-    if status.state.is_uneven:
-        status.training_warnings.append("one class is renewed more than the other, which costs accuracy; renew both")
+        _add_renewal(status, store)
     if not status.is_trained:
         status.training_warnings.append(f"every verdict is unsure: {verdicts.no_opinion(status.in_force).reason}")
         return
     status.delivery_bias = _delivery_bias(store, status.state.totals)
     status.training_warnings += filter(None, (_scarcity(status.in_force.totals), status.delivery_bias))
+
+
+def _add_renewal(status: Status, store: Ledger) -> None:
+    until = "; until half of each class is renewed, mail is scored the older way" * status.in_force.is_legacy
+    status.training_warnings.append(
+        f"{status.older_tokenizer:,} of {status.ham + status.spam:,} messages were learned by an older tokenizer; "
+        f"training on the same folders renews them{until}"
+    )
+    if legacy.assessed(status.state, store).is_uneven:
+        refit = command_for(status.user, "refit")
+        remedy = "renew or add some of the other" if status.state.is_uneven else f"run '{refit}'"
+        status.training_warnings.append(f"more of one class is newer mail, which costs accuracy; {remedy}")
 
 
 def _add_senders(status: Status, store: Ledger, user: str | None) -> None:

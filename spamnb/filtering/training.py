@@ -84,6 +84,13 @@ class Training:
             self.report.replayed = fitting.apply(store, Change(), Part.LAST_BATCH)
         return self.report
 
+    def catch_up(self) -> None:
+        """Replay a stale legacy store. Steps alone would make it lean ever more to the class that is corrected."""
+        with ledger.writing(self._layer) as store:
+            state = store.state()
+            if store.layer is None and state.is_legacy and state.totals.has_both_classes and fitting.is_stale(state):
+                fitting.replay(store)
+
     def _distinct(self, messages: Sequence[TokenizedMessage]) -> dict[str, TokenizedMessage]:
         chosen = {}
         for message in messages:

@@ -156,7 +156,7 @@ class Classifier:
 
     def plain_score(self, document: Document) -> float:
         """Return the log odds of the textbook posterior, from the counts alone."""
-        rows = self._rows(tokens := document.tokens())
+        rows = self._rows(tokens := sorted(chain(*document.origins)))
         vectors = CountVectorizer().fit([[token for token, *_ in rows]]).transform([tokens])
         model = formulas.naive_bayes(self.all_totals, [(ham, spam) for _, ham, spam, _ in rows])
         [(ham, spam)] = model.predict_log_probability(vectors)

@@ -15,7 +15,7 @@ RESERVED_TAGS = frozenset(_OF_TAG)
 FIRST_BALANCED_VERSION = 3
 """The first tokenizer whose origins get an equal say. It brought these kinds of token:"""
 NEW_KINDS = ("lead:", "stem:", "origin:", "alternatives:", "limit:", "field:", "link:redirected")
-FIRST_LEAN_VERSION = 5
+FIRST_THINNED_VERSION = 5
 """The first tokenizer that keeps as few as today's of the tokens for which ``was_thinned`` holds."""
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from spamnb import SpamFilter
+from spamnb.message.canonical import Message
 from tests.support import mail
 from tests.support.programs import spamnb
 
@@ -29,29 +30,74 @@ def older_store(db):
         yield spam_filter
 
 
-def verdicts(spam_filter):
-    results = spam_filter.classify_many([raw for raw, _ in UNSEEN])
+def of_class(label, labelled=TRAINING):
+    return [pair for pair in labelled if pair[1] == label]
+
+
+def is_hop_scored(spam_filter):
+    return any(each.token.startswith("received:") for each in spam_filter.explain(UNSEEN[0][0]).pulls)
+
+
+def verdicts(spam_filter, plain=False):
+    results = spam_filter.classify_many([raw for raw, _ in UNSEEN], plain=plain)
     return Counter((label, result.verdict) for (_, label), result in zip(UNSEEN, results, strict=True))
 
 
 @pytest.mark.parametrize("renewed", ["ham", "spam"])
 def test_renewing_one_class_draws_no_mail_towards_it(older_store, renewed):
-    before, given = verdicts(older_store), [pair for pair in TRAINING if pair[1] == renewed]
+    before, given = verdicts(older_store), of_class(renewed)
     assert older_store.learn_many(given).relearned == len(given)
     after = verdicts(older_store)
     assert after["ham", "spam"] == 0
     assert after["ham", "ham"] >= 0.9 * before["ham", "ham"]
     assert after["spam", "spam"] >= 0.9 * before["spam", "spam"] > 0
-    assert "renew both" in spamnb("status").stdout
+    assert "renew or add some of the other" in spamnb("status").stdout
     spamnb("check")
 
 
-def test_the_whole_of_a_message_is_scored_again_once_both_classes_are_renewed(older_store):
-    def is_hop_scored():
-        return any(each.token.startswith("received:") for each in older_store.explain(UNSEEN[0][0]).pulls)
+def test_the_plain_score_leaves_out_the_same_tokens(older_store):
+    before = verdicts(older_store, plain=True)
+    older_store.learn_many(of_class("spam"))
+    assert verdicts(older_store, plain=True)["ham", "spam"] <= before["ham", "spam"] + 1
 
-    assert is_hop_scored()
-    older_store.learn_many(pair for pair in TRAINING if pair[1] == "ham")
-    assert not is_hop_scored()
-    older_store.learn_many(TRAINING)
-    assert is_hop_scored()
+
+@pytest.mark.parametrize("user", [None, "bo"])
+def test_tokens_are_left_out_only_while_the_classes_are_uneven(older_store, db, user):
+    with SpamFilter.open(db, user=user) as spam_filter:
+        assert is_hop_scored(spam_filter)
+        older_store.learn_many(of_class("ham")[:10])
+        assert not is_hop_scored(spam_filter)
+        spam_filter.learn(mail.HAM, "ham")
+        assert not is_hop_scored(spam_filter)
+        older_store.learn_many(of_class("spam")[:10])
+        assert is_hop_scored(spam_filter)
+
+
+def test_a_layer_that_was_an_older_store_can_be_renewed_in_one_class(older_store):
+    spamnb("--db", "site.db", "--for", "bo", "import", "-", input=spamnb("export", "-").stdout_bytes)
+    with SpamFilter.open("site.db", user="bo") as layer:
+        layer.learn_many(of_class("spam"))
+        found = verdicts(layer)
+    assert found["ham", "spam"] == 0 < found["ham", "ham"]
+
+
+def test_one_older_message_in_a_layer_does_not_change_how_it_is_scored(older_store, db):
+    older_store.learn_many(TRAINING[1:])
+    spamnb("--for", "bo", "train", "--ham", f"stored:{Message(TRAINING[0][0]).digest}")
+    with SpamFilter.open(db, user="bo") as layer:
+        layer.learn(mail.SPAM, "spam")
+        layer.refit()
+        assert layer.status().older_tokenizer == 1 and is_hop_scored(layer)
+
+
+def test_corrections_in_one_class_lead_to_advice_to_refit(older_store):
+    for pair in of_class("spam", delivered(30, seed=3)):
+        older_store.learn(*pair)
+    assert "costs accuracy; run 'spamnb refit'" in spamnb("status").stdout
+
+
+def test_moves_that_are_learned_one_by_one_lead_to_a_replay(older_store):
+    for number, (raw, _) in enumerate(of_class("spam", delivered(30, seed=3))):
+        mail.write(f"queue/{number}-1.spam", raw)
+        spamnb("drain", "queue")
+    assert not is_hop_scored(older_store)
