@@ -10,7 +10,7 @@ from typing import IO, cast
 
 from spamnb.errors import InputError
 from spamnb.filtering import fitting
-from spamnb.sources import trees
+from spamnb.sources import streams
 from spamnb.store import ledger, people, transfer
 from spamnb.store.ledger import Layer
 
@@ -41,17 +41,17 @@ def restore(layer: Layer, stream: IO[bytes], name: str, replace: bool) -> Counte
     Raises InputError, and changes nothing, if it is damaged, or if the store has data and ``replace`` is false.
     """
     try:
-        return transfer.import_(layer, trees.decompressed(stream), name, replace, fitting.replay)
+        return transfer.import_(layer, streams.decompressed(stream), name, replace, fitting.replay)
     except InputError:
         raise
-    except trees.READ_ERRORS as error:
+    except streams.READ_ERRORS as error:
         raise InputError(f"{name} is cut short or damaged; nothing was imported") from error
 
 
 def _require_replaceable(layer: Layer, file: str, caution: Callable[[str], object]) -> None:
     start = b""
-    with suppress(*trees.READ_ERRORS), open(file, "rb") as stream:
-        start = trees.decompressed(stream).read(_EMPTY_EXPORT_BYTES)
+    with suppress(*streams.READ_ERRORS), open(file, "rb") as stream:
+        start = streams.decompressed(stream).read(_EMPTY_EXPORT_BYTES)
     header, has_rows = start[:100].partition(b"\n")[0], b"\n[" in start
     if transfer.FORMAT.encode() not in header:
         raise InputError(f"{file} exists and is no export, so it is left alone; name a new file to write")

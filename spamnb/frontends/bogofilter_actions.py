@@ -15,7 +15,7 @@ from spamnb.frontends.bogofilter_flags import Flags
 from spamnb.frontends.tagging import complain
 from spamnb.labels import HAM, SPAM, UNSURE
 from spamnb.message import splice
-from spamnb.sources import mbox, reading, trees
+from spamnb.sources import mbox, reading, streams, trees
 from spamnb.sources.items import Item
 
 _STATUS = {SPAM: 0, HAM: 1, UNSURE: 2}
@@ -66,7 +66,7 @@ class _Mail:
     def _file(self, path: str | None) -> Iterator[Item]:
         try:
             with open(path, "rb") if path else nullcontext(sys.stdin.buffer) as file:
-                stream = trees.Peeked(file)
+                stream = streams.Peeked(file)
                 if not stream.start and self._label:  # as when a nightly job finds nothing in Junk
                     return
                 if not stream.start.strip():

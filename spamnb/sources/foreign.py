@@ -3,7 +3,7 @@
 import codecs
 import re
 
-from spamnb.sources import mbox, trees
+from spamnb.sources import mbox, streams, trees
 
 _NOT_MAIL = {
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|....ftyp(?:heic|avif)": "a picture, not mail",
@@ -19,7 +19,7 @@ def kind_of(data: bytes) -> str | None:
     """Return what these bytes are, if they cannot be mail as they stand."""
     if not data or data.isspace():
         return "empty"
-    if trees.decompressor(data) or trees.is_archive(data):
+    if streams.decompressor(data) or trees.is_archive(data):
         return "compressed or an archive; unpack it, or give it by its path"
     if data.startswith(b"From ") and b"\n" not in data and b"\r\rFrom " in data:
         return "an mbox whose lines end in CR alone; convert it with: tr '\\r' '\\n'"

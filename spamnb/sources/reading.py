@@ -15,7 +15,7 @@ from spamnb import labels
 from spamnb.errors import InputError
 from spamnb.message import limits
 from spamnb.message.canonical import text_as_message
-from spamnb.sources import attached, deleted, exports, folders, foreign, layout, mbox, trees
+from spamnb.sources import attached, deleted, exports, folders, foreign, layout, mbox, streams, trees
 from spamnb.sources.items import STANDARD_INPUT, Found, Item, Skipped
 from spamnb.sources.rows import Columns, text_rows
 from spamnb.tables import table
@@ -51,7 +51,7 @@ class _Place(NamedTuple):
     group: str
     """What to name to the user if this has no label: its folder, so that a thousand files make one complaint."""
     depth: int = 0
-    allowance: trees.Allowance | None = None
+    allowance: streams.Allowance | None = None
     is_one_message: bool = False
     has_thunderbird_index: bool = False
     is_named_by_user: bool = False
@@ -113,16 +113,16 @@ class _Reader:
     def _file(self, place: _Place, opener: Callable[[], Any], sniff: bool = True) -> Iterator[Found]:
         try:
             with opener() as stream:
-                peeked = trees.Peeked(stream, place.allowance)
+                peeked = streams.Peeked(stream, place.allowance)
                 yield from self._contents(place, peeked) if sniff else self._message(place, peeked.read())
-        except trees.READ_ERRORS as error:
-            yield Skipped(place.source, trees.reason_for(error).removeprefix(place.source).lstrip(":, "))
+        except streams.READ_ERRORS as error:
+            yield Skipped(place.source, streams.reason_for(error).removeprefix(place.source).lstrip(":, "))
 
-    def _contents(self, place: _Place, stream: trees.Peeked) -> Iterator[Found]:
+    def _contents(self, place: _Place, stream: streams.Peeked) -> Iterator[Found]:
         start, readable = stream.start, cast(IO[bytes], stream)
         name = re.sub(r"\.(?:gz|bz2|xz|zst)$", "", os.path.basename(place.source).lower())
         is_one_of_many = not place.is_named_by_user or (self._needs_labels and not self._is_only_path)
-        if decompressor := trees.decompressor(start):
+        if decompressor := streams.decompressor(start):
             yield from self._file(self._inside(place), lambda: decompressor(stream))
         elif is_one_of_many and self._skips_deleted and deleted.by_name(place.source):
             yield self._deleted(_folder_of(place.source))
@@ -169,7 +169,7 @@ class _Reader:
         if place.depth >= limits.ARCHIVE_NESTING:
             raise InputError(f"archives are nested past the limit of {limits.ARCHIVE_NESTING}")
         size = os.path.getsize(place.source) if place.allowance is None else 0
-        return place._replace(depth=place.depth + 1, allowance=place.allowance or trees.Allowance(size))
+        return place._replace(depth=place.depth + 1, allowance=place.allowance or streams.Allowance(size))
 
     def _named_container(self, place: _Place) -> _Place:
         """An mbox or an archive is a folder too, so its own name counts."""
@@ -325,5 +325,5 @@ def _contents_of(opener: Callable[[], IO[bytes]]) -> bytes:
     try:
         with opener() as stream:
             return stream.read(limits.MESSAGE_BYTES)
-    except trees.READ_ERRORS:
+    except streams.READ_ERRORS:
         return b""
