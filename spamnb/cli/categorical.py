@@ -13,9 +13,8 @@ from spamnb.categorical import saved, training, validation
 from spamnb.categorical.classifying import Classifier
 from spamnb.categorical.columns import Columns, positions
 from spamnb.categorical.estimator import DEFAULT_MODEL
-from spamnb.cli.inputs import encoding_option, json_option
+from spamnb.cli.inputs import ANY_PATH, encoding_option, json_option
 from spamnb.cli.output import counted, say, say_json, say_table, warn
-from spamnb.cli.paths import ANY_PATH
 from spamnb.cli.target import Target
 from spamnb.errors import InputError
 from spamnb.tables.table import Table, open_table

@@ -8,9 +8,8 @@ from itertools import islice
 
 import click
 
-from spamnb.cli.inputs import Skips, jobs_option, json_option, table_options
+from spamnb.cli.inputs import ANY_PATH, Skips, jobs_option, json_option, table_options
 from spamnb.cli.output import result_as_json, say, say_json, say_table, warn
-from spamnb.cli.paths import ANY_PATH
 from spamnb.cli.target import Target
 from spamnb.errors import InputError
 from spamnb.filtering import explaining

@@ -9,8 +9,7 @@ from typing import Any
 import click
 
 from spamnb import names
-from spamnb.cli.inputs import Decorated
-from spamnb.cli.paths import ANY_PATH
+from spamnb.cli.inputs import ANY_PATH, Decorated
 from spamnb.errors import InputError
 from spamnb.frontends.imap import saved, secrets
 from spamnb.frontends.imap.saved import Profile

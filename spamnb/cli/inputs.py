@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 import click
 
 from spamnb.cli.output import warn
-from spamnb.cli.paths import ANY_PATH
 from spamnb.filtering.parallel import default_jobs
 from spamnb.labels import HAM, LABELS, SPAM
 from spamnb.sources import mbox
@@ -19,6 +18,9 @@ Decorated = Callable[..., Any]
 LabelledPaths = list[tuple[str, str | None]]
 _Mail = TypeVar("_Mail")
 _LABEL_FLAGS = ("--ham", "--spam", "--sent")
+
+ANY_PATH = click.Path(readable=False)
+"""Lets a shell complete the name, and checks nothing: it may be a URL, or a message inside a file."""
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 encoding_option = click.option("--encoding", help="A table's text encoding. [default: UTF-8, UTF-16 or Windows-1252]")

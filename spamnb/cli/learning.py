@@ -7,9 +7,16 @@ from typing import TYPE_CHECKING
 
 import click
 
-from spamnb.cli.inputs import LabelledCommand, LabelledPaths, Skips, jobs_option, labelled_paths, table_options
+from spamnb.cli.inputs import (
+    ANY_PATH,
+    LabelledCommand,
+    LabelledPaths,
+    Skips,
+    jobs_option,
+    labelled_paths,
+    table_options,
+)
 from spamnb.cli.output import counted, progress, say, say_table, warn
-from spamnb.cli.paths import ANY_PATH
 from spamnb.cli.target import Target, noting_what_is_made
 from spamnb.errors import InputError, SpamnbError, describe, printable
 from spamnb.filtering.naming import Paths
@@ -88,9 +95,9 @@ def train(
             skips.finish()
             raise InputError("found no mail to learn")
         say_report(spam_filter, report, skips)
-    if report.run and report.is_undoable:
-        _suggest_attached(reports, f"run '{undo_command(target.user, report.run)}', and train again with --attached")
-        _warn_of_names(names, "learned", f"; '{undo_command(target.user, report.run)}' takes this run back")
+    if run := report.undoable_run:
+        _suggest_attached(reports, f"run '{undo_command(target.user, run)}', and train again with --attached")
+        _warn_of_names(names, "learned", f"; '{undo_command(target.user, run)}' takes this run back")
     return skips.finish()
 
 
@@ -162,8 +169,8 @@ def say_report(spam_filter: SpamFilter, report: "Report", skips: Skips) -> None:
     status = spam_filter.status()
     whose = f"{status.user}'s layer of the" if status.user else "The"
     say(f"{whose} store {spam_filter.location} holds {status.ham:,} ham and {status.spam:,} spam.")
-    if report.run and report.is_undoable:
-        say(f"'{undo_command(status.user, report.run)}' takes this run back.")
+    if run := report.undoable_run:
+        say(f"'{undo_command(status.user, run)}' takes this run back.")
     for warning in status.training_warnings:
         warn(warning)
     if doubted := status.state.doubted:

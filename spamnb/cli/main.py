@@ -13,7 +13,6 @@ import click
 
 from spamnb import __version__
 from spamnb.cli.output import warn
-from spamnb.cli.paths import ANY_PATH
 from spamnb.cli.target import Target
 from spamnb.errors import SpamnbError, describe
 
@@ -94,7 +93,7 @@ class _LazyGroup(click.Group):
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.option(
     "--db",
-    type=ANY_PATH,
+    type=click.Path(readable=False),  # not inputs.ANY_PATH, whose imports 'filter' would wait for
     metavar="PATH",
     help="The store: a file or a postgresql:// URL. [default: SPAMNB_DB, or your data folder]",
 )

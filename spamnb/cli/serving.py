@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 import click
 
-from spamnb.cli.inputs import Decorated
+from spamnb.cli.inputs import ANY_PATH, Decorated
 from spamnb.cli.output import log_to_standard_error
-from spamnb.cli.paths import ANY_PATH
 from spamnb.cli.target import Target
 from spamnb.filtering.spam_filter import SpamFilter
 from spamnb.frontends import milter as milter_door

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
+from spamnb.cli.inputs import ANY_PATH
 from spamnb.cli.output import warn
-from spamnb.cli.paths import ANY_PATH
 from spamnb.cli.target import Target
 from spamnb.frontends.setup import SYSTEMS, Choices, advice, configuration
 

@@ -4,9 +4,8 @@ from typing import Any, NoReturn
 
 import click
 
-from spamnb.cli.inputs import json_option
+from spamnb.cli.inputs import ANY_PATH, json_option
 from spamnb.cli.output import local_time, say, say_json, say_table
-from spamnb.cli.paths import ANY_PATH
 from spamnb.cli.target import Target
 from spamnb.errors import SpamnbError, describe
 from spamnb.filtering import health

@@ -8,9 +8,8 @@ from typing import IO
 
 import click
 
-from spamnb.cli.inputs import json_option
+from spamnb.cli.inputs import ANY_PATH, json_option
 from spamnb.cli.output import counted, local_time, say, say_json, say_table, warn
-from spamnb.cli.paths import ANY_PATH
 from spamnb.cli.status import cutoffs_as_json, describe_cutoffs
 from spamnb.cli.target import Target, noting_what_is_made
 from spamnb.errors import StoreError, printable

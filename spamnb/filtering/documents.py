@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from spamnb.filtering import legacy
 from spamnb.model.document import Document, Tokens
 from spamnb.store import packing
 from spamnb.store.state import State
@@ -51,12 +50,17 @@ def of_packed(tokens: bytes, passages: bytes | None, state: State) -> Document:
 def origin_in(state: State) -> Callable[[str], int | None]:
     """Return what gives a token's place in the origins of a store's documents, or None if it is not scored."""
     if state.is_legacy:
-        return lambda token: origins.TEXT if legacy.is_scored(token, state) else None
+        return lambda token: origins.TEXT if _is_scored(token, state) else None
     return origins.origin_of
 
 
+def _is_scored(token: str, state: State) -> bool:
+    """Whether a legacy store scores a token. ``legacy`` has the reason."""
+    return not (token.startswith(origins.NEW_KINDS) or (state.is_uneven and origins.was_thinned(token)))
+
+
 def _legacy(tokens: list[str], state: State) -> Document:
-    scored = {token for token in tokens if legacy.is_scored(token, state)}
+    scored = {token for token in tokens if _is_scored(token, state)}
     return Document([scored], unscored=set(tokens) - scored)
 
 

@@ -1,24 +1,21 @@
-"""Scoring a store that holds mail from an older tokenizer.
+"""Choosing how to score a store that holds mail from an older tokenizer.
 
 A kind of token that one tokenizer makes more of would be taken for a sign of whichever class that tokenizer read more
 of. So such a store is scored only by the kinds that its classes have alike.
 """
 
 from collections import Counter
-from typing import TYPE_CHECKING
 
 from spamnb.labels import HAM, SPAM
+from spamnb.store.ledger import Ledger
 from spamnb.store.state import State
 from spamnb.tokens import origins, tokenizer
-
-if TYPE_CHECKING:
-    from spamnb.store.ledger import Ledger
 
 _MOST_OLDER_SHARE = 0.5
 _MOST_UNEVENNESS = 0.1  # between the classes' shares of older mail
 
 
-def assessed(state: State, ledger: "Ledger") -> State:
+def assessed(state: State, ledger: Ledger) -> State:
     """Return the state with the way of scoring that suits the learned messages. Only a replay may change that."""
     learned = ledger.older_than(tokenizer.VERSION + 1)
     if ledger.layer is not None:  # a few older messages of a user's must not cost them the newer scoring
@@ -32,8 +29,3 @@ def assessed(state: State, ledger: "Ledger") -> State:
     is_uneven = max(unthinned) > _MOST_OLDER_SHARE and max(unthinned) - min(unthinned) > _MOST_UNEVENNESS
     lacks_new_kinds = max(shares_before(origins.FIRST_BALANCED_VERSION)) > _MOST_OLDER_SHARE
     return state._replace(is_legacy=is_uneven or lacks_new_kinds, is_uneven=is_uneven)
-
-
-def is_scored(token: str, state: State) -> bool:
-    """Return whether a legacy store scores a token."""
-    return not (token.startswith(origins.NEW_KINDS) or (state.is_uneven and origins.was_thinned(token)))

@@ -36,8 +36,8 @@ class Report:
     replayed: bool = False
     run: int | None = None
     """Its number in the history, if it changed anything."""
-    is_undoable: bool = False
-    """Whether it did more than renew tokens, which cannot be taken back."""
+    undoable_run: int | None = None
+    """The same, if it did more than renew tokens, which cannot be taken back."""
     given: int = 0
     unreadable: list[str] = field(default_factory=list)
     """The sources of those that could not be read."""
@@ -139,7 +139,8 @@ class Training:
             return Change()
         history = History(store.scope)
         report.run = report.run or history.start(self._description)
-        report.is_undoable |= len(added) + len(confirmed) > len(kept_runs)
+        if len(added) + len(confirmed) > len(kept_runs):
+            report.undoable_run = report.run
         changed = [old for old in removed + confirmed if old.digest not in kept_runs]
         history.record(report.run, report.ham - ham, report.spam - spam, report.moved - moved, changed)
         store.put_messages(old._replace(is_correction=True, run=report.run) for old in confirmed)

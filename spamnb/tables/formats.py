@@ -74,10 +74,11 @@ def _encoding(file: IO[bytes], name: str) -> str:
     file.seek(0)
     blocks = iter(lambda: file.read(_BLOCK_BYTES) + file.readline(_BLOCK_BYTES), b"")
     sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
-    if b"\0" in sample and not (wide := json.detect_encoding(sample)).startswith("utf-8"):
-        return wide
-    if b"\0" in sample and _BINARY.search(sample):  # a stray NUL alone may be part of a message's text
-        raise InputError(f"{name} is not a table: it is neither text nor .xlsx")
+    if b"\0" in sample:
+        if not (wide := json.detect_encoding(sample)).startswith("utf-8"):
+            return wide
+        if _BINARY.search(sample):  # a stray NUL alone may be part of a message's text
+            raise InputError(f"{name} is not a table: it is neither text nor .xlsx")
     return detect(sample, Detection(allowed=frozenset({"UTF-8", "windows-1252"}))).encoding or "utf-8"
 
 
