@@ -16,7 +16,8 @@ import corpora
 from spamnb import SpamFilter
 
 NAMES = ("spamassassin", "inbox-2025")
-RENEWED = [(0, 0), (0.1, 0), (0, 0.1), (1, 0), (0, 1), (1, 0.55), (0.55, 1), (1, 1)]  # shares of ham, and of spam
+# The shares of ham and of spam that are renewed before a replay. None is the store as the earlier release left it.
+RENEWED = [None, (0, 0), (0.1, 0), (0, 0.1), (1, 0), (0, 1), (1, 0.55), (0.55, 1), (1, 1)]
 
 
 def latest(training, label, share):
@@ -31,9 +32,11 @@ def cells(corpus, earlier, scratch):
     index.write_text("".join(f"{label} {path}\n" for label, path in training))
     subprocess.run([earlier, "--db", store, "train", index], check=True, capture_output=True)
     sizes = Counter(label for label, _ in test)
-    for ham, spam in RENEWED:
+    for shares in RENEWED:
         with tempfile.TemporaryDirectory() as folder, SpamFilter.open(shutil.copy(store, folder)) as spam_filter:
-            spam_filter.learn_many(latest(training, "ham", ham) + latest(training, "spam", spam))
+            if shares:
+                spam_filter.learn_many(latest(training, "ham", shares[0]) + latest(training, "spam", shares[1]))
+                spam_filter.refit()
             results = spam_filter.classify_many([path.read_bytes() for _, path in test])
         junked = Counter(label for (label, _), each in zip(test, results, strict=True) if each.verdict == "spam")
         yield f"{junked['ham']} of {sizes['ham']:,}, {junked['spam'] / sizes['spam']:.1%}"
@@ -43,7 +46,7 @@ def main(corpora_dir, earlier):
     with tempfile.TemporaryDirectory() as scratch:
         folder = corpora.unpacked(corpora_dir, scratch, NAMES)
         columns = [list(cells(folder / name, earlier, Path(scratch))) for name in NAMES]
-    shares = [f"{ham:.0%}, {spam:.0%}" for ham, spam in RENEWED]
+    shares = ["{:.0%}, {:.0%}".format(*each) if each else "as it was left" for each in RENEWED]
     header = ("ham, spam renewed", *(f"{name}: junked, caught" for name in NAMES))
     corpora.print_table(header, *zip(shares, *columns, strict=True))
 

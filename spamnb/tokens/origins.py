@@ -36,7 +36,7 @@ def is_link(token: str) -> bool:
 
 
 def was_thinned(token: str) -> bool:
-    """Return whether a token is of a kind that older tokenizers took more of: a hop's word, or a pair.
+    """Return whether a token is of a kind that older tokenizers took more of: a hop's word, or a spaced pair.
 
     They took more markup too, but real newsletters are known by it, and more of them are junked without it.
     """
