@@ -172,11 +172,12 @@ def names(target: Target, domain: str | None, delimiter: str | None, added: list
     changes = {name: value for name, value in given.items() if value is not None}
     with noting_what_is_made(target.shared_filter()) as spam_filter:
         stranded = spam_filter.people.stranded_by(domain) if domain is not None else []
-        renamed = spam_filter.people.cut_short_by(delimiter) if delimiter is not None else []
+        renamed = spam_filter.people.renamed_by(**changes) if delimiter is not None else {}
         site = spam_filter.people.configure(**changes) if changes else spam_filter.site()
     if stranded:
         warn(f"these layers keep the earlier domain, so a bare name no longer reaches them: {listed(stranded)}")
     if renamed:
-        warn(f"these layers now go by the part of their name before the delimiter: {listed(renamed)}")
+        pairs = [f"{name} is now {new_name}" for name, new_name in renamed.items()]
+        warn(f"these names have changed, and setting the delimiter back does not restore them: {listed(pairs)}")
     rows = [("Default domain", site.default_domain or "none"), ("Delimiter", site.delimiter or "none")]
     say_table([*rows, *(("Alias", f"{alias} is {user}") for alias, user in site.aliases.items())], "<<")

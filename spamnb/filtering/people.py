@@ -116,12 +116,14 @@ class People:
                 return [name for name in people.all_users(shared.connection) if name.endswith(ending)]
         return []
 
-    def cut_short_by(self, delimiter: str) -> list[str]:
-        """Return the users whose layers this delimiter would rename, which setting it back does not undo."""
+    def renamed_by(self, **changes: Any) -> dict[str, str]:
+        """Return the new name of each layer and alias that ``configure`` would rename, which it cannot undo."""
         with suppress(StoreError), self._store.reading(None) as layer, ledger.reading(layer) as shared:
-            site = _changed(shared.site(), {"delimiter": delimiter})
-            return [name for name in people.all_users(shared.connection) if site.user_named(name) != name]
-        return []
+            site = _changed(earlier := shared.site(), changes)
+            found = {name: site.user_named(name) for name in people.all_users(shared.connection)}
+            found |= {alias: site.plain(alias) for alias in earlier.aliases if site.plain(alias) in site.aliases}
+            return {name: new_name for name, new_name in found.items() if new_name != name}
+        return {}
 
     def remove_user(self, name: str) -> str:
         """Remove a user's layer, senders and log entries, words and all. Return their name, or raise InputError."""

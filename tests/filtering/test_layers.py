@@ -95,7 +95,9 @@ def test_a_new_default_domain_names_the_layers_that_it_strands(trained, domain):
 def test_a_new_delimiter_names_the_layers_that_it_renames(trained):
     for user in ("mary-ann", "bo"):
         spamnb("--for", user, "allow", "a.example")
-    assert spamnb("users", "names", "--delimiter", "-").stderr.endswith("delimiter: mary-ann\n")
+    spamnb("users", "names", "--alias", "jo-jo=bo", "--alias", "spare=jo")
+    said = spamnb("users", "names", "--delimiter", "-", "--no-alias", "spare").stderr
+    assert "mary-ann is now mary" in said and "jo-jo is now jo" in said and "bo is" not in said
     assert not spamnb("users", "names", "--delimiter", "+").stderr
 
 
