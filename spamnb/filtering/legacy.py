@@ -4,28 +4,37 @@ A kind of token that one tokenizer makes more of would be taken for a sign of wh
 of. So such a store is scored only by the kinds that its classes have alike.
 """
 
-from collections import Counter
-
-from spamnb.labels import HAM, SPAM
 from spamnb.store.ledger import Ledger
 from spamnb.store.state import State
 from spamnb.tokens import origins, tokenizer
 
 _MOST_OLDER_SHARE = 0.5
 _MOST_UNEVENNESS = 0.1  # between the classes' shares of older mail
+_MOST_STRAYS = 4  # so few older messages must not cost a user the newer scoring
 
 
 def assessed(state: State, ledger: Ledger) -> State:
     """Return the state with the way of scoring that suits the learned messages. Only a replay may change that."""
-    learned = ledger.older_than(tokenizer.VERSION + 1)
-    if ledger.layer is not None:  # a few older messages of a user's must not cost them the newer scoring
-        learned += Counter(dict(zip((HAM, SPAM), ledger.shared().state().learned, strict=True)))
+    if ledger.layer is None:
+        is_uneven = lagging_class(ledger) is not None
+    else:  # a layer's counts are added to the shared ones, and it learns by steps that may never lead to a replay
+        has_many = ledger.older_than(origins.FIRST_THINNED_VERSION).total() > _MOST_STRAYS
+        is_uneven = has_many and _is_mostly_older(ledger, origins.FIRST_THINNED_VERSION)
+    is_legacy = is_uneven or _is_mostly_older(ledger, origins.FIRST_BALANCED_VERSION)
+    return state._replace(is_legacy=is_legacy, is_uneven=is_uneven)
 
-    def shares_before(version: int) -> list[float]:
-        older = ledger.older_than(version)
-        return [older[label] / count for label, count in learned.items()] or [0.0]
 
-    unthinned = shares_before(origins.FIRST_THINNED_VERSION)
-    is_uneven = max(unthinned) > _MOST_OLDER_SHARE and max(unthinned) - min(unthinned) > _MOST_UNEVENNESS
-    lacks_new_kinds = max(shares_before(origins.FIRST_BALANCED_VERSION)) > _MOST_OLDER_SHARE
-    return state._replace(is_legacy=is_uneven or lacks_new_kinds, is_uneven=is_uneven)
+def lagging_class(ledger: Ledger) -> str | None:
+    """Return the class that is mostly older mail, if clearly more of the other is newer."""
+    shares = _older_shares(ledger, origins.FIRST_THINNED_VERSION)
+    least = max(_MOST_OLDER_SHARE, min(shares.values(), default=0) + _MOST_UNEVENNESS)
+    return next((label for label, share in shares.items() if share > least), None)
+
+
+def _is_mostly_older(ledger: Ledger, tokenizer_version: int) -> bool:
+    return any(share > _MOST_OLDER_SHARE for share in _older_shares(ledger, tokenizer_version).values())
+
+
+def _older_shares(ledger: Ledger, tokenizer_version: int) -> dict[str, float]:
+    older, learned = ledger.older_than(tokenizer_version), ledger.older_than(tokenizer.VERSION + 1)
+    return {label: older[label] / count for label, count in learned.items()}

@@ -133,10 +133,13 @@ def _add_renewal(status: Status, store: Ledger) -> None:
         f"{status.older_tokenizer:,} of {status.ham + status.spam:,} messages were learned by an older tokenizer; "
         f"training on the same folders renews them{until}"
     )
-    if legacy.assessed(status.state, store).is_uneven:
+    if legacy.assessed(status.state, store).is_uneven and not status.state.is_uneven:
         refit = command_for(status.user, "refit")
-        remedy = "renew or add some of the other" if status.state.is_uneven else f"run '{refit}'"
-        status.training_warnings.append(f"more of one class is newer mail, which costs accuracy; {remedy}")
+        status.training_warnings.append(f"older and newer mail are mixed, which costs accuracy; run '{refit}'")
+    elif status.state.is_uneven and (label := legacy.lagging_class(store)):
+        status.training_warnings.append(
+            f"the {label} lags behind, which costs accuracy; renew it, or if it is gone, learn newer {label}"
+        )
 
 
 def _add_senders(status: Status, store: Ledger, user: str | None) -> None:

@@ -32,7 +32,7 @@ class State(NamedTuple):
     is_legacy: bool = True
     """Whether to score as tokenizer 2 did, whose stores lack this setting. A replay clears it once that is safe."""
     is_uneven: bool = False
-    """In a legacy store: whether far more of one class is from an older tokenizer, so that fewer tokens compare."""
+    """In a legacy store: whether older and newer mail are so unevenly mixed that fewer tokens compare."""
     is_calibrated: bool = False
     calibrated_imbalance: float = 0.0
     """In a user's layer: whether ``calibration`` is their own, and the log of spam over ham when it was fitted."""

@@ -51,7 +51,7 @@ def test_renewing_one_class_draws_no_mail_towards_it(older_store, renewed):
     assert after["ham", "spam"] == 0
     assert after["ham", "ham"] >= 0.9 * before["ham", "ham"]
     assert after["spam", "spam"] >= 0.9 * before["spam", "spam"] > 0
-    assert "renew or add some of the other" in spamnb("status").stdout
+    assert f"the {'ham' if renewed == 'spam' else 'spam'} lags behind" in spamnb("status").stdout
     spamnb("check")
 
 
@@ -73,11 +73,16 @@ def test_tokens_are_left_out_only_while_the_classes_are_uneven(older_store, db, 
         assert is_hop_scored(spam_filter)
 
 
-def test_a_layer_that_was_an_older_store_can_be_renewed_in_one_class(older_store):
+@pytest.mark.parametrize("shared", [0, 300])
+@pytest.mark.parametrize("renewed", [2, len(TRAINING)])
+def test_a_layer_that_was_an_older_store_can_be_renewed_in_one_class(older_store, shared, renewed):
+    with SpamFilter.open("site.db") as site:
+        site.learn_many(mail.generated(shared, seed=4))
     spamnb("--db", "site.db", "--for", "bo", "import", "-", input=spamnb("export", "-").stdout_bytes)
     with SpamFilter.open("site.db", user="bo") as layer:
-        layer.learn_many(of_class("spam"))
+        layer.learn_many(of_class("spam")[:renewed])
         found = verdicts(layer)
+        assert not is_hop_scored(layer)
     assert found["ham", "spam"] == 0 < found["ham", "ham"]
 
 
