@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, func
+from sqlalchemy import Connection, bindparam, func, select
 
 from spamnb.batching import batches
 from spamnb.errors import StoreError
@@ -118,9 +118,8 @@ class Ledger(Snapshot):
 
     def recent_scores(self, label: str, most: int | None, with_corrections: bool = True) -> list[float]:
         """The out-of-sample scores of the latest messages that are not doubted."""
-        columns = self._messages.c
-        query = self.scope.select(self._messages, columns.score).where(columns.label == label)
-        query = query.where(columns.score.is_not(None), ~columns.is_doubted)
+        columns = self.scope.rows(self._messages).c
+        query = select(columns.score).where(columns.label == label, columns.score.is_not(None), ~columns.is_doubted)
         query = query if with_corrections else query.where(~columns.is_correction)
         return list(
             self._execute(query.order_by(columns.learned_at.desc(), columns.digest.desc()).limit(most)).scalars()

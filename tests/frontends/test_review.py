@@ -1,5 +1,6 @@
 """The review page: in a real browser, and as requests that no browser of ours would send."""
 
+import gzip
 import re
 import socket
 import stat
@@ -17,6 +18,7 @@ from spamnb.cli import review
 from spamnb.frontends.review import app
 from tests.filtering import test_padding
 from tests.frontends.test_imap import SEEN, of_sample
+from tests.store.test_formats import RELEASED
 from tests.support import browser, dovecot, mail, stores
 from tests.support.mail import HAM, SPAM, UNSURE
 from tests.support.programs import SPAMNB, background, eventually, learned, records, refusal, spamnb
@@ -220,6 +222,13 @@ def test_pages_cover_the_log_and_a_correction_made_elsewhere_settles_an_entry(tr
     assert listed() == list(range(1, 60)) and "Corrected 1" in client().get("/token/overview").text
     client().post("/token/undo", data={"run": 2})
     assert listed() == list(range(1, 61))
+
+
+def test_every_view_shows_a_store_that_is_not_migrated(db, client):
+    db.write_bytes(gzip.decompress((RELEASED / "0001.db.gz").read_bytes()))
+    log(SPAM)
+    assert {client().get(f"/token/{view}?name=log:1").status_code for view in VIEWS} == {200}
+    assert records("status")[0]["format"] == "0001"
 
 
 def test_misfiled_mail_is_relabelled_and_a_cutoff_is_moved(db, client):
