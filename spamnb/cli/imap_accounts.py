@@ -63,6 +63,9 @@ def add(
         say(f"Logged in to {profile.host} as {profile.user}. These are taken for its folders:")
         others = [(f"  {role.title()}", special.get(role, "(none)")) for role in (folders.TRASH, folders.SENT)]
         say_table([("  Inbox", "INBOX"), ("  Junk", account.junk), *others], "<<")
+        if earlier := account.take_earlier_name({other.key for other in saved.load().values()}):
+            profile = profile._replace(remembered_as=earlier)
+            say(f"The store knows this mailbox as {earlier}, and keeps what it remembers of it.")
         saved.save(name, profile._replace(folders=tuple(map(account.mailbox.folder, profile.folders))))
         say(f"Saved {name} in {saved.path()}.")
         if variable:

@@ -137,6 +137,11 @@ class ImapState:
         with self._database.reading() as connection:
             return {row.uid: Seen(*row[1:]) for row in connection.execute(query)}
 
+    def all_accounts(self) -> list[str]:
+        """Return the names of the accounts whose mail has been seen, in order."""
+        with self._database.reading() as connection:
+            return sorted(connection.execute(select(imap_messages.c.account).distinct()).scalars())
+
     def digests_outside(self, folder: str) -> set[str]:
         query = select(imap_messages.c.digest).where(self._our_messages, imap_messages.c.folder != folder)
         with self._database.reading() as connection:

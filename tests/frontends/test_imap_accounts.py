@@ -11,6 +11,7 @@ from spamnb.filtering.accounts import account as accounts
 from spamnb.frontends.imap import saved, secrets, session
 from spamnb.store import locks
 from spamnb.store.location import Location
+from spamnb.tokens import tokenizer
 from tests.frontends.test_imap import SEEN, UNSURE, of_sample, renumber
 from tests.support import dovecot, mail, relay, stores
 from tests.support.mail import HAM, SPAM
@@ -298,3 +299,43 @@ def test_the_check_warns_of_an_account_until_it_is_swept_again_or_removed(traine
         monkeypatch.setenv("SPAMNB_IMAP_PASSWORD", dovecot.PASSWORD)
         spamnb("imap", *remedy)
         spamnb("status", "--check")
+
+
+def test_add_keeps_what_is_remembered_of_the_same_mailbox_under_another_name(any_db, mailbox):
+    mailbox.put("Junk", *of_sample("spam"))
+    mailbox.put("INBOX", *of_sample("ham"), flags=[SEEN])
+    mailbox.run("train")
+    mailbox.put("INBOX", SPAM, mail.copy_of(SPAM, 1))
+    mailbox.run("sweep")
+    mailbox.move("Junk", SPAM, "INBOX")
+    assert "knows this mailbox as owner@127.0.0.1" in add(mailbox, "home", "--user", "owner@example.org").stdout
+    spamnb("imap", "sweep")
+    assert learned() == (21, 20) and SPAM in mailbox["INBOX"]
+
+
+def test_add_tells_apart_mailboxes_that_are_numbered_alike(db, mailbox):
+    mailbox.put("INBOX", HAM, flags=[SEEN])
+    mailbox.run("train")
+    with mailbox.server.client("other") as client:
+        client.append("INBOX", mail.copy_of(HAM, 1), flags=[SEEN])
+        uidvalidity = client.folder_status("INBOX")[b"UIDVALIDITY"]
+    stores.sql(db, f"UPDATE imap_messages SET uidvalidity = {uidvalidity}")
+    add(mailbox, "home", "--user", "other")
+    assert saved.load()["home"].remembered_as is None and learned() == (2, 0)
+
+
+@pytest.mark.parametrize("first", ["sweep", "train"])
+def test_a_mark_from_before_an_upgrade_leaves_ham_as_it_was_learned(mailbox, monkeypatch, first):
+    earlier, later, *_ = of_sample("ham")
+    mailbox.put("Junk", *of_sample("spam"))
+    mailbox.put("INBOX", *of_sample("ham"), flags=[SEEN])
+    with monkeypatch.context() as first_release:
+        first_release.setattr(tokenizer, "VERSION", 2)
+        mailbox.run("train", "--jobs", 1)
+    mailbox.mark(earlier, SEEN, b"$Junk")
+    for command in (first, "sweep"):
+        mailbox.run(command)
+    assert learned() == (20, 20)
+    mailbox.mark(later, SEEN, b"$Junk")
+    mailbox.run("sweep")
+    assert learned() == (19, 21)

@@ -1,6 +1,6 @@
 """An account's folders, with what the store remembers of them kept up to date."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -14,10 +14,11 @@ from spamnb.labels import HAM
 from spamnb.message.canonical import Message
 from spamnb.store import ledger, locks
 from spamnb.store.imap import Disposition, ImapState, Seen, Stage, source_of
-from spamnb.store.ledger import Layer
+from spamnb.store.ledger import Layer, StoredMessage
 
 MOVED_BY_SWEEP = (Disposition.JUNKED, Disposition.SET_ASIDE, Disposition.UNDOING)
 _PATIENCE_SECONDS = 10
+_COMPARED = 3  # messages of each folder, to tell one mailbox from another
 
 
 class Settings(NamedTuple):
@@ -59,6 +60,30 @@ class Account:
                 yield
         except locks.BusyError:
             raise Interrupted(f"another run is at work on {self.mailbox.account}", "try again later") from None
+
+    def take_earlier_name(self, taken: Collection[str]) -> str | None:
+        """If the store knows this mailbox only by another name, which is not ``taken``, go by that and return it.
+
+        Under a new name, our own verdicts would be learned, and rescued mail junked again.
+        """
+        known = self.state.all_accounts()
+        for name in () if self.mailbox.account in known else known:
+            if name not in taken and self._is_described_by(state := ImapState(self.layer.database, name)):
+                self.mailbox.account, self.state = name, state
+                return name
+        return None
+
+    def _is_described_by(self, state: ImapState) -> bool:
+        """Whether the same messages have the same UIDs. UIDVALIDITY alone is alike for all of some servers' users."""
+        agreements = []
+        for folder in (INBOX, self.junk):
+            listing, seen = self.mailbox.listing(folder), state.seen(folder)
+            rows = (seen[uid] for uid in sorted(listing.uids & seen.keys()))
+            uids = [row.uid for row in rows if row.digest and row.uidvalidity == listing.uidvalidity][-_COMPARED:]
+            agreements += [
+                Message(data).copy_digest == seen[uid].digest for uid, data in self.mailbox.fetch(folder, uids)
+            ]
+        return bool(agreements) and all(agreements)
 
     def look(self, folder: str, remember: bool = True) -> Folder:
         """Return what a folder holds now."""
@@ -104,9 +129,9 @@ class Account:
         """As of the last look."""
         return {row.digest for row in self.state.seen(self.junk).values() if row.digest}
 
-    def is_learned_as_ham(self, digests: Iterable[str]) -> bool:
+    def learned_as_ham(self, digests: Iterable[str]) -> StoredMessage | None:
         with ledger.reading(self.layer) as store:
-            return any(message.label == HAM for message in store.find(digests).values())
+            return next((message for message in store.find(digests).values() if message.label == HAM), None)
 
     def source(self, folder: str, uid: int) -> str:
         return source_of(self.mailbox.account, folder, uid)

@@ -24,6 +24,7 @@ from spamnb.store.imap import Disposition, Seen, Stage, Verdict
 from spamnb.tokens import tokenizer
 
 _BATCH = 1000  # the most that an interruption makes us fetch again
+_FIRST_RELEASES_TOKENIZER = 2
 _TAG = re.compile(rb"^%s: (spam|unsure);" % VERDICT_HEADER.encode(), re.M)
 _CAN_BE_RESCUED = (Disposition.JUNKED, Disposition.SET_ASIDE, Disposition.FILED)
 _OUR_OWN = "spamnb itself moved it there"
@@ -207,14 +208,19 @@ class Learner:
             return _Outcome(row._replace(stage=stage), message._replace(is_correction=True), rescued)
         if row.uid in folder.marked_junk:
             # Filters set this mark too, so it may be doubted. Clients leave it on mail that is moved out of Junk.
-            marked = None if disposition in (Disposition.RESCUED, Disposition.UNDONE) else message._replace(label=SPAM)
-            return _Outcome(row._replace(stage=Stage.MARKED_JUNK), marked)
+            is_stale = disposition in (Disposition.RESCUED, Disposition.UNDONE) or self._predates_marks(message)
+            return _Outcome(row._replace(stage=Stage.MARKED_JUNK), None if is_stale else message._replace(label=SPAM))
         is_suspect = disposition in (Disposition.LEFT, Disposition.UNDONE) or (
             row.uid in self._tags and not disposition
         )
         if is_suspect and self._is_unsorted(folder):
             return self._left_out(row, _OUR_OWN if disposition == Disposition.UNDONE else _SUSPECT)
         return _Outcome(row, message)
+
+    def _predates_marks(self, message: TokenizedMessage) -> bool:
+        """Whether the first release, which read no $Junk, learned it as ham, and no sweep has looked since."""
+        learned = None if self._state.activity().swept_at else self._account.learned_as_ham(message.digests)
+        return learned is not None and learned.tokenizer_version <= _FIRST_RELEASES_TOKENIZER
 
 
 def _has_new_mark(row: Seen, folder: Folder) -> bool:
