@@ -178,6 +178,6 @@ def names(target: Target, domain: str | None, delimiter: str | None, added: list
         warn(f"these layers keep the earlier domain, so a bare name no longer reaches them: {listed(stranded)}")
     if renamed:
         pairs = [f"{name} is now {new_name}" for name, new_name in renamed.items()]
-        warn(f"these names have changed, and setting the delimiter back does not restore them: {listed(pairs)}")
+        warn(f"these names have changed, and changing back does not restore them: {listed(pairs)}")
     rows = [("Default domain", site.default_domain or "none"), ("Delimiter", site.delimiter or "none")]
     say_table([*rows, *(("Alias", f"{alias} is {user}") for alias, user in site.aliases.items())], "<<")

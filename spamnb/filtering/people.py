@@ -119,9 +119,10 @@ class People:
     def renamed_by(self, **changes: Any) -> dict[str, str]:
         """Return the new name of each layer and alias that ``configure`` would rename, which it cannot undo."""
         with suppress(StoreError), self._store.reading(None) as layer, ledger.reading(layer) as shared:
-            site = _changed(earlier := shared.site(), changes)
+            kept = [alias for alias in shared.site().aliases if alias not in changes.get("aliases", {})]
+            site = _changed(shared.site(), changes)
             found = {name: site.user_named(name) for name in people.all_users(shared.connection)}
-            found |= {alias: site.plain(alias) for alias in earlier.aliases if site.plain(alias) in site.aliases}
+            found |= {alias: site.plain(alias) for alias in kept}
             return {name: new_name for name, new_name in found.items() if new_name != name}
         return {}
 
@@ -164,6 +165,11 @@ def _changed(site: Site, changes: dict[str, Any]) -> Site:
         default_domain=site.default_domain and senders.entry_for(f"x@{site.default_domain.lstrip('@')}")[2:],
         servers=[authentication.server_named(name) for name in site.servers],
     )
+    earlier: dict[str, str] = {}
+    for alias in (alias for alias in site.aliases if alias not in new_aliases):
+        other = earlier.setdefault(site.plain(alias), alias)
+        if site.plain(site.aliases[other]) != site.plain(site.aliases[alias]):
+            raise InputError(f"{other} and {alias} would be one alias, but of different users; remove one first")
     targets = {site.plain(alias): user and site.plain(user) for alias, user in {**site.aliases, **new_aliases}.items()}
     aliases = {alias: user for alias, user in targets.items() if user and user != alias}
     for alias, user in aliases.items():
