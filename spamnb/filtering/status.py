@@ -135,7 +135,7 @@ def _add_renewal(status: Status, store: Ledger) -> None:
     )
     if legacy.assessed(status.state, store).is_uneven and not status.state.is_uneven:
         refit = command_for(status.user, "refit")
-        status.training_warnings.append(f"older and newer mail are mixed, which costs accuracy; run '{refit}'")
+        status.training_warnings.append(f"older and newer mail are mixed, which can junk real mail; run '{refit}'")
     elif status.state.is_uneven and (label := legacy.lagging_class(store)):
         status.training_warnings.append(
             f"the {label} lags behind, which costs accuracy; renew it, or if it is gone, learn newer {label}"

@@ -98,7 +98,7 @@ def test_one_older_message_in_a_layer_does_not_change_how_it_is_scored(older_sto
 def test_corrections_in_one_class_lead_to_advice_to_refit(older_store):
     for pair in of_class("spam", delivered(30, seed=3)):
         older_store.learn(*pair)
-    assert "costs accuracy; run 'spamnb refit'" in spamnb("status").stdout
+    assert "can junk real mail; run 'spamnb refit'" in spamnb("status").stdout
 
 
 def test_moves_that_are_learned_one_by_one_lead_to_a_replay(older_store):
