@@ -76,7 +76,8 @@ def add(
             say("The sender, subject and words of each new message will be logged; 'log = false' there stops that.")
         say()
         own_filter = profile.filter_of(spam_filter)
-        train_account(own_filter, account, list(profile.folders), jobs)
+        # What is remembered as learned may have gone into another layer.
+        train_account(own_filter, account, list(profile.folders), jobs, again=bool(profile.layer))
         say()
         if not own_filter.status().is_trained:
             say(f"Put some spam in {account.junk} and read some good mail, then run 'spamnb imap train'.")
@@ -94,9 +95,8 @@ def _asked_for(name: str, address: str | None, given: dict[str, Any]) -> Profile
         say(provider.note)
     host = given.get("host") or (provider.host if provider else click.prompt("IMAP server", err=True).strip())
     profile = Profile(name, **{"user": address, **given, "host": host})
-    for other in saved.load().values():
-        if other.key == profile.key:
-            raise InputError(f"that account is already saved as {other.name!r}")
+    if twin := saved.twin_of(profile):
+        raise InputError(f"that account is already saved as {twin.name!r}")
     return profile
 
 

@@ -4,6 +4,7 @@ import functools
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -62,10 +63,18 @@ def account_options(command: Decorated) -> Decorated:
         elif "user" not in given:
             raise click.UsageError("--host needs --user")
         else:
-            profiles = [Profile(None, **given, log=bool(log), trust_sent=False, remembered_as=account)]
+            profile = Profile(None, **given, log=bool(log), trust_sent=False)
+            profiles = [profile._replace(remembered_as=account or _saved_key(profile))]
         return command(*args, profiles=profiles, **options)
 
     return with_profiles
+
+
+def _saved_key(profile: Profile) -> str | None:
+    """One login must have one record of its sweeps. A mistake in the accounts file does not stop --host."""
+    with suppress(InputError, OSError):
+        return twin.key if (twin := saved.twin_of(profile)) else None
+    return None
 
 
 def _saved(name: str | None, overrides: dict[str, Any]) -> list[Profile]:

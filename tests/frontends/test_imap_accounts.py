@@ -304,13 +304,24 @@ def test_the_check_warns_of_an_account_until_it_is_swept_again_or_removed(traine
 def test_add_keeps_what_is_remembered_of_the_same_mailbox_under_another_name(any_db, mailbox):
     mailbox.put("Junk", *of_sample("spam"))
     mailbox.put("INBOX", *of_sample("ham"), flags=[SEEN])
+    mailbox.run("train", "--account", "abandoned")
     mailbox.run("train")
     mailbox.put("INBOX", SPAM, mail.copy_of(SPAM, 1))
     mailbox.run("sweep")
     mailbox.move("Junk", SPAM, "INBOX")
-    assert "knows this mailbox as owner@127.0.0.1" in add(mailbox, "home", "--user", "owner@example.org").stdout
+    mailbox.options += ["--user", "owner@example.org"]
+    assert "knows this mailbox as owner@127.0.0.1" in add(mailbox).stdout
+    assert "already saved" in mailbox.refusal("add", "again")
+    mailbox.run("sweep")
     spamnb("imap", "sweep")
     assert learned() == (21, 20) and SPAM in mailbox["INBOX"]
+
+
+def test_add_teaches_a_layer_the_mail_that_the_shared_store_has_had(mailbox):
+    mailbox.put("Junk", SPAM)
+    mailbox.run("train")
+    add(mailbox, "home", "--layer", "me")
+    assert learned("--for", "me") == (0, 1)
 
 
 def test_add_tells_apart_mailboxes_that_are_numbered_alike(db, mailbox):
@@ -324,18 +335,22 @@ def test_add_tells_apart_mailboxes_that_are_numbered_alike(db, mailbox):
     assert saved.load()["home"].remembered_as is None and learned() == (2, 0)
 
 
-@pytest.mark.parametrize("first", ["sweep", "train"])
-def test_a_mark_from_before_an_upgrade_leaves_ham_as_it_was_learned(mailbox, monkeypatch, first):
-    earlier, later, *_ = of_sample("ham")
+def test_a_mark_from_before_an_upgrade_leaves_ham_as_it_was_learned(mailbox, monkeypatch):
+    kept, archived_before, archived_after, marked_after, *_ = of_sample("ham")
+    mailbox.client.create_folder("Archive")
     mailbox.put("Junk", *of_sample("spam"))
     mailbox.put("INBOX", *of_sample("ham"), flags=[SEEN])
     with monkeypatch.context() as first_release:
         first_release.setattr(tokenizer, "VERSION", 2)
         mailbox.run("train", "--jobs", 1)
-    mailbox.mark(earlier, SEEN, b"$Junk")
-    for command in (first, "sweep"):
-        mailbox.run(command)
+    for raw in (kept, archived_before, archived_after):
+        mailbox.mark(raw, SEEN, b"$Junk")
+    mailbox.move("INBOX", archived_before, "Archive")
+    mailbox.run("sweep")
+    mailbox.run("train")
+    mailbox.move("INBOX", archived_after, "Archive")
+    mailbox.run("train", "INBOX", "Archive", "--again")
     assert learned() == (20, 20)
-    mailbox.mark(later, SEEN, b"$Junk")
+    mailbox.mark(marked_after, SEEN, b"$Junk")
     mailbox.run("sweep")
     assert learned() == (19, 21)

@@ -67,9 +67,11 @@ class Account:
         Under a new name, our own verdicts would be learned, and rescued mail junked again.
         """
         known = self.state.all_accounts()
-        for name in () if self.mailbox.account in known else known:
-            if name not in taken and self._is_described_by(state := ImapState(self.layer.database, name)):
-                self.mailbox.account, self.state = name, state
+        states = {name: ImapState(self.layer.database, name) for name in known if name not in taken}
+        by_sweeps = sorted(states, key=lambda name: -states[name].last_sweep())
+        for name in () if self.mailbox.account in known else by_sweeps:
+            if self._is_described_by(states[name]):
+                self.mailbox.account, self.state = name, states[name]
                 return name
         return None
 

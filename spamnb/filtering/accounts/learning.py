@@ -202,14 +202,18 @@ class Learner:
                 return self._left_out(row, _OUR_OWN)
         is_rescued = disposition in _CAN_BE_RESCUED and not is_in_junk_too
         was_doubted = verdict or row.uid in self._tags or row.stage == Stage.MARKED_JUNK
+        rescued = Verdict(message.copy_digest, Disposition.RESCUED, verdict and verdict.sweep, None, row.folder)
         if is_rescued or (row.uid in folder.marked_not_junk and was_doubted):
-            rescued = Verdict(message.copy_digest, Disposition.RESCUED, verdict and verdict.sweep, None, row.folder)
             stage = Stage.MARKED_NOT_JUNK if row.uid in folder.marked_not_junk else Stage.DONE
             return _Outcome(row._replace(stage=stage), message._replace(is_correction=True), rescued)
         if row.uid in folder.marked_junk:
             # Filters set this mark too, so it may be doubted. Clients leave it on mail that is moved out of Junk.
-            is_stale = disposition in (Disposition.RESCUED, Disposition.UNDONE) or self._predates_marks(message)
-            return _Outcome(row._replace(stage=Stage.MARKED_JUNK), None if is_stale else message._replace(label=SPAM))
+            row = row._replace(stage=Stage.MARKED_JUNK)
+            if disposition in (Disposition.RESCUED, Disposition.UNDONE):
+                return _Outcome(row)
+            if self._predates_marks(message):
+                return _Outcome(row, verdict=rescued)
+            return _Outcome(row, message._replace(label=SPAM))
         is_suspect = disposition in (Disposition.LEFT, Disposition.UNDONE) or (
             row.uid in self._tags and not disposition
         )
@@ -218,8 +222,8 @@ class Learner:
         return _Outcome(row, message)
 
     def _predates_marks(self, message: TokenizedMessage) -> bool:
-        """Whether the first release, which read no $Junk, learned it as ham, and no sweep has looked since."""
-        learned = None if self._state.activity().swept_at else self._account.learned_as_ham(message.digests)
+        """Whether it stands as the first release learned it: as ham, with no regard to $Junk."""
+        learned = self._account.learned_as_ham(message.digests)
         return learned is not None and learned.tokenizer_version <= _FIRST_RELEASES_TOKENIZER
 
 

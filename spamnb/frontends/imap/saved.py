@@ -52,13 +52,16 @@ class Profile(NamedTuple):
         """What the store calls it. Without the port, so that a change from STARTTLS to TLS keeps its state."""
         return (self.remembered_as or f"{self.user}@{self.host.rstrip('.')}").lower()
 
+    @property
+    def port_in_use(self) -> int:
+        return self.port or (993 if self.security == "tls" else 143)
+
     def login(self, ask: Callable[[str], str] | None = None) -> Login:
         """``ask`` is the last resort for a password."""
         require_extra("imapclient", "imap", "spamnb imap")
         command = self.token_command or self.password_command
         secret = partial(secrets.from_command, command) if command else cache(partial(self._password, ask))
-        port = self.port or (993 if self.security == "tls" else 143)
-        ca_file = self.ca_file and os.path.expanduser(self.ca_file)
+        port, ca_file = self.port_in_use, self.ca_file and os.path.expanduser(self.ca_file)
         return Login(self.host, port, self.user, self.security, ca_file, secret, bool(self.token_command), self.key)
 
     def _password(self, ask: Callable[[str], str] | None) -> str:
@@ -103,6 +106,15 @@ def load() -> dict[str, Profile]:
     except tomllib.TOMLDecodeError as error:
         hint = 'text goes in quotation marks, as does a name like ["me@example.org"]; true and false are in lower case'
         raise InputError(f"{path()}: {error}; {hint}") from error
+
+
+def twin_of(profile: Profile) -> Profile | None:
+    """Return the saved account that has this one's key, or that logs in as it does but is remembered otherwise."""
+    for other in load().values():
+        is_same_login = other._replace(remembered_as=None).key == profile.key
+        if other.key == profile.key or (is_same_login and other.port_in_use == profile.port_in_use):
+            return other
+    return None
 
 
 def _checked(name: str, table: Any) -> Profile:
