@@ -165,14 +165,18 @@ def _changed(site: Site, changes: dict[str, Any]) -> Site:
         default_domain=site.default_domain and senders.entry_for(f"x@{site.default_domain.lstrip('@')}")[2:],
         servers=[authentication.server_named(name) for name in site.servers],
     )
-    earlier: dict[str, str] = {}
-    for alias in (alias for alias in site.aliases if alias not in new_aliases):
-        other = earlier.setdefault(site.plain(alias), alias)
-        if site.plain(site.aliases[other]) != site.plain(site.aliases[alias]):
-            raise InputError(f"{other} and {alias} would be one alias, but of different users; remove one first")
+    _require_apart(site, [alias for alias in site.aliases if alias not in new_aliases])
     targets = {site.plain(alias): user and site.plain(user) for alias, user in {**site.aliases, **new_aliases}.items()}
     aliases = {alias: user for alias, user in targets.items() if user and user != alias}
     for alias, user in aliases.items():
         if user in aliases:
             raise InputError(f"{alias} cannot be an alias of {user}, which is itself an alias of {aliases[user]}")
     return site._replace(aliases=aliases)
+
+
+def _require_apart(site: Site, aliases: Iterable[str]) -> None:
+    first_named: dict[str, str] = {}
+    for alias in aliases:
+        other = first_named.setdefault(site.plain(alias), alias)
+        if site.plain(site.aliases[other]) != site.plain(site.aliases[alias]):
+            raise InputError(f"{other} and {alias} would be one alias, but of different users; remove one first")

@@ -66,10 +66,10 @@ class Account:
 
         Under a new name, our own verdicts would be learned, and rescued mail junked again.
         """
-        known = self.state.all_accounts()
+        if self.mailbox.account in (known := self.state.all_accounts()):
+            return None
         states = {name: ImapState(self.layer.database, name) for name in known if name not in taken}
-        by_sweeps = sorted(states, key=lambda name: -states[name].last_sweep())
-        for name in () if self.mailbox.account in known else by_sweeps:
+        for name in sorted(states, key=lambda name: -states[name].last_sweep()):
             if self._is_described_by(states[name]):
                 self.mailbox.account, self.state = name, states[name]
                 return name
