@@ -21,10 +21,9 @@ from spamnb.sources import folders
 from spamnb.sources.items import Item
 from spamnb.store import ledger
 from spamnb.store.imap import Disposition, Seen, Stage, Verdict
-from spamnb.tokens import tokenizer
+from spamnb.tokens import origins, tokenizer
 
 _BATCH = 1000  # the most that an interruption makes us fetch again
-_FIRST_RELEASES_TOKENIZER = 2
 _TAG = re.compile(rb"^%s: (spam|unsure);" % VERDICT_HEADER.encode(), re.M)
 _CAN_BE_RESCUED = (Disposition.JUNKED, Disposition.SET_ASIDE, Disposition.FILED)
 _OUR_OWN = "spamnb itself moved it there"
@@ -224,7 +223,7 @@ class Learner:
     def _predates_marks(self, message: TokenizedMessage) -> bool:
         """Whether it stands as the first release learned it: as ham, with no regard to $Junk."""
         learned = self._account.learned_as_ham(message.digests)
-        return learned is not None and learned.tokenizer_version <= _FIRST_RELEASES_TOKENIZER
+        return learned is not None and learned.tokenizer_version < origins.FIRST_BALANCED_VERSION
 
 
 def _has_new_mark(row: Seen, folder: Folder) -> bool:
