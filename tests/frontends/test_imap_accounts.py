@@ -324,6 +324,14 @@ def test_add_teaches_a_layer_the_mail_that_the_shared_store_has_had(mailbox):
     assert learned("--for", "me") == (0, 1)
 
 
+def test_train_fills_a_layer_that_the_account_was_given_later(mailbox):
+    mailbox.put("Junk", SPAM)
+    add(mailbox)
+    saved.path().write_text(saved.path().read_text() + 'layer = "me"\n')
+    spamnb("imap", "train")
+    assert learned("--for", "me") == (0, 1)
+
+
 def test_add_tells_apart_mailboxes_that_are_numbered_alike(db, mailbox):
     mailbox.put("INBOX", HAM, flags=[SEEN])
     mailbox.run("train")
@@ -335,14 +343,20 @@ def test_add_tells_apart_mailboxes_that_are_numbered_alike(db, mailbox):
     assert saved.load()["home"].remembered_as is None and learned() == (2, 0)
 
 
-def test_a_mark_from_before_an_upgrade_leaves_ham_as_it_was_learned(mailbox, monkeypatch):
-    kept, archived_before, archived_after, marked_after, *_ = of_sample("ham")
-    mailbox.client.create_folder("Archive")
+@pytest.fixture
+def upgraded(mailbox, monkeypatch):
+    """An account whose mail was learned with the first release's tokenizer version."""
     mailbox.put("Junk", *of_sample("spam"))
     mailbox.put("INBOX", *of_sample("ham"), flags=[SEEN])
     with monkeypatch.context() as first_release:
         first_release.setattr(tokenizer, "VERSION", 2)
         mailbox.run("train", "--jobs", 1)
+    return mailbox
+
+
+def test_a_mark_from_before_an_upgrade_leaves_ham_as_it_was_learned(mailbox, upgraded):
+    kept, archived_before, archived_after, marked_after, *_ = of_sample("ham")
+    mailbox.client.create_folder("Archive")
     for raw in (kept, archived_before, archived_after):
         mailbox.mark(raw, SEEN, b"$Junk")
     mailbox.move("INBOX", archived_before, "Archive")
@@ -354,3 +368,13 @@ def test_a_mark_from_before_an_upgrade_leaves_ham_as_it_was_learned(mailbox, mon
     mailbox.mark(marked_after, SEEN, b"$Junk")
     mailbox.run("sweep")
     assert learned() == (19, 21)
+
+
+def test_a_mark_from_before_an_upgrade_teaches_a_layer_no_spam(upgraded):
+    marked = of_sample("ham")[0]
+    upgraded.mark(marked, SEEN, b"$Junk")
+    add(upgraded, "home", "--layer", "me")
+    assert learned("--for", "me") == (19, 20)
+    upgraded.move("INBOX", marked, "Junk")
+    spamnb("imap", "sweep")
+    assert learned("--for", "me") == (19, 21)

@@ -131,8 +131,8 @@ class Account:
         """As of the last look."""
         return {row.digest for row in self.state.seen(self.junk).values() if row.digest}
 
-    def learned_as_ham(self, digests: Iterable[str]) -> StoredMessage | None:
-        with ledger.reading(self.layer) as store:
+    def learned_as_ham(self, digests: Iterable[str], in_shared_store: bool = False) -> StoredMessage | None:
+        with ledger.reading(Layer(self.layer.database) if in_shared_store else self.layer) as store:
             return next((message for message in store.find(digests).values() if message.label == HAM), None)
 
     def source(self, folder: str, uid: int) -> str:

@@ -55,12 +55,14 @@ class Learner:
     def train(self, ham_folders: Sequence[str], with_unjudged: bool, again: bool) -> Report:
         """Learn Junk as spam and these folders as ham, and renew what an older tokenizer read in them.
 
-        ``again`` fetches even what was learned before.
+        ``again`` fetches even what was learned before. So does an empty layer, since that went into another.
         """
         account = self._account
         ham_folders = list(map(account.mailbox.folder, ham_folders or [INBOX]))
         if account.junk in ham_folders:
             raise InputError(f"{account.junk} is the Junk folder, so it cannot be learned as ham")
+        with ledger.reading(account.layer) as store:
+            again = again or store.last_learned_at() is None
         with account.alone():
             # All are looked at first, so that a first run does not take the backlog for arrivals.
             for folder in [account.look(name) for name in dict.fromkeys([account.junk, *ham_folders])]:
@@ -222,7 +224,8 @@ class Learner:
 
     def _predates_marks(self, message: TokenizedMessage) -> bool:
         """Whether it stands as the first release learned it: as ham, with no regard to $Junk."""
-        learned = self._account.learned_as_ham(message.digests)
+        find = self._account.learned_as_ham
+        learned = find(message.digests) or find(message.digests, in_shared_store=True)
         return learned is not None and learned.tokenizer_version < origins.FIRST_BALANCED_VERSION
 
 
