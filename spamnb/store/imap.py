@@ -87,9 +87,12 @@ def trim_verdicts(connection: Connection, before: float) -> None:
     verdict = imap_verdicts.c
     looked_at = select(imap_accounts.c.swept_at).where(imap_accounts.c.account == verdict.account).scalar_subquery()
     present = select(imap_messages.c.account, imap_messages.c.digest).where(imap_messages.c.digest.is_not(None))
-    decided_at = func.coalesce(verdict.decided_at, 0)
     is_gone = tuple_(verdict.account, verdict.digest).not_in(present)
-    connection.execute(delete(imap_verdicts).where(decided_at < before, decided_at < looked_at, is_gone))
+    connection.execute(
+        delete(imap_verdicts).where(verdict.decided_at < before, verdict.decided_at < looked_at, is_gone)
+    )
+    # Format 0001 kept no time, so its verdicts begin to age now.
+    connection.execute(update(imap_verdicts).where(verdict.decided_at.is_(None)).values(decided_at=time.time()))
 
 
 @contextmanager

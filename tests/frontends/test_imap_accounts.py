@@ -162,6 +162,18 @@ def test_a_quiet_round_lists_nothing_and_prune_trims_verdicts(any_db, mailbox):
     assert stores.sql(any_db, "SELECT count(*) FROM imap_verdicts") == [(1,)]
 
 
+def test_prune_does_not_take_a_verdict_with_no_time_for_an_old_one(any_db, mailbox):
+    stores.learn(any_db, mail.SAMPLE)
+    mailbox.put("INBOX", SPAM)
+    mailbox.run("sweep")
+    mailbox.move("Junk", SPAM, "Trash")
+    stores.sql(any_db, "UPDATE imap_verdicts SET decided_at = NULL")
+    for days, left in ((730, 1), (0, 0)):
+        mailbox.run("sweep")
+        spamnb("prune", "--older-than", days)
+        assert stores.sql(any_db, "SELECT count(*) FROM imap_verdicts") == [(left,)]
+
+
 def test_keeps_within_a_servers_message_limit(trained, open_mailbox):
     mailbox = open_mailbox(more="imap_capability = +MESSAGELIMIT=3")
     mailbox.put("INBOX", *(mail.copy_of(SPAM, number) for number in range(8)))
