@@ -329,6 +329,17 @@ def test_add_keeps_what_is_remembered_of_the_same_mailbox_under_another_name(any
     assert learned() == (21, 20) and SPAM in mailbox["INBOX"]
 
 
+def test_add_takes_the_name_that_was_swept_and_keeps_it_for_the_tls_port(trained, mailbox):
+    mailbox.put("INBOX", HAM, flags=[SEEN])
+    mailbox.run("train")
+    mailbox.put("INBOX", SPAM, mail.copy_of(SPAM, 1))
+    mailbox.run("sweep", "--account", "work")
+    assert "knows this mailbox as work" in add(mailbox).stdout
+    server = mailbox.server
+    spamnb("imap", "sweep", *mailbox.options[:4], "--port", server.tls_port, "--ca-file", server.certificate)
+    assert learned() == (21, 20)
+
+
 def test_add_teaches_a_layer_the_mail_that_the_shared_store_has_had(mailbox):
     mailbox.put("Junk", SPAM)
     mailbox.run("train")

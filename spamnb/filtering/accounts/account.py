@@ -62,14 +62,17 @@ class Account:
             raise Interrupted(f"another run is at work on {self.mailbox.account}", "try again later") from None
 
     def take_earlier_name(self, taken: Collection[str]) -> str | None:
-        """If the store knows this mailbox only by another name, which is not ``taken``, go by that and return it.
+        """If the store knows this mailbox better by another name, which is not ``taken``, go by that and return it.
 
         Under a new name, our own verdicts would be learned, and rescued mail junked again.
         """
-        if self.mailbox.account in (known := self.state.all_accounts()):
+        if self.state.last_sweep():
             return None
-        states = {name: ImapState(self.layer.database, name) for name in known if name not in taken}
-        for name in sorted(states, key=lambda name: -states[name].last_sweep()):
+        own = self.mailbox.account
+        states = {name: ImapState(self.layer.database, name) for name in self.state.all_accounts() if name not in taken}
+        for name in sorted(states, key=lambda name: (-states[name].last_sweep(), name != own)):
+            if name == own:
+                break
             if self._is_described_by(states[name]):
                 self.mailbox.account, self.state = name, states[name]
                 return name

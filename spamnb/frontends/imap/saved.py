@@ -111,8 +111,9 @@ def load() -> dict[str, Profile]:
 def twin_of(profile: Profile) -> Profile | None:
     """Return the saved account that has this one's key, or that logs in as it does but is remembered otherwise."""
     for other in load().values():
-        is_same_login = other._replace(remembered_as=None).key == profile.key
-        if other.key == profile.key or (is_same_login and other.port_in_use == profile.port_in_use):
+        # One server has a port for each kind of security. Two ports of one kind may be tunnels to two servers.
+        is_same_server = other.port_in_use == profile.port_in_use or other.security != profile.security
+        if other.key == profile.key or (is_same_server and other._replace(remembered_as=None).key == profile.key):
             return other
     return None
 
