@@ -129,6 +129,15 @@ def test_a_folder_of_all_mail_teaches_only_what_was_received_and_read(open_mailb
     assert learned() == (1, 0)
 
 
+def test_spam_that_shows_in_a_folder_of_all_mail_can_be_learned_again(open_mailbox):
+    mailbox = open_mailbox(more=FOLDERS)
+    mailbox.put("Junk", SPAM, flags=[SEEN])
+    mailbox.put("All", SPAM, HAM, flags=[SEEN])
+    mailbox.run("train", "All")
+    add(mailbox, "home", "--ham", "All", "--layer", "me")
+    assert learned("--for", "me") == (1, 1)
+
+
 def test_a_message_that_cannot_be_fetched_is_named_and_tried_later(trained, mailbox):
     flood = [mail.copy_of(SPAM, number) for number in range(3)]
     mailbox.put("INBOX", *flood)

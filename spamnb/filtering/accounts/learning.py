@@ -158,7 +158,9 @@ class Learner:
             )
             if is_junk:
                 return self._in_junk(row, message, verdict, is_elsewhere)
-            if is_all and (is_elsewhere or row.digest in not_received or row.uid in self._own):
+            if is_all and is_elsewhere:  # with its digest, this view of Junk would pass for a copy outside it
+                return self._left_out(row, _NOT_RECEIVED)._replace(row=row._replace(digest=None))
+            if is_all and (row.digest in not_received or row.uid in self._own):
                 return self._left_out(row, _NOT_RECEIVED)._replace(row=row)
             return self._outside_junk(folder, row, message, verdict, is_elsewhere)
 
