@@ -111,6 +111,7 @@ def test_only_marks_that_show_a_decision_count(trained, mailbox):
     passed, both = mail.copy_of(SPAM, 1), mail.copy_of(SPAM, 2)
     mailbox.put("INBOX", passed, flags=[b"NonJunk"])
     mailbox.put("INBOX", both, flags=[b"$Junk", b"$NotJunk"])
+    mailbox.put("INBOX", mail.copy_of(SPAM, 3), flags=[b"NotJunk"])
     mailbox.put("INBOX", HAM, flags=[SEEN])
     mailbox.run("sweep")
     assert mailbox["Junk"] == [passed, both]

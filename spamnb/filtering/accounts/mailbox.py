@@ -31,7 +31,7 @@ class Listing(NamedTuple):
     unread: set[int]
     junk: set[int]
     not_junk: set[int]
-    """Those with the keywords $Junk and $NotJunk."""
+    """Those with the keyword $Junk, and those with $NotJunk or NotJunk."""
 
 
 class Fetched(NamedTuple):

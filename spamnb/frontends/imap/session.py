@@ -28,7 +28,8 @@ _USES = {
     ALL: rb"\all",
 }
 # Thunderbird's Junk and NonJunk are set by its own filter as well as by people, so they prove nothing.
-_LISTED = (["ALL"], ["DELETED"], ["UNSEEN"], ["KEYWORD", "$Junk"], ["KEYWORD", "$NotJunk"])
+_NOT_JUNK = ["OR", "KEYWORD", "$NotJunk", "KEYWORD", "NotJunk"]
+_LISTED = (["ALL"], ["DELETED"], ["UNSEEN"], ["KEYWORD", "$Junk"], _NOT_JUNK)
 
 
 class Session:
