@@ -188,10 +188,10 @@ def _held(done: Sweep, rules: Rules) -> str:
 
 def _lines(profile: Profile, account: Account, done: Sweep, is_quiet: bool) -> Iterator[str]:
     learned = done.learned
-    if learned.run:
+    if run := learned.undoable_run:
         yield (
             f"Learned from your moves: {learned.ham:,} ham, {learned.spam:,} spam, {learned.moved:,} relabelled; "
-            f"'{undo_command(account.layer.user, learned.run)}' takes that back."
+            f"'{undo_command(account.layer.user, run)}' takes that back."
         )
     if done.moved:
         moved = " and ".join(f"{count:,} to {name}" for name, count in done.moved.items())

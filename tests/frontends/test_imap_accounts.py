@@ -411,3 +411,9 @@ def test_a_mark_from_before_an_upgrade_teaches_a_layer_no_spam(upgraded):
     upgraded.move("INBOX", marked, "Junk")
     spamnb("imap", "sweep")
     assert learned("--for", "me") == (19, 21)
+
+
+def test_a_sweep_that_only_renews_offers_no_undo(upgraded):
+    renumber(upgraded, "Junk")
+    assert "undo" not in upgraded.run("sweep")
+    assert records("status")[0]["older_tokenizer"] == 20
