@@ -1,6 +1,6 @@
 """Looking after a store's users, their lists of senders, and the settings of the site."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -119,7 +119,7 @@ class People:
     def renamed_by(self, **changes: Any) -> dict[str, str]:
         """Return the new name of each layer and alias that ``configure`` would rename, which it cannot undo."""
         with suppress(StoreError), self._store.reading(None) as layer, ledger.reading(layer) as shared:
-            kept = [alias for alias in shared.site().aliases if alias not in changes.get("aliases", {})]
+            kept = _kept_aliases(shared.site(), changes)
             site = _changed(shared.site(), changes)
             found = {name: site.user_named(name) for name in people.all_users(shared.connection)}
             found |= {alias: site.plain(alias) for alias in kept}
@@ -158,20 +158,27 @@ class People:
         return site
 
 
-def _changed(site: Site, changes: dict[str, Any]) -> Site:
-    new_aliases = changes.pop("aliases", {})
-    site = site._replace(**changes)
+def _changed(earlier: Site, changes: Mapping[str, Any]) -> Site:
+    added = {alias: user for alias, user in changes.get("aliases", {}).items() if user}
+    kept = _kept_aliases(earlier, changes)
+    site = earlier._replace(**{**changes, "aliases": kept | added})
     site = site._replace(
         default_domain=site.default_domain and senders.entry_for(f"x@{site.default_domain.lstrip('@')}")[2:],
         servers=[authentication.server_named(name) for name in site.servers],
     )
-    _require_apart(site, [alias for alias in site.aliases if alias not in new_aliases])
-    targets = {site.plain(alias): user and site.plain(user) for alias, user in {**site.aliases, **new_aliases}.items()}
-    aliases = {alias: user for alias, user in targets.items() if user and user != alias}
+    _require_apart(site, kept)
+    targets = {site.plain(alias): site.plain(user) for alias, user in site.aliases.items()}
+    aliases = {alias: user for alias, user in targets.items() if user != alias}
     for alias, user in aliases.items():
         if user in aliases:
             raise InputError(f"{alias} cannot be an alias of {user}, which is itself an alias of {aliases[user]}")
     return site._replace(aliases=aliases)
+
+
+def _kept_aliases(earlier: Site, changes: Mapping[str, Any]) -> dict[str, str]:
+    """An alias is removed by the name that it had, before a new delimiter or domain can give that to another."""
+    removed = {earlier.plain(alias) for alias, user in changes.get("aliases", {}).items() if not user}
+    return {alias: user for alias, user in earlier.aliases.items() if alias not in removed}
 
 
 def _require_apart(site: Site, aliases: Iterable[str]) -> None:

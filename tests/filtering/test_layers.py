@@ -101,10 +101,12 @@ def test_a_new_delimiter_names_the_layers_that_it_renames(trained):
     assert not spamnb("users", "names", "--delimiter", "+").stderr
 
 
-def test_a_new_delimiter_cannot_join_two_users_aliases(trained):
+@pytest.mark.parametrize(("removed", "left"), [("sales-eu", "sales is al"), ("Sales-US", "sales is bo")])
+def test_a_new_delimiter_cannot_join_two_users_aliases(trained, removed, left):
     spamnb("users", "names", "--alias", "sales-eu=bo", "--alias", "sales-us=al")
-    assert "sales-eu and sales-us would be one alias" in refusal("users", "names", "--delimiter", "-")
-    assert "sales is al" in spamnb("users", "names", "--delimiter", "-", "--no-alias", "sales-eu").stdout
+    for restated in ([], ["--alias", "sales-us=al"]):
+        assert "sales-eu and sales-us would be one alias" in refusal("users", "names", "--delimiter", "-", *restated)
+    assert left in spamnb("users", "names", "--delimiter", "-", "--no-alias", removed).stdout
 
 
 def test_cutoffs_and_export_are_the_users_own(store):
