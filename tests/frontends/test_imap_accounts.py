@@ -342,7 +342,7 @@ def test_add_keeps_what_is_remembered_of_the_same_mailbox_under_another_name(any
 def test_add_takes_the_name_that_was_swept_and_keeps_it_for_the_tls_port(trained, mailbox):
     mailbox.put("INBOX", HAM, flags=[SEEN])
     mailbox.run("train")
-    mailbox.put("INBOX", SPAM, mail.copy_of(SPAM, 1))
+    mailbox.put("INBOX", SPAM, mail.copy_of(HAM, 1))
     mailbox.run("sweep", "--account", "work")
     assert "knows this mailbox as work" in add(mailbox).stdout
     server = mailbox.server
