@@ -41,26 +41,51 @@ def delivered(folder):
     return [path.read_bytes().rstrip(b"\n") + b"\n" for path in folder.glob("new/*")]
 
 
+def deliver_by(system, recipe, folder, *messages):
+    """Deliver with ``folder`` as the home folder, and return the inbox."""
+    inbox = maildir(folder / "inbox")
+    rules = mail.write(folder / "rules", f'HOME="{folder}"\nDEFAULT="{inbox}/"\n'.encode() + recipe)
+    if system == "procmail":
+        rules.write_bytes(rules.read_bytes() + b"\n:0\n$DEFAULT\n")
+    rules.chmod(0o600)
+    users.hand_over(rules)
+    for raw in messages:
+        run(required(system), *["-m"] * (system == "procmail"), rules, input=raw, env={}, **users.UNPRIVILEGED)
+    return inbox
+
+
 @pytest.mark.parametrize("fault", [None, "damaged store", "no hook"])
 @pytest.mark.parametrize("system", ["procmail", "maildrop"])
 def test_a_delivery_agent_files_spam_and_loses_nothing(system, fault, open_folder, store, as_user):
-    inbox, junk = maildir(open_folder / "inbox"), store.parent / "junk"
+    junk = store.parent / "junk"
     recipe = as_user("setup", system, "--junk", f"{junk}/")
     if fault == "damaged store":
         store.write_bytes(b"damage" * 1000)
     elif fault == "no hook":
         recipe = recipe.replace(b"spamnb-hook", b"spamnb-gone")
-    rules = mail.write(open_folder / "rules", f'DEFAULT="{inbox}/"\n'.encode() + recipe)
-    if system == "procmail":
-        rules.write_bytes(rules.read_bytes() + b"\n:0\n$DEFAULT\n")
-    rules.chmod(0o600)
-    users.hand_over(rules)
-    for raw in (mail.HAM, mail.SPAM):
-        run(required(system), *["-m"] * (system == "procmail"), rules, input=raw, env={}, **users.UNPRIVILEGED)
+    inbox = deliver_by(system, recipe, open_folder, mail.HAM, mail.SPAM)
     if fault:
         assert (sorted(delivered(inbox)), delivered(junk)) == (sorted([mail.HAM, mail.SPAM]), [])
     else:
         assert [list(map(mail.untagged, delivered(each))) for each in (inbox, junk)] == [[mail.HAM], [mail.SPAM]]
+
+
+@pytest.mark.parametrize(
+    ("system", "newline", "hook"),
+    [
+        ("procmail", b"\r\n", b"spamnb-hook"),
+        ("procmail", b"\n", b"spamnb-gone"),
+        ("maildrop", b"\n", b"spamnb-hook"),
+        ("maildrop", b"\r\n", b"spamnb-hook"),
+    ],
+)
+def test_the_tag_of_an_attached_message_files_nothing(system, newline, hook, open_folder, as_user):
+    forwarded = (
+        b"Subject: Is this real?\nMIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=b\n\n--b\n"
+        b"Content-Type: message/rfc822\n\nX-Spamnb: spam; probability=0.9990; score=7.00\n%s\n--b--\n" % mail.HAM
+    )
+    recipe = as_user("setup", system, "--junk", f"{open_folder}/junk/").replace(b"spamnb-hook", hook)
+    assert len(delivered(deliver_by(system, recipe, open_folder, forwarded.replace(b"\n", newline)))) == 1
 
 
 @pytest.fixture
