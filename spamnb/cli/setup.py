@@ -48,5 +48,5 @@ def setup(target: Target, /, system: str, **options: Any) -> None:
     choices = Choices(**options)
     with target.filter() as spam_filter:
         print(configuration(system, spam_filter, choices), end="")
-        for line in advice(spam_filter, choices):
+        for line in advice(system, spam_filter, choices):
             warn(line)

@@ -19,7 +19,7 @@ from spamnb.filtering.spam_filter import SpamFilter
 from spamnb.sources import folders
 
 SYSTEMS = ("procmail", "maildrop", "dovecot", "postfix", "exim", "systemd")
-_MAILDIR_JUNK = "$HOME/Maildir/.Junk/"
+_MAILDIR_JUNK = "~/Maildir/.Junk/"
 _SERVE_SOCKET, _MILTER_SOCKET = "/run/spamnb/spamd.sock", "/var/spool/postfix/spamnb/milter.sock"
 
 
@@ -70,9 +70,8 @@ def configuration(system: str, spam_filter: SpamFilter, choices: Choices) -> str
         "sendmail": shlex.quote(choices.sendmail),
         "exim_socket": serve_socket,
         "milter_socket": f"inet:127.0.0.1:{choices.port}" if choices.port else shlex.quote(milter_socket),
-        "procmail_junk": _quoted(choices.junk, "$`") if choices.junk else f'"{_MAILDIR_JUNK}"',
-        "maildrop_junk": _maildrop_literal(choices.junk) if choices.junk else f'"{_MAILDIR_JUNK}"',
         "maildrop_hook": _maildrop_literal(hook),
+        **_junk_values(_junk_path(choices)),
         **_dovecot_values(choices),
     }
     if not all(value.isprintable() for value in values.values()):
@@ -88,8 +87,10 @@ def configuration(system: str, spam_filter: SpamFilter, choices: Choices) -> str
     return _filled(f"{system}-milter" if choices.milter else system, values)
 
 
-def advice(spam_filter: SpamFilter, choices: Choices) -> Iterator[str]:
+def advice(system: str, spam_filter: SpamFilter, choices: Choices) -> Iterator[str]:
     """Yield what else has to be done for a recipe to work."""
+    if system in ("procmail", "maildrop") and not _junk_path(choices).endswith("/"):
+        yield f"{choices.junk} is taken for an mbox file; if it is to be a Maildir folder, end it with a slash"
     if spam_filter.location.is_absent:
         yield f"there is no store at {spam_filter.location} yet; mail passes untagged until you run 'spamnb train'"
     elif choices.per_user:
@@ -143,6 +144,23 @@ def _units(spamnb: list[str], commands: dict[str, list[str]], spam_filter: SpamF
         values = {"service": service, "unit_user": choices.user or "spamnb", "unit_folders": "\n".join(lines)}
         units.append(_filled("systemd", {**values, "unit_command": words(*command).replace("$", "$$")}))
     return "\n".join(units)
+
+
+def _junk_path(choices: Choices) -> str:
+    """Return where a delivery agent files spam. It starts with ``~/`` in the home folder, and a Maildir ends in ``/``."""
+    path = re.sub(r"^\$(?:HOME|\{HOME\})/", "~/", choices.junk or _MAILDIR_JUNK)
+    is_maildir = os.path.isdir(os.path.join(os.path.expanduser("~"), os.path.expanduser(path), "new"))
+    path = path if path.startswith("~/") else os.path.expanduser(path)
+    return os.path.join(path, "") if is_maildir else path
+
+
+def _junk_values(path: str) -> dict[str, str]:
+    home, rest = ('"$HOME"', path[1:]) if path.startswith("~/") else ("", path)
+    return {
+        "procmail_lock": "" if path.endswith("/") else ":",
+        "procmail_junk": home + _quoted(rest, "$`"),
+        "maildrop_junk": home + _maildrop_literal(rest),
+    }
 
 
 def _dovecot_values(choices: Choices) -> dict[str, str]:

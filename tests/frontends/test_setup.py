@@ -88,6 +88,23 @@ def test_the_tag_of_an_attached_message_files_nothing(system, newline, hook, ope
     assert len(delivered(deliver_by(system, recipe, open_folder, forwarded.replace(b"\n", newline)))) == 1
 
 
+@pytest.mark.parametrize("home", ["~", "$HOME"])
+@pytest.mark.parametrize("system", ["procmail", "maildrop"])
+def test_junk_may_be_named_from_the_home_folder(system, home, open_folder, as_user):
+    deliver_by(system, as_user("setup", system, f"--junk={home}/{AWKWARD}/.Spam/"), open_folder, mail.SPAM)
+    assert len(delivered(open_folder / AWKWARD / ".Spam")) == 1
+
+
+@pytest.mark.parametrize("system", ["procmail", "maildrop"])
+def test_junk_with_no_slash_is_an_mbox_unless_it_is_a_maildir(system, open_folder, as_user):
+    mbox, folder = open_folder / "spam", maildir(open_folder / "junk")
+    recipe = as_user("setup", system, "--junk", mbox)
+    deliver_by(system, recipe, open_folder, mail.SPAM)
+    assert b"X-Spamnb: spam;" in mbox.read_bytes() and "an mbox file" in spamnb("setup", system, "--junk", mbox).stderr
+    done = spamnb("setup", system, "--junk", folder)
+    assert f"{folder}/" in done.stdout and "mbox" not in done.stderr
+
+
 @pytest.fixture
 def server(open_folder, as_user):
     bin_in_german = "namespace inbox {\n mailbox Papierkorb {\n  auto = create\n  special_use = \\Trash\n }\n}"
