@@ -147,7 +147,7 @@ def _units(spamnb: list[str], commands: dict[str, list[str]], spam_filter: SpamF
 
 
 def _junk_path(choices: Choices) -> str:
-    """Return where a delivery agent files spam. It starts with ``~/`` in the home folder, and a Maildir ends in ``/``."""
+    """Return where a delivery agent files spam, with ``~/`` for the home folder and a final slash for a Maildir."""
     path = re.sub(r"^\$(?:HOME|\{HOME\})/", "~/", choices.junk or _MAILDIR_JUNK)
     is_maildir = os.path.isdir(os.path.join(os.path.expanduser("~"), os.path.expanduser(path), "new"))
     path = path if path.startswith("~/") else os.path.expanduser(path)
