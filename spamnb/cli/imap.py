@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from spamnb.cli.imap_login import account_options, password_prompt
-from spamnb.cli.inputs import Decorated, Skips, jobs_option
+from spamnb.cli.inputs import Decorated, NumberRange, Skips, jobs_option
 from spamnb.cli.learning import say_report, undo_command
 from spamnb.cli.output import counted, progress, say, say_table, warn
 from spamnb.cli.target import Target
@@ -207,7 +207,7 @@ def _lines(profile: Profile, account: Account, done: Sweep, is_quiet: bool) -> I
 @imap.command()
 @account_options
 @click.option(
-    "--interval", type=click.FloatRange(0.1, 1500), default=60, show_default=True, help="Most seconds between sweeps."
+    "--interval", type=NumberRange(0.1, 1500), default=60, show_default=True, help="Most seconds between sweeps."
 )
 @_rule_options
 @click.pass_obj

@@ -1,6 +1,7 @@
 """The options and arguments that name mail, shared by the commands that read it."""
 
 import functools
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
@@ -31,6 +32,15 @@ jobs_option = click.option(
     default=default_jobs,
     help="Processes to use. [default: one a core, up to 8]",
 )
+
+
+class NumberRange(click.FloatRange):
+    """Also refuses "nan", which passes every comparison with a bound."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if math.isnan(number := super().convert(value, param, ctx)):
+            self.fail(f"{value!r} is not a number.", param, ctx)
+        return number
 
 
 def table_options(command: Decorated) -> Decorated:

@@ -6,7 +6,7 @@ from datetime import datetime
 
 import click
 
-from spamnb.cli.inputs import json_option
+from spamnb.cli.inputs import NumberRange, json_option
 from spamnb.cli.output import local_time, say, say_json, say_table
 from spamnb.cli.target import Target
 from spamnb.filtering.verdict_log import LOGGED, Entry, Query
@@ -31,8 +31,8 @@ def _moment(text: str) -> float:
 @click.option("--last", type=click.IntRange(1, 10**9), help="How many to list. [default: 50; with --json, all]")
 @json_option
 @click.option("--prepare", is_flag=True, help="Make the log, and let whoever may read the store write it.")
-@click.option("--keep-days", type=click.FloatRange(0, 100_000, min_open=True), help="Set the expiry. [at first: 30]")
-@click.option("--keep-megabytes", type=click.FloatRange(1, 10**8), help="Set the size bound. [at first: 1000]")
+@click.option("--keep-days", type=NumberRange(0, 100_000, min_open=True), help="Set the expiry. [at first: 30]")
+@click.option("--keep-megabytes", type=NumberRange(1, 10**8), help="Set the size bound. [at first: 1000]")
 @click.pass_obj
 def log(
     target: Target,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import click
 
-from spamnb.cli.inputs import ANY_PATH, Decorated
+from spamnb.cli.inputs import ANY_PATH, Decorated, NumberRange
 from spamnb.cli.output import log_to_standard_error
 from spamnb.cli.target import Target
 from spamnb.filtering.spam_filter import SpamFilter
@@ -19,7 +19,7 @@ from spamnb.frontends.supervisor import Supervisor
 from spamnb.message import limits
 
 _PORT = click.IntRange(0, 65535)
-_SECONDS = click.FloatRange(0.01, 86400)
+_SECONDS = NumberRange(0.01, 86400)
 
 
 class _Listening(NamedTuple):
@@ -52,7 +52,7 @@ def _server_options(command: Decorated) -> Decorated:
     @click.option("--max-connections", type=click.IntRange(1), default=200, show_default=True, help="For each worker.")
     @click.option(
         "--max-seconds",
-        type=click.FloatRange(1),
+        type=NumberRange(1),
         default=30,
         show_default=True,
         help="For one message, or its worker is replaced.",
@@ -120,7 +120,7 @@ def serve(target: Target, /, listening: _Listening, timeout: float, **choices: A
 
 @click.command()
 @_server_options
-@click.option("--reject-above", type=click.FloatRange(0.5, 1), metavar="PROBABILITY", help="Refuse spam above this.")
+@click.option("--reject-above", type=NumberRange(0.5, 1), metavar="PROBABILITY", help="Refuse spam above this.")
 @click.option("--learn-sent", is_flag=True, help="Trust those whom an authenticated user writes to, for that user.")
 @click.option("--timeout", type=_SECONDS, default=3600, show_default=True, help="Idle seconds.")
 @click.pass_obj

@@ -91,3 +91,9 @@ def test_a_user_who_may_only_read_the_store_writes_the_log(open_folder, open_scr
     as_user(guest, HOOK, "--log")
     assert b"log:1" in as_user(owner, SPAMNB, "log")
     assert not any(path.stat().st_mode & 0o007 for path in open_folder.rglob("*"))
+
+
+@pytest.mark.parametrize("option", ["--keep-days", "--keep-megabytes"])
+def test_a_bound_that_is_no_number_leaves_the_settings_whole(trained, option):
+    assert "not a number" in spamnb("log", option, "nan", status=2).stderr
+    spamnb("status", "--check")
