@@ -27,7 +27,7 @@ from spamnb.frontends.setup import SYSTEMS, Choices, advice, configuration
 @click.option(
     "--socket", type=ANY_PATH, metavar="PATH", help="Where 'serve' or the milter listens, if not in the usual place."
 )
-@click.option("--port", type=click.IntRange(1, 65535), help="The milter's port on loopback, in place of a socket.")
+@click.option("--port", type=click.IntRange(1, 65535), help="A port on loopback, in place of that socket.")
 @click.option(
     "--sendmail",
     type=ANY_PATH,

@@ -21,6 +21,7 @@ from spamnb.sources import folders
 SYSTEMS = ("procmail", "maildrop", "dovecot", "postfix", "exim", "systemd")
 _MAILDIR_JUNK = "~/Maildir/.Junk/"
 _SERVE_SOCKET, _MILTER_SOCKET = "/run/spamnb/spamd.sock", "/var/spool/postfix/spamnb/milter.sock"
+_FIRST_UNPRIVILEGED_PORT = 1024
 
 
 class Choices(NamedTuple):
@@ -48,14 +49,17 @@ def configuration(system: str, spam_filter: SpamFilter, choices: Choices) -> str
     _require_sense(system, spam_filter, choices)
     location, folder = spam_filter.location, os.path.abspath(choices.config_dir or f"/etc/{system}")
     store = ["--db", location.address, *(["--for", spam_filter.user] if spam_filter.user else [])]
-    spamnb, hook = [_program("spamnb"), *store], shlex.join([_program("spamnb-hook"), *store, *["--log"] * choices.log])
+    environment = ["/usr/bin/env", f"SPAMNB_LOG={log}"] if (log := _named_log_folder()) else []
+    spamnb = [*environment, _program("spamnb"), *store]
+    hook = shlex.join([*environment, _program("spamnb-hook"), *store, *["--log"] * choices.log])
     serve_socket = os.path.abspath(choices.socket or _SERVE_SOCKET)
     milter_socket = os.path.abspath(choices.socket or _MILTER_SOCKET)
     flags = ["--workers", str(default_jobs()), *["--per-user"] * choices.per_user, *["--log"] * choices.log]
-    milter_place = ["--port", str(choices.port)] if choices.port else ["--socket", milter_socket]
+    port = ["--port", str(choices.port)] if choices.port else []
+    serves_on_port = port and not (choices.socket or choices.milter) and (choices.serve or system == "exim")
     commands = {
-        "serve": [*spamnb, "serve", "--socket", serve_socket, *flags],
-        "milter": [*spamnb, "milter", *milter_place, *flags],
+        "serve": [*spamnb, "serve", *(port if serves_on_port else ["--socket", serve_socket]), *flags],
+        "milter": [*spamnb, "milter", *(port or ["--socket", milter_socket]), *flags],
     }
     values = {
         "action": "remove" if choices.remove else "add",
@@ -64,11 +68,11 @@ def configuration(system: str, spam_filter: SpamFilter, choices: Choices) -> str
         "serve_command": shlex.join(commands["serve"]),
         "milter_command": shlex.join(commands["milter"]),
         "config_dir": shlex.quote(folder),
-        "store_folder": shlex.quote(os.path.dirname(location.path or queue.folder_of(location))),
+        "store_folder": shlex.quote(_store_folder(spam_filter)),
         "queue": shlex.quote(queue.folder_of(location)),
         "user": shlex.quote(choices.user or "spamnb"),
         "sendmail": shlex.quote(choices.sendmail),
-        "exim_socket": serve_socket,
+        "spamd_address": f"127.0.0.1 {choices.port}" if serves_on_port else serve_socket,
         "milter_socket": f"inet:127.0.0.1:{choices.port}" if choices.port else shlex.quote(milter_socket),
         "maildrop_hook": _maildrop_literal(hook),
         **_junk_values(_junk_path(choices)),
@@ -135,15 +139,38 @@ def _units(spamnb: list[str], commands: dict[str, list[str]], spam_filter: SpamF
     units = []
     for service in [name for name in commands if getattr(choices, name)] or commands:
         command = commands[service]
-        written = {os.path.dirname(spam_filter.location.path or queue.folder_of(spam_filter.location))}
-        written |= {os.path.dirname(command[command.index("--socket") + 1])} if "--socket" in command else set()
-        runtime = os.path.dirname(_SERVE_SOCKET)
-        lines = ["RuntimeDirectory=spamnb"] * (runtime in written) + [
-            f"ReadWritePaths={words(*sorted(written - {runtime}))}"
-        ]
-        values = {"service": service, "unit_user": choices.user or "spamnb", "unit_folders": "\n".join(lines)}
-        units.append(_filled("systemd", {**values, "unit_command": words(*command).replace("$", "$$")}))
+        written, runtime = _written_folders(command, spam_filter), os.path.dirname(_SERVE_SOCKET)
+        folder_lines = ["RuntimeDirectory=spamnb"] * (runtime in written)
+        folder_lines.append(f"ReadWritePaths={words(*sorted(written - {runtime}))}")
+        is_privileged = "--port" in command and (choices.port or 0) < _FIRST_UNPRIVILEGED_PORT
+        values = {
+            "service": service,
+            "unit_user": choices.user or "spamnb",
+            "unit_command": words(*command).replace("$", "$$"),
+            "unit_folders": "\n".join(folder_lines),
+            "unit_capabilities": "CAP_NET_BIND_SERVICE" * is_privileged,
+        }
+        units.append(_filled("systemd", values))
     return "\n".join(units)
+
+
+def _written_folders(command: list[str], spam_filter: SpamFilter) -> set[str]:
+    """A unit fails to start for want of one of these, unless it begins with a minus sign."""
+    written = {("" if spam_filter.location.path else "-") + _store_folder(spam_filter)}
+    if log := _named_log_folder():
+        written.add(f"-{log}")
+    if "--socket" in command:
+        written.add(os.path.dirname(command[command.index("--socket") + 1]))
+    return written
+
+
+def _store_folder(spam_filter: SpamFilter) -> str:
+    """With PostgreSQL, this holds only the queue and the log."""
+    return os.path.dirname(queue.folder_of(spam_filter.location))
+
+
+def _named_log_folder() -> str | None:
+    return os.path.abspath(folder) if (folder := os.environ.get("SPAMNB_LOG")) else None
 
 
 def _junk_path(choices: Choices) -> str:

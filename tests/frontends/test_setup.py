@@ -182,10 +182,41 @@ def test_dovecots_script_rolls_back(open_folder, as_user):
     assert (open_folder / "conf.d" / "95-spamnb.conf").read_bytes() == before
 
 
-@pytest.mark.parametrize("unit", ["--serve", "--milter", "--imap"])
-def test_systemd_accepts_the_units(tmp_path, unit):
-    path = mail.write(tmp_path / "spamnb.service", spamnb("--db", f"{AWKWARD} 5%/db", "setup", "systemd", unit).stdout)
+def test_dovecots_script_makes_a_place_for_the_queue_of_a_postgresql_store(open_folder, as_user, postgresql_url):
+    dovecot.Dovecot(open_folder)
+    user = run("id", "-un", **users.UNPRIVILEGED).stdout.decode().strip()
+    script = as_user("--db", postgresql_url, "setup", "dovecot", "--config-dir", open_folder, "--user", user)
+    script = script.replace(b"/var/lib/spamnb", bytes(open_folder / "state"))
+    run("/bin/sh", input=script, **users.UNPRIVILEGED)
+    (open_folder / "state").chmod(0o550)
+    assert b"cannot write the queue" in run("/bin/sh", input=script, status=1, **users.UNPRIVILEGED).stderr
+
+
+@pytest.mark.parametrize("options", ["--serve", "--milter", "--imap", "--serve --port 783"])
+def test_systemd_accepts_the_units(tmp_path, options, monkeypatch):
+    monkeypatch.setenv("SPAMNB_LOG", AWKWARD)
+    unit = spamnb("--db", f"{AWKWARD} 5%/db", "setup", "systemd", *options.split()).stdout
+    path = mail.write(tmp_path / "spamnb.service", unit)
     assert b"spamnb.service" not in run(required("systemd-analyze"), "verify", path).stderr
+
+
+def test_a_unit_for_postgresql_starts_without_a_folder_of_its_own(postgresql_url):
+    assert "ReadWritePaths=-/var/lib/spamnb\n" in spamnb("--db", postgresql_url, "setup", "systemd", "--serve").stdout
+
+
+def test_a_port_is_for_serve_unless_there_is_a_milter_or_a_socket():
+    assert "spamd_address = 127.0.0.1 783\n" in spamnb("setup", "exim", "--port", 783).stdout
+    unit = spamnb("setup", "systemd", "--serve", "--port", 783).stdout
+    assert "serve --port 783" in unit and "AmbientCapabilities=CAP_NET_BIND_SERVICE" in unit
+    both = spamnb("setup", "systemd", "--port", 8890).stdout
+    assert "serve --socket" in both and "milter --port 8890" in both and "CAP_" not in both
+
+
+@pytest.mark.parametrize("system", ["procmail", "maildrop"])
+def test_a_recipe_logs_in_the_folder_that_the_environment_names(system, open_folder, store, as_user, monkeypatch):
+    monkeypatch.setenv("SPAMNB_LOG", str(store.parent / "elsewhere"))
+    deliver_by(system, as_user("setup", system, "--log"), open_folder, mail.HAM)
+    assert json.loads(as_user("log", "--json"))["verdict"] == "ham"
 
 
 def test_dovecot_delivers_when_the_store_is_damaged(server, store):
