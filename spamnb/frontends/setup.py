@@ -18,7 +18,8 @@ from spamnb.filtering.parallel import default_jobs
 from spamnb.filtering.spam_filter import SpamFilter
 from spamnb.sources import folders
 
-SYSTEMS = ("procmail", "maildrop", "dovecot", "postfix", "exim", "systemd")
+_DELIVERY_AGENTS = ("procmail", "maildrop")
+SYSTEMS = (*_DELIVERY_AGENTS, "dovecot", "postfix", "exim", "systemd")
 _MAILDIR_JUNK = "~/Maildir/.Junk/"
 _SERVE_SOCKET, _MILTER_SOCKET = "/run/spamnb/spamd.sock", "/var/spool/postfix/spamnb/milter.sock"
 _FIRST_UNPRIVILEGED_PORT = 1024
@@ -93,8 +94,8 @@ def configuration(system: str, spam_filter: SpamFilter, choices: Choices) -> str
 
 def advice(system: str, spam_filter: SpamFilter, choices: Choices) -> Iterator[str]:
     """Yield what else has to be done for a recipe to work."""
-    if system in ("procmail", "maildrop") and not _junk_path(choices).endswith("/"):
-        yield f"{choices.junk} is taken for an mbox file; if it is to be a Maildir folder, end it with a slash"
+    if system in _DELIVERY_AGENTS and not _junk_path(choices).endswith("/"):
+        yield f"{choices.junk} is no Maildir, and would be made as an mbox file; for a Maildir, end it with a slash"
     if spam_filter.location.is_absent:
         yield f"there is no store at {spam_filter.location} yet; mail passes untagged until you run 'spamnb train'"
     elif choices.per_user:
@@ -119,6 +120,8 @@ def _require_sense(system: str, spam_filter: SpamFilter, choices: Choices) -> No
     for flag, systems in systems_of_flag.items():
         if getattr(choices, flag) and names.isdisjoint(systems):
             raise InputError(f"--{flag.replace('_', '-')} is for {' or '.join(systems)}, and not for this recipe")
+    if system in _DELIVERY_AGENTS and re.match(r"\$|~[^/]", _junk_path(choices)):
+        raise InputError(f"--junk {choices.junk} would be taken letter for letter; start it with / or ~/")
     if choices.per_user and spam_filter.user:
         raise InputError("give --for or --per-user, not both")
     if system == "systemd" and choices.socket and choices.serve == choices.milter:
@@ -183,11 +186,7 @@ def _junk_path(choices: Choices) -> str:
 
 def _junk_values(path: str) -> dict[str, str]:
     home, rest = ('"$HOME"', path[1:]) if path.startswith("~/") else ("", path)
-    return {
-        "procmail_lock": "" if path.endswith("/") else ":",
-        "procmail_junk": home + _quoted(rest, "$`"),
-        "maildrop_junk": home + _maildrop_literal(rest),
-    }
+    return {"procmail_junk": home + _quoted(rest, "$`"), "maildrop_junk": home + _maildrop_literal(rest)}
 
 
 def _dovecot_values(choices: Choices) -> dict[str, str]:

@@ -32,7 +32,7 @@ def as_user(open_scripts, store):
 def maildir(path):
     folders = [path, *(path / name for name in ("cur", "new", "tmp"))]
     for folder in folders:
-        folder.mkdir()
+        folder.mkdir(exist_ok=True)
     users.hand_over(*folders)
     return path
 
@@ -70,22 +70,18 @@ def test_a_delivery_agent_files_spam_and_loses_nothing(system, fault, open_folde
         assert [list(map(mail.untagged, delivered(each))) for each in (inbox, junk)] == [[mail.HAM], [mail.SPAM]]
 
 
-@pytest.mark.parametrize(
-    ("system", "newline", "hook"),
-    [
-        ("procmail", b"\r\n", b"spamnb-hook"),
-        ("procmail", b"\n", b"spamnb-gone"),
-        ("maildrop", b"\n", b"spamnb-hook"),
-        ("maildrop", b"\r\n", b"spamnb-hook"),
-    ],
-)
-def test_the_tag_of_an_attached_message_files_nothing(system, newline, hook, open_folder, as_user):
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n"])
+@pytest.mark.parametrize("system", ["procmail", "maildrop"])
+def test_the_tag_of_an_attached_message_files_nothing(system, newline, open_folder, store, as_user):
     forwarded = (
         b"Subject: Is this real?\nMIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=b\n\n--b\n"
         b"Content-Type: message/rfc822\n\nX-Spamnb: spam; probability=0.9990; score=7.00\n%s\n--b--\n" % mail.HAM
     )
-    recipe = as_user("setup", system, "--junk", f"{open_folder}/junk/").replace(b"spamnb-hook", hook)
-    assert len(delivered(deliver_by(system, recipe, open_folder, forwarded.replace(b"\n", newline)))) == 1
+    recipe, messages = as_user("setup", system), [raw.replace(b"\n", newline) for raw in (forwarded, mail.SPAM)]
+    maildir(open_folder / "Maildir")
+    assert len(delivered(deliver_by(system, recipe, open_folder, *messages))) == 1
+    store.unlink()  # so that both pass untagged
+    assert len(delivered(deliver_by(system, recipe, open_folder, *messages))) == 3
 
 
 @pytest.mark.parametrize("home", ["~", "$HOME"])
@@ -304,5 +300,6 @@ def test_postfix_has_layers_only_with_the_milter():
 
 
 def test_refuses_what_it_cannot_print_safely():
+    assert "start it with / or ~/" in refusal("setup", "maildrop", "--junk", "$MAILDIR/.Spam/")
     assert "line break" in refusal("setup", "procmail", "--junk", "a\n|b")
     assert "s3cret" not in refusal("--db", "postgresql://me:s3cret@/spam?host=/nowhere", "setup", "procmail")
