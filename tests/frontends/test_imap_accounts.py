@@ -339,15 +339,19 @@ def test_add_keeps_what_is_remembered_of_the_same_mailbox_under_another_name(any
     assert learned() == (21, 20) and SPAM in mailbox["INBOX"]
 
 
-def test_add_takes_the_name_that_was_swept_and_keeps_it_for_the_tls_port(trained, mailbox):
+@pytest.mark.parametrize("arrival", [SPAM, UNSURE])
+def test_add_takes_the_name_that_was_swept_over_one_that_was_only_trained(trained, mailbox, arrival):
     mailbox.put("INBOX", HAM, flags=[SEEN])
     mailbox.run("train")
-    mailbox.put("INBOX", SPAM, mail.copy_of(HAM, 1))
+    mailbox.put("INBOX", arrival, mail.copy_of(HAM, 1))
     mailbox.run("sweep", "--account", "work")
     assert "knows this mailbox as work" in add(mailbox).stdout
-    server = mailbox.server
-    spamnb("imap", "sweep", *mailbox.options[:4], "--port", server.tls_port, "--ca-file", server.certificate)
-    assert learned() == (21, 20)
+
+
+@pytest.mark.parametrize(("port", "is_twin"), [(143, True), (993, True), (1993, False)])
+def test_one_login_on_either_usual_port_is_one_account(port, is_twin):
+    mail.write(saved.path(), '[a]\nhost = "h"\nuser = "u"\nsecurity = "starttls"\nremembered_as = "work"\n')
+    assert bool(saved.twin_of(saved.Profile(None, "h", "u", port))) == is_twin
 
 
 def test_add_teaches_a_layer_the_mail_that_the_shared_store_has_had(mailbox):

@@ -14,7 +14,7 @@ from spamnb.labels import HAM
 from spamnb.message.canonical import Message
 from spamnb.store import ledger, locks
 from spamnb.store.imap import Disposition, ImapState, Seen, Stage, source_of
-from spamnb.store.ledger import Layer, StoredMessage
+from spamnb.store.ledger import Layer
 
 MOVED_BY_SWEEP = (Disposition.JUNKED, Disposition.SET_ASIDE, Disposition.UNDOING)
 _PATIENCE_SECONDS = 10
@@ -70,7 +70,8 @@ class Account:
             return None
         own = self.mailbox.account
         states = {name: ImapState(self.layer.database, name) for name in self.state.all_accounts() if name not in taken}
-        for name in sorted(states, key=lambda name: (-states[name].last_sweep(), name != own)):
+        use = {name: (state.last_sweep(), bool(state.activity().swept_at)) for name, state in states.items()}
+        for name in sorted(states, key=lambda name: (use[name], name == own), reverse=True):
             if name == own:
                 break
             if self._is_described_by(states[name]):
@@ -134,9 +135,9 @@ class Account:
         """As of the last look."""
         return {row.digest for row in self.state.seen(self.junk).values() if row.digest}
 
-    def learned_as_ham(self, digests: Iterable[str], in_shared_store: bool = False) -> StoredMessage | None:
-        with ledger.reading(Layer(self.layer.database) if in_shared_store else self.layer) as store:
-            return next((message for message in store.find(digests).values() if message.label == HAM), None)
+    def is_learned_as_ham(self, digests: Iterable[str]) -> bool:
+        with ledger.reading(self.layer) as store:
+            return any(message.label == HAM for message in store.find(digests).values())
 
     def source(self, folder: str, uid: int) -> str:
         return source_of(self.mailbox.account, folder, uid)

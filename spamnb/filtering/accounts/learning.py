@@ -226,9 +226,12 @@ class Learner:
 
     def _predates_marks(self, message: TokenizedMessage) -> bool:
         """Whether it stands as the first release learned it: as ham, with no regard to $Junk."""
-        find = self._account.learned_as_ham
-        learned = find(message.digests) or find(message.digests, in_shared_store=True)
-        return learned is not None and learned.tokenizer_version < origins.FIRST_BALANCED_VERSION
+        for layer in (self._account.layer, self._account.layer._replace(user=None)):
+            with ledger.reading(layer) as store:
+                if found := store.find(message.digests).values():
+                    versions = (each.tokenizer_version for each in found if each.label == HAM)
+                    return any(version < origins.FIRST_BALANCED_VERSION for version in versions)
+        return False
 
 
 def _has_new_mark(row: Seen, folder: Folder) -> bool:

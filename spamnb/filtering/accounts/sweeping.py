@@ -159,7 +159,7 @@ def judge(account: Account, rules: Rules, advance: Callable[[int], None], is_log
             elif (
                 uid in inbox.marked_not_junk
                 or data.startswith(_JUNKED_BY_HOOK)
-                or account.learned_as_ham(message.digests)
+                or account.is_learned_as_ham(message.digests)
             ):
                 yield unjudged
             else:

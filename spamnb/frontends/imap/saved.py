@@ -22,6 +22,7 @@ from spamnb.frontends.imap.login import Login
 from spamnb.frontends.imap.session import Session
 
 _SECURITIES = ("tls", "starttls", "none")
+_PORT, _TLS_PORT = 143, 993
 _KINDS = {"port": int, "log": bool, "trust_sent": bool, "folders": list}
 _WORDS = {int: "a whole number", bool: "true or false", list: "a list of names", str: "text in quotation marks"}
 
@@ -54,7 +55,7 @@ class Profile(NamedTuple):
 
     @property
     def port_in_use(self) -> int:
-        return self.port or (993 if self.security == "tls" else 143)
+        return self.port or (_TLS_PORT if self.security == "tls" else _PORT)
 
     def login(self, ask: Callable[[str], str] | None = None) -> Login:
         """``ask`` is the last resort for a password."""
@@ -111,8 +112,8 @@ def load() -> dict[str, Profile]:
 def twin_of(profile: Profile) -> Profile | None:
     """Return the saved account that has this one's key, or that logs in as it does but is remembered otherwise."""
     for other in load().values():
-        # One server has a port for each kind of security. Two ports of one kind may be tunnels to two servers.
-        is_same_server = other.port_in_use == profile.port_in_use or other.security != profile.security
+        ports = {other.port_in_use, profile.port_in_use}
+        is_same_server = len(ports) == 1 or ports == {_PORT, _TLS_PORT}  # others may be tunnels to two servers
         if other.key == profile.key or (is_same_server and other._replace(remembered_as=None).key == profile.key):
             return other
     return None
