@@ -119,10 +119,9 @@ class People:
     def renamed_by(self, **changes: Any) -> dict[str, str]:
         """Return the new name of each layer and alias that ``configure`` would rename, which it cannot undo."""
         with suppress(StoreError), self._store.reading(None) as layer, ledger.reading(layer) as shared:
-            kept = _kept_aliases(shared.site(), changes)
             site = _changed(shared.site(), changes)
             found = {name: site.user_named(name) for name in people.all_users(shared.connection)}
-            found |= {alias: site.plain(alias) for alias in kept}
+            found |= {alias: site.plain(alias) for alias in _kept_aliases(shared.site(), site, changes)}
             return {name: new_name for name, new_name in found.items() if new_name != name}
         return {}
 
@@ -159,13 +158,13 @@ class People:
 
 
 def _changed(earlier: Site, changes: Mapping[str, Any]) -> Site:
-    added = {alias: user for alias, user in changes.get("aliases", {}).items() if user}
-    kept = _kept_aliases(earlier, changes)
-    site = earlier._replace(**{**changes, "aliases": kept | added})
+    site = earlier._replace(**changes)
     site = site._replace(
         default_domain=site.default_domain and senders.entry_for(f"x@{site.default_domain.lstrip('@')}")[2:],
         servers=[authentication.server_named(name) for name in site.servers],
     )
+    kept = _kept_aliases(earlier, site, changes)
+    site = site._replace(aliases=kept | {alias: user for alias, user in changes.get("aliases", {}).items() if user})
     _require_apart(site, kept)
     targets = {site.plain(alias): site.plain(user) for alias, user in site.aliases.items()}
     aliases = {alias: user for alias, user in targets.items() if user != alias}
@@ -175,10 +174,16 @@ def _changed(earlier: Site, changes: Mapping[str, Any]) -> Site:
     return site._replace(aliases=aliases)
 
 
-def _kept_aliases(earlier: Site, changes: Mapping[str, Any]) -> dict[str, str]:
-    """An alias is removed by the name that it had, before a new delimiter or domain can give that to another."""
-    removed = {earlier.plain(alias) for alias, user in changes.get("aliases", {}).items() if not user}
-    return {alias: user for alias, user in earlier.aliases.items() if alias not in removed}
+def _kept_aliases(earlier: Site, later: Site, changes: Mapping[str, Any]) -> dict[str, str]:
+    """A name to remove means the alias that had it, if any did, since a new delimiter can give it to others too."""
+    removed = [name for name, user in changes.get("aliases", {}).items() if not user]
+    old_names = {earlier.plain(name) for name in removed}
+    new_names = {later.plain(name) for name in removed if earlier.plain(name) not in earlier.aliases}
+    return {
+        alias: user
+        for alias, user in earlier.aliases.items()
+        if alias not in old_names and later.plain(alias) not in new_names
+    }
 
 
 def _require_apart(site: Site, aliases: Iterable[str]) -> None:
