@@ -4,6 +4,7 @@ import json
 import shlex
 import shutil
 import smtplib
+from functools import partial
 
 import pytest
 
@@ -236,7 +237,8 @@ def postfix_filter(tmp_path):
     """Runs the printed script, with recorders in place of postconf and sendmail."""
     for name in ("postconf", "sendmail"):
         log = shlex.quote(str(tmp_path / name))
-        script = f'#!/bin/sh\nprintf "%s\\n" "$@" >> {log}.arguments\n' + f"cat > {log}.input\n" * (name == "sendmail")
+        script = f'#!/bin/sh\nprintf "%s\\n" "$@" >> {log}.arguments\n'
+        script += f"cat > {log}.input\n" if name == "sendmail" else '[ "$3" != -Fh ] || echo smtpd\n'
         mail.write(tmp_path / "bin" / name, script).chmod(0o755)
     options = ("--config-dir", tmp_path, "--user", "root", "--sendmail", tmp_path / "bin" / "sendmail")
     run(
@@ -287,6 +289,21 @@ def test_postfixs_script_warns_that_a_signer_would_see_forged_mail(open_folder, 
     script = run(SPAMNB, "setup", "postfix", "--config-dir", postfix.config, "--user", "root").stdout
     assert (b"DKIM" in run("/bin/sh", input=script, env={"PATH": "/usr/sbin:/usr/bin:/bin"}).stderr) == warns
     assert postfix.postconf("-Ph", "smtp/inet/content_filter") == "spamnb:dummy"
+
+
+@users.needs_root
+def test_postfixs_script_keeps_other_options_and_lets_8_bit_headers_through(open_folder):
+    postfix, options = Postfix(open_folder / "postfix"), "smtp/inet/receive_override_options"
+    script = run(SPAMNB, "setup", "postfix", "--config-dir", postfix.config, "--user", "root").stdout
+    run_script = partial(run, "/bin/sh", "-s", input=script, env={"PATH": "/usr/sbin:/usr/bin:/bin"})
+    assert b"no inet service called smtp" in run_script(status=1).stderr
+    postfix.postconf("-M", "smtp/inet=smtp inet n - y - - smtpd -o receive_override_options=no_milters")
+    for _ in range(2):
+        run_script()
+    assert postfix.postconf("-Ph", options) == "no_milters,no_address_mappings"
+    assert postfix.postconf("-h", "smtputf8_autodetect_classes") == "verify"
+    run_script("remove")
+    assert postfix.postconf("-P", "smtp/inet") == f"{options} = no_milters"
 
 
 def test_edits_nothing(tmp_path):
