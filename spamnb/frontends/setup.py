@@ -199,7 +199,7 @@ def _dovecot_values(choices: Choices) -> dict[str, str]:
         "dovecot_for": ' --for "$USER"' * choices.per_user,
         "dovecot_name_user": r"""printf '%s\n' "$USER"; """ * choices.per_user,
         "dovecot_suffix": ".user" * choices.per_user,
-        "shell_dovecot_junk": shlex.quote(_quoted(junk)),
+        "dovecot_junk": shlex.quote(junk),
         "sieve_junk": _quoted(junk),
         "sieve_not_ham": ", ".join(map(_quoted, not_ham)),
         "sieve_junk_and_trash": ", ".join(map(_quoted, known)),

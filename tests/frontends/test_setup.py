@@ -169,6 +169,27 @@ def test_dovecot_gives_each_account_a_layer_and_keeps_other_rules(open_folder, a
     assert b"spamnb/" not in run("doveconf", "-c", open_folder / "dovecot.conf", "-n").stdout
 
 
+def test_dovecots_script_leaves_users_the_extensions_that_they_had(open_folder, as_user):
+    rules = 'require ["fileinto", "special-use", "vnd.dovecot.pipe"]; fileinto "Trash";'
+    users.hand_over(path := mail.write(open_folder / "own.sieve", rules))
+    more = f"plugin {{\n sieve = {path}\n sieve_extensions = +special-use +vnd.dovecot.pipe\n}}"
+    server = dovecot.Dovecot(open_folder, more=more)
+    run("/bin/sh", input=as_user("setup", "dovecot", "--config-dir", open_folder), **users.UNPRIVILEGED)
+    with server.running(), server.client() as client:
+        deliver(server, mail.HAM)
+        assert len(dovecot.messages(client, "Trash")) == 1, server.log()
+
+
+@pytest.mark.parametrize(("junk", "prefix"), [("Junk", "INBOX."), ("Courrier indésirable", ""), ("Spam", "INBOX.")])
+def test_dovecots_script_names_the_folder_that_junk_should_be(open_folder, as_user, junk, prefix):
+    dovecot.Dovecot(open_folder, junk, more=f"namespace inbox {{\n prefix = {prefix}\n}}")
+    scripts = (
+        as_user("setup", "dovecot", "--config-dir", open_folder, "--junk", each) for each in ("Junk", prefix + junk)
+    )
+    wrong, right = (run("/bin/sh", input=script, **users.UNPRIVILEGED).stderr.decode() for script in scripts)
+    assert f"--junk '{prefix}{junk}'" in wrong and right == ""
+
+
 def test_dovecots_script_rolls_back(open_folder, as_user):
     dovecot.Dovecot(open_folder)
     script = as_user("setup", "dovecot", "--config-dir", open_folder)
