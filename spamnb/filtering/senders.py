@@ -62,7 +62,7 @@ def addresses(message: Message, *fields: str) -> list[str]:
 
 
 def correspondents(message: Message) -> list[str] | None:
-    """Return whom a sent message was written to. None for an automatic reply, a report of spam or a bounce."""
+    """Return whom a sent message was written to. None for an automatic reply, a report, a bounce or redirected mail."""
     is_automatic = (
         message.header("auto-submitted").lower().partition(";")[0].strip() not in ("", "no")
         or message.header("precedence").lower() in ("bulk", "junk", "list", "auto_reply")
@@ -74,7 +74,8 @@ def correspondents(message: Message) -> list[str] | None:
             message.header("subject"),
         )
     )
-    if is_automatic or any(mime.attached_messages(message.root)):
+    is_redirected = any(name.startswith("resent-") for name, _ in message.fields)  # its From and To are a stranger's
+    if is_automatic or is_redirected or any(mime.attached_messages(message.root)):
         return None
     return [each for each in addresses(message, "to", "cc", "bcc") if not re.search(_REPORTING_ADDRESS, each)]
 

@@ -9,6 +9,7 @@ from tests.support.programs import HOOK, learned, records, refusal, run, spamnb
 PASS = "Authentication-Results: mx.example.net; dkim=pass header.d=friend.example\n"
 FAIL = "Authentication-Results: mx.example.net; dmarc=fail header.from=friend.example\n"
 SENT_FIELDS = ["To: ann@friend.example", "To: x@away.example\nAuto-Submitted: auto-replied", "To: x@spam.desk.example"]
+SENT_FIELDS += ["To: x@stranger.example\nResent-From: me@example.net\nResent-To: ann@friend.example"]
 
 
 def rule(author="Ann <ann@friend.example>", route=ENTRY, *before):
