@@ -165,8 +165,8 @@ def names(target: Target, domain: str | None, delimiter: str | None, added: list
     Example:
       spamnb users names --domain example.org --alias robert=bo
     """
-    if not all("=" in pair for pair in added):
-        raise click.BadParameter("write it like --alias robert=bo", param_hint="--alias")
+    if not all("=" in pair and "," not in pair.rpartition("=")[2] for pair in added):
+        raise click.BadParameter("write it like --alias robert=bo, with one user", param_hint="--alias")
     aliases = {**dict.fromkeys(removed), **dict(pair.rsplit("=", 1) for pair in added)}
     given = {"default_domain": domain, "delimiter": delimiter, "aliases": aliases or None}
     changes = {name: value for name, value in given.items() if value is not None}

@@ -109,6 +109,10 @@ def test_a_new_delimiter_cannot_join_two_users_aliases(trained, removed, left):
     assert left in spamnb("users", "names", "--delimiter", "-", "--no-alias", removed).stdout
 
 
+def test_an_alias_names_one_user(trained):
+    assert "one user" in spamnb("users", "names", "--alias", "team=bo,al", status=2).stderr
+
+
 def test_an_alias_can_be_removed_by_its_new_name(trained):
     spamnb("users", "names", "--alias", "sales=bo")
     assert "Alias" not in spamnb("users", "names", "--domain", "x.org", "--no-alias", "sales@x.org").stdout
