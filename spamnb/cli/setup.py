@@ -7,7 +7,8 @@ import click
 from spamnb.cli.inputs import ANY_PATH
 from spamnb.cli.output import warn
 from spamnb.cli.target import Target
-from spamnb.frontends.setup import SYSTEMS, Choices, advice, configuration
+from spamnb.frontends.setup.choices import SYSTEMS, Choices
+from spamnb.frontends.setup.configuring import advice, configuration
 
 
 @click.command()

@@ -1,0 +1,1 @@
+"""Configurations for mail systems. Their texts are in recipes/."""

@@ -1,0 +1,48 @@
+"""What an administrator can ask of a recipe."""
+
+from typing import NamedTuple
+
+from spamnb.errors import InputError
+from spamnb.filtering.spam_filter import SpamFilter
+
+DELIVERY_AGENTS = ("procmail", "maildrop")
+SYSTEMS = (*DELIVERY_AGENTS, "dovecot", "postfix", "exim", "systemd")
+
+
+class Choices(NamedTuple):
+    junk: str | None
+    log: bool
+    per_user: bool
+    remove: bool
+    trash: tuple[str, ...]
+    config_dir: str | None
+    user: str | None
+    milter: bool
+    serve: bool
+    imap: bool
+    socket: str | None
+    port: int | None
+    sendmail: str
+
+
+def require_sense(system: str, spam_filter: SpamFilter, choices: Choices) -> None:
+    """Raise InputError for choices that do not go with this system, this store or each other."""
+    if spam_filter.location.has_password:
+        raise InputError(
+            "the store's URL holds a password, which is never printed; put it in a file, and use ?passfile="
+        )
+    systems_of_flag = {
+        "per_user": ("dovecot", "systemd", "postfix --milter"),
+        "remove": ("dovecot", "postfix"),
+        "milter": ("postfix", "systemd"),
+        "serve": ("systemd",),
+        "imap": ("systemd",),
+    }
+    names = {system, f"{system} --milter"} if choices.milter else {system}
+    for flag, systems in systems_of_flag.items():
+        if getattr(choices, flag) and names.isdisjoint(systems):
+            raise InputError(f"--{flag.replace('_', '-')} is for {' or '.join(systems)}, and not for this recipe")
+    if choices.per_user and spam_filter.user:
+        raise InputError("give --for or --per-user, not both")
+    if system == "systemd" and choices.socket and choices.serve == choices.milter:
+        raise InputError("with --socket, say which unit it is for: --serve or --milter")

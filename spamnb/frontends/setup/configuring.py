@@ -1,0 +1,73 @@
+"""The recipe for one system, with this install and this store filled in."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+
+from spamnb.errors import InputError, SpamnbError
+from spamnb.filtering import queue
+from spamnb.filtering.parallel import default_jobs
+from spamnb.filtering.spam_filter import SpamFilter
+from spamnb.frontends.setup import delivery_agents, dovecot, places, systemd
+from spamnb.frontends.setup.choices import DELIVERY_AGENTS, Choices, require_sense
+from spamnb.frontends.setup.templates import filled
+
+
+def configuration(system: str, spam_filter: SpamFilter, choices: Choices) -> str:
+    """Return a system's recipe for this install and store. Raises InputError for what cannot be printed safely."""
+    require_sense(system, spam_filter, choices)
+    location, folder = spam_filter.location, os.path.abspath(choices.config_dir or f"/etc/{system}")
+    store = ["--db", location.address, *(["--for", spam_filter.user] if spam_filter.user else [])]
+    environment = ["/usr/bin/env", f"SPAMNB_LOG={log}"] if (log := places.named_log_folder()) else []
+    spamnb = [*environment, places.program("spamnb"), *store]
+    hook = shlex.join([*environment, places.program("spamnb-hook"), *store, *["--log"] * choices.log])
+    serve_socket = os.path.abspath(choices.socket or places.SERVE_SOCKET)
+    milter_socket = os.path.abspath(choices.socket or places.MILTER_SOCKET)
+    flags = ["--workers", str(default_jobs()), *["--per-user"] * choices.per_user, *["--log"] * choices.log]
+    port = ["--port", str(choices.port)] if choices.port else []
+    serves_on_port = port and not (choices.socket or choices.milter) and (choices.serve or system == "exim")
+    commands = {
+        "serve": [*spamnb, "serve", *(port if serves_on_port else ["--socket", serve_socket]), *flags],
+        "milter": [*spamnb, "milter", *(port or ["--socket", milter_socket]), *flags],
+    }
+    values = {
+        "action": "remove" if choices.remove else "add",
+        "hook": hook,
+        "spamnb": shlex.join(spamnb),
+        "serve_command": shlex.join(commands["serve"]),
+        "milter_command": shlex.join(commands["milter"]),
+        "config_dir": shlex.quote(folder),
+        "store_folder": shlex.quote(places.store_folder(spam_filter)),
+        "queue": shlex.quote(queue.folder_of(location)),
+        "user": shlex.quote(choices.user or "spamnb"),
+        "sendmail": shlex.quote(choices.sendmail),
+        "spamd_address": f"127.0.0.1 {choices.port}" if serves_on_port else serve_socket,
+        "milter_socket": f"inet:127.0.0.1:{choices.port}" if choices.port else shlex.quote(milter_socket),
+        **dovecot.values(choices),
+        **(delivery_agents.values(hook, choices) if system in DELIVERY_AGENTS else {}),
+    }
+    if not all(value.isprintable() for value in values.values()):
+        raise InputError("a path or name holds a line break or a control character, which no configuration can quote")
+    if system == "exim" and re.search(r"[\s:$\\]", serve_socket):
+        raise InputError("Exim cannot use a socket whose path holds a space, a colon, a dollar sign or a backslash")
+    if system == "postfix" and re.search(r"[\s${},]", milter_socket if choices.milter else folder):
+        raise InputError("Postfix cannot use a path that holds a space, a comma, a brace or a dollar sign")
+    if system == "systemd":
+        return systemd.units(spamnb, commands, spam_filter, choices)
+    prepare_log = f"as_user {values['spamnb']} log --prepare > /dev/null\n" * choices.log
+    values |= {"checks": filled("checks", values), "prepare_log": prepare_log}
+    return filled(f"{system}-milter" if choices.milter else system, values)
+
+
+def advice(system: str, spam_filter: SpamFilter, choices: Choices) -> Iterator[str]:
+    """Yield what else has to be done for a recipe to work."""
+    if system in DELIVERY_AGENTS and not delivery_agents.junk_path(choices).endswith("/"):
+        yield f"{choices.junk} is no Maildir, and would be made as an mbox file; for a Maildir, end it with a slash"
+    if spam_filter.location.is_absent:
+        yield f"there is no store at {spam_filter.location} yet; mail passes untagged until you run 'spamnb train'"
+    elif choices.per_user:
+        with suppress(SpamnbError):
+            if not spam_filter.site().default_domain:
+                yield "mail systems may name a user with and without a domain; see 'spamnb users names --help'"
