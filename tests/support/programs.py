@@ -16,6 +16,7 @@ from click.testing import CliRunner
 from spamnb.cli.main import main
 
 ROOT = Path(__file__).resolve().parents[2]
+AWKWARD = 'it\'s $a `b` "c" é'  # a name that needs quoting
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 SPAMNB, HOOK, BOGOFILTER = (SCRIPTS / name for name in ("spamnb", "spamnb-hook", "spamnb-bogofilter"))
 

@@ -1,0 +1,133 @@
+"""Dovecot's recipe."""
+
+import json
+import smtplib
+
+import pytest
+
+from tests.support import dovecot, mail, users
+from tests.support.programs import eventually, run
+
+
+@pytest.fixture
+def server(open_folder, as_user):
+    bin_in_german = "namespace inbox {\n mailbox Papierkorb {\n  auto = create\n  special_use = \\Trash\n }\n}"
+    server = dovecot.Dovecot(open_folder, more=bin_in_german)
+    script = as_user("setup", "dovecot", "--config-dir", open_folder)
+    assert run("/bin/sh", input=script, **users.UNPRIVILEGED).stderr == b""
+    with server.running():
+        yield server
+
+
+def deliver(server, raw, user=dovecot.USER):
+    with smtplib.LMTP(str(server.folder / "run" / "lmtp"), local_hostname="example.invalid") as lmtp:
+        lmtp.sendmail("", [user], raw.replace(b"\n", b"\r\n"))
+
+
+def counts(as_user):
+    status = json.loads(as_user("status", "--json"))
+    return status["ham"], status["spam"], status["queued"]
+
+
+def move_all(client, source, destination):
+    client.select_folder(source)
+    client.move(client.search(), destination)
+
+
+def test_dovecot_files_spam_and_learns_from_moves(server, as_user):
+    deliver(server, mail.HAM)
+    deliver(server, b"X-Spamnb: ham; probability=0\n" + mail.SPAM)
+    with server.client() as client:
+        [ham], [spam] = dovecot.messages(client, "INBOX"), dovecot.messages(client, "Junk")
+        assert mail.untagged(ham).endswith(mail.HAM) and mail.untagged(spam).endswith(mail.SPAM)
+        move_all(client, "Junk", "Trash")
+        deliver(server, mail.copy_of(mail.SPAM, 1))
+        move_all(client, "Junk", "Papierkorb")
+        for number, name in enumerate(["Éléments supprimés", "Спам.2026"], 2):
+            client.create_folder(name)
+            deliver(server, mail.copy_of(mail.SPAM, number))
+            move_all(client, "Junk", name)
+        move_all(client, "INBOX", "Junk")
+        eventually(lambda: counts(as_user) == (20, 21, 0))
+        move_all(client, "Junk", "INBOX")
+        eventually(lambda: counts(as_user) == (21, 20, 0))
+    assert "Error" not in server.log()
+
+
+def test_dovecot_gives_each_account_a_layer_and_keeps_other_rules(open_folder, as_user):
+    mail.write(open_folder / "theirs.sieve", 'require "imap4flags"; addflag "Theirs";')
+    users.hand_over(rules := mail.write(open_folder / "cy.sieve", 'require "fileinto"; fileinto "Trash";'))
+    server = dovecot.Dovecot(
+        open_folder, more=f"plugin {{\n sieve_before = {open_folder}/theirs.sieve\n sieve = {rules.parent}/%n.sieve\n}}"
+    )
+    script = as_user("setup", "dovecot", "--config-dir", open_folder, "--per-user", "--log")
+    for _ in range(2):
+        run("/bin/sh", input=script, **users.UNPRIVILEGED)
+    with server.running(), server.client("ann") as ann, server.client("bo") as bo, server.client("cy") as cy:
+        deliver(server, mail.SPAM, "ann")
+        move_all(ann, "Junk", "INBOX")
+        eventually(lambda: json.loads(as_user("--for", "ann", "status", "--json"))["ham"] == 1)
+        for user in ("ann", "bo", "cy"):
+            deliver(server, mail.copy_of(mail.SPAM, 1), user)
+        assert [len(dovecot.messages(*place)) for place in ((ann, "INBOX"), (bo, "Junk"), (cy, "Trash"))] == [2, 1, 1]
+    assert counts(as_user) == (20, 20, 0) and len(as_user("log", "--json").splitlines()) == 4
+    assert b"theirs.sieve" in run("doveconf", "-c", open_folder / "dovecot.conf", "-h", "plugin/sieve_before").stdout
+    run("/bin/sh", "-s", "remove", input=script, **users.UNPRIVILEGED)
+    assert b"spamnb/" not in run("doveconf", "-c", open_folder / "dovecot.conf", "-n").stdout
+
+
+def test_dovecots_script_leaves_users_the_extensions_that_they_had(open_folder, as_user):
+    rules = 'require ["fileinto", "special-use", "vnd.dovecot.pipe"]; fileinto "Trash";'
+    users.hand_over(path := mail.write(open_folder / "own.sieve", rules))
+    more = f"plugin {{\n sieve = {path}\n sieve_extensions = +special-use +vnd.dovecot.pipe\n}}"
+    server = dovecot.Dovecot(open_folder, more=more)
+    run("/bin/sh", input=as_user("setup", "dovecot", "--config-dir", open_folder), **users.UNPRIVILEGED)
+    with server.running(), server.client() as client:
+        deliver(server, mail.HAM)
+        assert len(dovecot.messages(client, "Trash")) == 1, server.log()
+
+
+@pytest.mark.parametrize(("junk", "prefix"), [("Junk", "INBOX."), ("Courrier indésirable", ""), ("Spam", "INBOX.")])
+def test_dovecots_script_names_the_folder_that_junk_should_be(open_folder, as_user, junk, prefix):
+    dovecot.Dovecot(open_folder, junk, more=f"namespace inbox {{\n prefix = {prefix}\n}}")
+    scripts = (
+        as_user("setup", "dovecot", "--config-dir", open_folder, "--junk", each) for each in ("Junk", prefix + junk)
+    )
+    wrong, right = (run("/bin/sh", input=script, **users.UNPRIVILEGED).stderr.decode() for script in scripts)
+    assert f"--junk '{prefix}{junk}'" in wrong and right == ""
+
+
+def test_dovecots_script_rolls_back(open_folder, as_user):
+    dovecot.Dovecot(open_folder)
+    script = as_user("setup", "dovecot", "--config-dir", open_folder)
+    run("/bin/sh", input=script, **users.UNPRIVILEGED)
+    before = (open_folder / "conf.d" / "95-spamnb.conf").read_bytes()
+    failed = run("/bin/sh", input=script.replace(b"vsz_limit", b"unknown"), status=None, **users.UNPRIVILEGED)
+    assert failed.returncode and b"back as it was" in failed.stderr
+    assert (open_folder / "conf.d" / "95-spamnb.conf").read_bytes() == before
+
+
+def test_dovecots_script_makes_a_place_for_the_queue_of_a_postgresql_store(open_folder, as_user, postgresql_url):
+    dovecot.Dovecot(open_folder)
+    user = run("id", "-un", **users.UNPRIVILEGED).stdout.decode().strip()
+    script = as_user("--db", postgresql_url, "setup", "dovecot", "--config-dir", open_folder, "--user", user)
+    script = script.replace(b"/var/lib/spamnb", bytes(open_folder / "state"))
+    run("/bin/sh", input=script, **users.UNPRIVILEGED)
+    (open_folder / "state").chmod(0o550)
+    assert b"cannot write the queue" in run("/bin/sh", input=script, status=1, **users.UNPRIVILEGED).stderr
+
+
+def test_dovecot_delivers_when_the_store_is_damaged(server, store):
+    store.write_bytes(b"damage" * 1000)
+    deliver(server, mail.SPAM)
+    with server.client() as client:
+        [raw] = dovecot.messages(client, "INBOX")
+    assert raw.endswith(mail.SPAM)
+
+
+def test_a_mass_move_is_learned_by_a_few_learners(server, as_user):
+    with server.client() as client:
+        client.multiappend("INBOX", [raw for raw, _ in mail.generated(300)])
+        move_all(client, "INBOX", "Junk")
+    eventually(lambda: counts(as_user) == (20, 320, 0))
+    assert len(as_user("history", "--json").splitlines()) < 30
