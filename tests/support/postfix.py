@@ -42,6 +42,7 @@ virtual_gid_maps = static:65534
 # smtpd is in a chroot, as on Debian. There is no smtp client, so nothing can leave.
 _MASTER = """
 127.0.0.1:{port} inet n - y - - smtpd
+pickup unix n - y 60 1 pickup
 cleanup unix n - y - 0 cleanup
 qmgr unix n - n 300 1 qmgr
 rewrite unix - - y - - trivial-rewrite

@@ -71,15 +71,25 @@ def test_postfixs_script_warns_that_a_signer_would_see_forged_mail(open_folder, 
 
 
 @users.needs_root
-def test_postfixs_script_keeps_other_options_and_lets_8_bit_headers_through(open_folder):
-    postfix, options = Postfix(open_folder / "postfix"), "smtp/inet/receive_override_options"
+@pytest.mark.parametrize(
+    ("own", "with_filter"),
+    [
+        ("", "no_address_mappings,no_header_body_checks"),
+        ("-o receive_override_options=", "no_address_mappings"),
+        ("-o receive_override_options=no_milters,no_address_mappings", "no_address_mappings,no_milters"),
+    ],
+)
+def test_postfixs_script_keeps_the_sites_options_and_can_put_them_back(open_folder, own, with_filter):
+    postfix = Postfix(open_folder / "postfix")
     script = run(SPAMNB, "setup", "postfix", "--config-dir", postfix.config, "--user", "root").stdout
     run_script = partial(run, "/bin/sh", "-s", input=script, env={"PATH": "/usr/sbin:/usr/bin:/bin"})
     assert b"no inet service called smtp" in run_script(status=1).stderr
-    postfix.postconf("-M", "smtp/inet=smtp inet n - y - - smtpd -o receive_override_options=no_milters")
+    postfix.postconf("-e", "receive_override_options = no_header_body_checks")
+    postfix.postconf("-M", f"smtp/inet=smtp inet n - y - - smtpd {own}")  # this Postfix is never started
+    before = postfix.postconf("-P")
     for _ in range(2):
         run_script()
-    assert postfix.postconf("-Ph", options) == "no_milters,no_address_mappings"
-    assert postfix.postconf("-h", "smtputf8_autodetect_classes") == "verify"
+    assert postfix.postconf("-Ph", "smtp/inet/receive_override_options") == with_filter
+    assert postfix.postconf("-P", "pickup") == "pickup/unix/smtputf8_autodetect_classes ="
     run_script("remove")
-    assert postfix.postconf("-P", "smtp/inet") == f"{options} = no_milters"
+    assert postfix.postconf("-P") == before
