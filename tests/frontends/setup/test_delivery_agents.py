@@ -53,7 +53,7 @@ def test_a_delivery_agent_files_spam_and_loses_nothing(system, fault, open_folde
 @pytest.mark.parametrize("system", ["procmail", "maildrop"])
 def test_the_tag_of_an_attached_message_files_nothing(system, newline, open_folder, store, as_user):
     forwarded = (
-        b"Subject: Is this real?\nMIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=b\n\n--b\n"
+        b"Subject: Is this real?\nMIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=b\n\n In MIME.\n--b\n"
         b"Content-Type: message/rfc822\n\nX-Spamnb: spam; probability=0.9990; score=7.00\n%s\n--b--\n" % mail.HAM
     )
     recipe, messages = as_user("setup", system), [raw.replace(b"\n", newline) for raw in (forwarded, mail.SPAM)]
