@@ -87,14 +87,16 @@ def test_dovecots_script_leaves_users_the_extensions_that_they_had(open_folder, 
         assert len(dovecot.messages(client, "Trash")) == 1, server.log()
 
 
-@pytest.mark.parametrize(("junk", "prefix"), [("Junk", "INBOX."), ("Courrier indésirable", ""), ("Spam", "INBOX.")])
+@pytest.mark.parametrize(("junk", "prefix"), [("Junk", "INBOX."), ("Courrier d'indésirables", ""), ("Spam", "INBOX.")])
 def test_dovecots_script_names_the_folder_that_junk_should_be(open_folder, as_user, junk, prefix):
     dovecot.Dovecot(open_folder, junk, more=f"namespace inbox {{\n prefix = {prefix}\n}}")
+    settings = open_folder / "dovecot.conf"
+    settings.write_bytes(settings.read_bytes().replace(b"namespace inbox", b"namespace private"))
     scripts = (
         as_user("setup", "dovecot", "--config-dir", open_folder, "--junk", each) for each in ("Junk", prefix + junk)
     )
     wrong, right = (run("/bin/sh", input=script, **users.UNPRIVILEGED).stderr.decode() for script in scripts)
-    assert f"--junk '{prefix}{junk}'" in wrong and right == ""
+    assert f'--junk "{prefix}{junk}"' in wrong and right == ""
 
 
 def test_dovecots_script_rolls_back(open_folder, as_user):
