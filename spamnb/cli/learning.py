@@ -111,7 +111,7 @@ def _learn_sent(target: Target, paths: list[str], dry_run: bool) -> None:
             read, left_out, new = spam_filter.people.learn_sent(messages)
             say(f"Learned {counted(new, 'new address')} from {counted(read, 'sent message')}, and none of their text.")
             if left_out:
-                say(f"  left out {left_out:,}: automatic replies, or mail that forwards another message")
+                say(f"  left out {left_out:,}: automatic replies, or mail that forwards or redirects another message")
             for warning in spam_filter.status().upkeep_warnings:
                 warn(warning)
     skips.finish()
