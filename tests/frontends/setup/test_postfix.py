@@ -6,9 +6,9 @@ from functools import partial
 
 import pytest
 
-from tests.support import mail, users
+from tests.support import dovecot, mail, users
 from tests.support.postfix import Postfix
-from tests.support.programs import SPAMNB, run
+from tests.support.programs import SPAMNB, eventually, required, run
 
 
 @pytest.fixture
@@ -90,6 +90,21 @@ def test_postfixs_script_keeps_the_sites_options_and_can_put_them_back(open_fold
     for _ in range(2):
         run_script()
     assert postfix.postconf("-Ph", "smtp/inet/receive_override_options") == with_filter
-    assert postfix.postconf("-P", "pickup") == "pickup/unix/smtputf8_autodetect_classes ="
     run_script("remove")
     assert postfix.postconf("-P") == before
+
+
+@users.needs_root
+def test_mail_that_is_handed_back_with_8_bit_headers_reaches_dovecot(open_folder):
+    postfix, server = Postfix(open_folder / "postfix"), dovecot.Dovecot(open_folder)
+    postfix.postconf("-e", f"virtual_transport = lmtp:unix:{open_folder}/run/lmtp")
+    postfix.postconf("-M", "lmtp/unix=lmtp unix - - n - - lmtp", "smtp/inet=smtp inet n - y - - smtpd")
+    script = run(SPAMNB, "setup", "postfix", "--config-dir", postfix.config, "--user", "root").stdout
+    run("/bin/sh", input=script, env={"PATH": "/usr/sbin:/usr/bin:/bin"})
+    postfix.postconf("-MX", "smtp/inet")  # so that port 25 is left alone
+    with server.running(), server.client("bo@example.net") as client, postfix.running():
+        # Only root may hand mail to a private Postfix, so this stands in for the filter's own call.
+        hand_back = (required("sendmail"), "-C", postfix.config, "-G", "-i", "-f", "", "--", "bo@example.net")
+        run(*hand_back, input="Subject: Grüße\n\nHello\n".encode())
+        eventually(lambda: "status=" in (postfix.folder / "log").read_text())
+        assert len(dovecot.messages(client, "INBOX")) == 1, (postfix.folder / "log").read_text()
