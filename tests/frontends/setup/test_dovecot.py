@@ -2,6 +2,7 @@
 
 import json
 import smtplib
+from functools import partial
 
 import pytest
 
@@ -97,6 +98,28 @@ def test_dovecots_script_names_the_folder_that_junk_should_be(open_folder, as_us
     )
     wrong, right = (run("/bin/sh", input=script, **users.UNPRIVILEGED).stderr.decode() for script in scripts)
     assert f'--junk "{prefix}{junk}"' in wrong and right == ""
+
+
+def test_dovecots_script_heeds_what_is_set_for_one_protocol(open_folder, as_user):
+    inside = "protocol {} {{\n plugin {{\n  {}\n }}\n}}\n".format
+    folders = inside("lmtp", f"sieve_filter_bin_dir = {open_folder}/f") + inside(
+        "imap", f"sieve_pipe_bin_dir = {open_folder}/p"
+    )
+    server = dovecot.Dovecot(open_folder, more=folders)
+    script = as_user("setup", "dovecot", "--config-dir", open_folder, "--junk", "New")
+    run_script = partial(run, "/bin/sh", "-s", input=script, **users.UNPRIVILEGED)
+    run_script()
+    with server.running(), server.client() as client:
+        deliver(server, mail.SPAM)
+        assert "New" in [name for *_, name in client.list_sub_folders()]
+        move_all(client, "New", "INBOX")
+        eventually(lambda: counts(as_user) == (21, 20, 0))
+    later = mail.write(open_folder / "conf.d" / "99-site.conf", "protocol imap {\n mail_plugins = quota\n}\n")
+    assert b"Add imap_sieve there" in run_script().stderr
+    later.write_text(inside("lmtp", "sieve_extensions = +special-use"))
+    assert b"break scripts that use special-use" in run_script(status=1).stderr
+    run_script("remove")
+    assert not list(open_folder.glob("[fp]/*"))
 
 
 def test_dovecots_script_rolls_back(open_folder, as_user):
