@@ -4,11 +4,10 @@ import pytest
 
 from spamnb.filtering.accounts import learning
 from spamnb.tokens import tokenizer
-from tests.support import mail, stores, users
-from tests.support.programs import SPAMNB, background, eventually, learned, records, run, spamnb
+from tests.support import mail, stores
+from tests.support.mailbox import DELETED, SEEN, UNSURE, of_sample, renumber
+from tests.support.programs import SPAMNB, background, eventually, learned, records, spamnb
 
-SEEN, DELETED = rb"\Seen", rb"\Deleted"
-UNSURE = b"Subject: zzz\n\nzzz\n"
 SERVERS = {
     "with MOVE": "",
     "without MOVE": "imap_capability = IMAP4rev1 UIDPLUS MULTIAPPEND LITERAL+",
@@ -16,20 +15,8 @@ SERVERS = {
 }
 
 
-def of_sample(wanted):
-    return [raw for raw, label in mail.SAMPLE if label == wanted]
-
-
 def live(mailbox, folder):
     return [raw for raw, flags in mailbox.flags(folder).items() if DELETED not in flags]
-
-
-def renumber(mailbox, folder, user="owner"):
-    old = mailbox.client.folder_status(folder)[b"UIDVALIDITY"]
-    mailbox.client.select_folder("Trash")
-    command = ("mailbox", "update", "-u", user, "--uid-validity", old + 1000, folder)
-    run("doveadm", "-c", mailbox.server.folder / "dovecot.conf", *command, **users.UNPRIVILEGED)
-    assert mailbox.client.folder_status(folder)[b"UIDVALIDITY"] != old
 
 
 def test_trains_as_from_files_and_only_on_what_is_new(open_mailbox, db, sample_store):

@@ -17,10 +17,10 @@ from spamnb import SpamFilter
 from spamnb.cli import review
 from spamnb.frontends.review import app
 from tests.filtering import test_padding
-from tests.frontends.test_imap import SEEN, of_sample
 from tests.store.test_formats import RELEASED
 from tests.support import browser, dovecot, mail, stores
 from tests.support.mail import HAM, SPAM, UNSURE
+from tests.support.mailbox import SEEN, of_sample
 from tests.support.programs import SPAMNB, background, eventually, learned, records, refusal, spamnb
 
 VIEWS = ("", "why", "misfiled", "overview")

@@ -1,7 +1,19 @@
 """An IMAP account on the tests' own Dovecot."""
 
-from tests.support import dovecot
-from tests.support.programs import refusal, spamnb
+from tests.support import dovecot, mail, users
+from tests.support.programs import refusal, run, spamnb
+
+SEEN, DELETED = rb"\Seen", rb"\Deleted"
+UNSURE = b"Subject: zzz\n\nzzz\n"
+FOLDERS = """namespace inbox {
+  mailbox Gesendet {
+    auto = create
+  }
+  mailbox All {
+    auto = create
+    special_use = \\All
+  }
+}"""
 
 
 class Mailbox:
@@ -36,3 +48,19 @@ class Mailbox:
 
     def flags(self, folder):
         return dict(dovecot.contents(self.client, folder).values())
+
+
+def of_sample(wanted):
+    return [raw for raw, label in mail.SAMPLE if label == wanted]
+
+
+def renumber(mailbox, folder, user="owner"):
+    old = mailbox.client.folder_status(folder)[b"UIDVALIDITY"]
+    mailbox.client.select_folder("Trash")
+    command = ("mailbox", "update", "-u", user, "--uid-validity", old + 1000, folder)
+    run("doveadm", "-c", mailbox.server.folder / "dovecot.conf", *command, **users.UNPRIVILEGED)
+    assert mailbox.client.folder_status(folder)[b"UIDVALIDITY"] != old
+
+
+def add(mailbox, name="home", *options, **more):
+    return spamnb("imap", "add", name, *mailbox.options, *options, **more)

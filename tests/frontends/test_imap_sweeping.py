@@ -1,0 +1,77 @@
+"""Sweeps that meet a limit, a backlog or trouble."""
+
+from spamnb.filtering.accounts import account as accounts
+from spamnb.store import locks
+from spamnb.store.location import Location
+from tests.support import mail, stores
+from tests.support.mail import HAM, SPAM
+from tests.support.mailbox import SEEN
+from tests.support.programs import records, spamnb
+
+
+def test_a_message_that_cannot_be_fetched_is_named_and_tried_later(trained, mailbox):
+    flood = [mail.copy_of(SPAM, number) for number in range(3)]
+    mailbox.put("INBOX", *flood)
+    [damaged] = [path for path in mailbox.server.folder.glob("home/*/Maildir/*/*") if path.read_bytes() == flood[1]]
+    damaged.chmod(0)
+    assert "message 2 of INBOX" in spamnb("imap", "sweep", *mailbox.options).stderr
+    next(damaged.parent.parent.glob(f"*/{damaged.name}*")).chmod(0o600)  # Dovecot has moved it from new to cur
+    assert len(mailbox["Junk"]) == 2
+    mailbox.run("sweep")
+    assert sorted(mailbox["Junk"]) == flood
+
+
+def test_two_sweeps_of_one_account_take_turns(any_db, mailbox, monkeypatch):
+    stores.learn(any_db, mail.SAMPLE)
+    monkeypatch.setattr(accounts, "_PATIENCE_SECONDS", 0.1)
+    with locks.holding(Location(any_db), "imap owner@127.0.0.1", 1):
+        assert "another run" in mailbox.refusal("sweep")
+    mailbox.run("sweep")
+
+
+def test_a_quiet_round_lists_nothing_and_prune_trims_verdicts(any_db, mailbox):
+    stores.learn(any_db, mail.SAMPLE)
+    mailbox.put("INBOX", SPAM, mail.copy_of(SPAM, 1))
+    mailbox.run("sweep")
+    mailbox.move("Junk", SPAM, "Trash")
+    mailbox.run("sweep")
+    mailbox.line.sent = b""
+    mailbox.run("sweep")
+    assert b"SEARCH" not in mailbox.line.sent and mailbox.line.sent.count(b"\n") < 10
+    spamnb("prune", "--older-than", 0)
+    assert stores.sql(any_db, "SELECT count(*) FROM imap_verdicts") == [(1,)]
+
+
+def test_keeps_within_a_servers_message_limit(trained, open_mailbox):
+    mailbox = open_mailbox(more="imap_capability = +MESSAGELIMIT=3")
+    mailbox.put("INBOX", *(mail.copy_of(SPAM, number) for number in range(8)))
+    mailbox.run("sweep")
+    assert len(mailbox["Junk"]) == 8
+    named = [
+        line.split()[3] for line in mailbox.line.sent.splitlines() if b" UID FETCH " in line or b" UID MOVE " in line
+    ]
+    assert max(each.count(b",") for each in named) == 2 and b"SEARCH 6:8 ALL" in mailbox.line.sent
+
+
+def test_a_bandwidth_refusal_is_no_full_mailbox(trained, mailbox):
+    mailbox.put("INBOX", SPAM)
+    mailbox.line.script[b"BODY.PEEK"] = b"NO [OVERQUOTA] Account exceeded command or bandwidth limits."
+    assert "bandwidth" in mailbox.refusal("sweep")
+
+
+def test_a_sweep_of_everything_logs_what_it_now_junks_once(trained, mailbox):
+    mailbox.put("INBOX", HAM)
+    mailbox.run("sweep", "--log")
+    spamnb("block", "work.example")
+    mailbox.refusal("sweep", "--all", "--log", "--limit", 0)
+    mailbox.run("sweep", "--all", "--log")
+    assert [entry["verdict"] for entry in records("log")] == ["spam", "ham"]
+
+
+def test_held_mail_that_has_been_read_is_held_no_longer(trained, mailbox):
+    mailbox.put("INBOX", SPAM)
+    mailbox.refusal("sweep", "--limit", 0)
+    assert "are held" in spamnb("status").stdout
+    mailbox.mark(SPAM, SEEN)
+    mailbox.run("sweep", "--yes")
+    assert "are held" not in spamnb("status").stdout and mailbox["Junk"] == []

@@ -1,0 +1,64 @@
+"""Which of an owner's acts teach the filter."""
+
+from tests.support import mail, stores
+from tests.support.mail import HAM, SPAM
+from tests.support.mailbox import FOLDERS, SEEN, UNSURE, add
+from tests.support.programs import learned
+
+
+def test_suspect_mail_becomes_ham_only_by_its_owners_act(trained, mailbox):
+    tagged = b"X-Spamnb: spam; probability=1\n" + mail.copy_of(SPAM, 1)
+    mailbox.put("INBOX", UNSURE, SPAM, tagged)
+    mailbox.run("sweep")
+    assert mailbox["Junk"] == [SPAM]
+    mailbox.run("undo")
+    for raw in (UNSURE, SPAM, tagged):
+        mailbox.mark(raw, SEEN)
+    mailbox.run("train")
+    assert learned() == (20, 20)
+    mailbox.mark(UNSURE, SEEN, b"$NotJunk")
+    assert "'spamnb undo 2'" in mailbox.run("sweep")
+    assert learned() == (21, 20)
+
+
+def test_only_marks_that_show_a_decision_count(trained, mailbox):
+    passed, both = mail.copy_of(SPAM, 1), mail.copy_of(SPAM, 2)
+    mailbox.put("INBOX", passed, flags=[b"NonJunk"])
+    mailbox.put("INBOX", both, flags=[b"$Junk", b"$NotJunk"])
+    mailbox.put("INBOX", mail.copy_of(SPAM, 3), flags=[b"NotJunk"])
+    mailbox.put("INBOX", HAM, flags=[SEEN])
+    mailbox.run("sweep")
+    assert mailbox["Junk"] == [passed, both]
+    mailbox.mark(HAM, SEEN, b"$Junk")
+    for command in ("sweep", "train"):
+        mailbox.run(command)
+        assert stores.sql(trained, "SELECT label, is_correction FROM messages WHERE run > 1") == [("spam", 0)]
+
+
+def test_a_folder_of_all_mail_teaches_only_what_was_received_and_read(open_mailbox):
+    mailbox, sent = open_mailbox(more=FOLDERS), mail.message("I wrote this")
+    mailbox.put("Gesendet", sent)
+    mailbox.put("All", sent, HAM, flags=[SEEN])
+    mailbox.put("All", SPAM)
+    mailbox.run("train", "All")
+    assert learned() == (1, 0)
+
+
+def test_spam_that_shows_in_a_folder_of_all_mail_can_be_learned_again(open_mailbox):
+    mailbox = open_mailbox(more=FOLDERS)
+    mailbox.put("Junk", SPAM, flags=[SEEN])
+    mailbox.put("All", SPAM, HAM, flags=[SEEN])
+    mailbox.run("train", "All")
+    add(mailbox, "home", "--ham", "All", "--layer", "me")
+    assert learned("--for", "me") == (1, 1)
+
+
+def test_marks_that_a_program_may_have_set_overrule_nobody(trained, mailbox):
+    mailbox.put("INBOX", SPAM)
+    mailbox.put("INBOX", mail.copy_of(SPAM, 1), flags=[b"$NotJunk"])
+    mailbox.run("sweep")
+    mailbox.client.select_folder("Junk")
+    mailbox.client.add_flags(mailbox.client.search(), [b"$Junk"])
+    for command in ("undo", "sweep", "train"):
+        mailbox.run(command)
+    assert (learned(), mailbox["Junk"]) == ((20, 20), [])

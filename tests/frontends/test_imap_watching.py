@@ -1,0 +1,95 @@
+"""Staying up."""
+
+import subprocess
+import time
+from contextlib import ExitStack
+
+import pytest
+
+from spamnb import SpamFilter
+from spamnb.frontends.imap import saved, session
+from tests.support import dovecot, mail, relay
+from tests.support.mail import HAM, SPAM
+from tests.support.mailbox import SEEN, Mailbox, of_sample, renumber
+from tests.support.programs import SPAMNB, background, eventually, learned, records, spamnb
+
+
+def test_waking_from_sleep_ends_the_wait(mailbox, monkeypatch):
+    profile = saved.Profile(None, "127.0.0.1", dovecot.USER, mailbox.line.port, "none")
+    with pytest.raises(session.Interrupted, match="asleep"), session.Session(profile.login()) as connection:
+        connection.listing("INBOX")
+        monkeypatch.setattr(time, "time", iter(range(0, 10**9, 3600)).__next__)
+        connection.wait("INBOX", 0.05)
+
+
+def test_watch_outlasts_what_time_can_mend_and_holds_a_backlog(trained, mailbox, tmp_path):
+    mailbox.put("INBOX", *(mail.copy_of(SPAM, number) for number in range(3)))
+    mailbox.line.script = {b"XOAUTH2": b"NO [ALERT] Too many simultaneous connections.", b"IDLE": b"* 3 EXISTS"}
+    token = f"[ -e tried ] && echo '{dovecot.PASSWORD}' || ! touch tried"
+    command = (SPAMNB, "imap", "watch", "--limit", 2, "--token-command", token, *mailbox.options)
+    with background(*command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as watcher:
+        eventually(lambda: mailbox.line.sent.count(b"IDLE") > 1)
+        assert any("3 messages" in warning for warning in records("status")[0]["warnings"])
+        mailbox.put("INBOX", SPAM)
+        eventually(lambda: mailbox["Junk"] == [SPAM])
+        mailbox.run("sweep", "--yes")
+        watcher.terminate()
+        assert watcher.stderr.read().count(b"trying again") == 2
+    assert (mailbox["INBOX"], records("status")[0]["accounts"][0]["held"]) == ([], 0)
+
+
+def test_a_month_with_two_accounts(trained, open_folder, monkeypatch, tmp_path):
+    monkeypatch.setenv("SPAMNB_IMAP_PASSWORD", dovecot.PASSWORD)
+    server = dovecot.Dovecot(open_folder)
+    expected = {user: {"INBOX": [], "Junk": []} for user in ("ann", "bo")}
+    labels = {user: [] for user in expected}
+    table = '[{0}]\nhost = "127.0.0.1"\nport = {1}\nsecurity = "none"\nuser = "{0}"\nlayer = "{0}"\n'
+    with relay.relaying(server.port) as refused:
+        wrong = table.format("cy", refused.port) + 'password_command = "echo wrong"\n'
+        mail.write(saved.path(), "".join(table.format(user, server.port) for user in expected) + wrong)
+
+        def play(day, user, box):
+            folders, number = expected[user], f"{user}{day}".encode()
+            good, junk = (b"X-Day: %s\n%s" % (number, raw) for raw in (HAM, SPAM))
+            missed, wanted = (b"X-Day: %s\n%s" % (number, of_sample(label)[day // 5]) for label in ("ham", "spam"))
+            arriving = [good, junk, *[missed] * (day % 5 == 1), *[wanted] * (day % 5 == 3)]
+            box.put("INBOX", *arriving)
+            eventually(lambda: {junk, wanted} & set(arriving) <= set(box["Junk"]))
+            box.mark(good, SEEN)
+            folders["INBOX"].append(good)
+            folders["Junk"].append(junk)
+            for raw, source, destination, label in (
+                (missed, "INBOX", "Junk", "spam"),
+                (wanted, "Junk", "INBOX", "ham"),
+            ):
+                if raw in arriving:
+                    box.move(source, raw, destination)
+                    folders[destination].append(raw)
+                    labels[user].append((raw, label))
+            eventually(lambda: sum(learned("--for", user)) == len(labels[user]))
+
+        # The server is down when the watch starts, and goes down every ten days.
+        with background(
+            SPAMNB, "imap", "watch", "--interval", 0.2, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ) as watcher:
+            eventually(lambda: all(account["error"] for account in records("status")[0]["accounts"]))
+            spamnb("cutoffs", "--spam", 0.7)
+            for days in (range(10), range(10, 20), range(20, 30)):
+                with server.running(), ExitStack() as stack:
+                    boxes = {
+                        user: Mailbox(server, stack.enter_context(server.client(user)), refused) for user in expected
+                    }
+                    for day in days:
+                        for user, box in boxes.items():
+                            play(day, user, box)
+                            if day % 10 == 4:
+                                renumber(box, "INBOX" if day == 14 else "Junk", user)
+                    for user, box in boxes.items():
+                        assert {name: sorted(box[name]) for name in expected[user]} == {
+                            name: sorted(messages) for name, messages in expected[user].items()
+                        }
+            assert watcher.poll() is None
+        assert refused.sent.count(b"LOGIN") == 1
+    for user, labelled in labels.items():
+        with SpamFilter.open(trained, user=user) as spam_filter:
+            assert {spam_filter.learn(raw, label) for raw, label in labelled} == {"known"}
