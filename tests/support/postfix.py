@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 
 from tests.support import users
 from tests.support.dovecot import free_ports
-from tests.support.programs import background, eventually, required, run
+from tests.support.programs import SPAMNB, background, eventually, required, run
 
 DOMAIN = "example.net"
 _MAIN = """
@@ -71,6 +71,11 @@ class Postfix:
 
     def postconf(self, *arguments):
         return run(required("postconf"), "-c", self.config, *arguments).stdout.decode().strip()
+
+    def set_up(self, *options, status=0):
+        """Run the script that ``spamnb setup postfix`` prints, and return its warnings."""
+        script = run(SPAMNB, "setup", "postfix", "--config-dir", self.config, "--user", "root", *options).stdout
+        return run("/bin/sh", input=script, status=status, env={"PATH": "/usr/sbin:/usr/bin:/bin"}).stderr.decode()
 
     @contextmanager
     def running(self):

@@ -2,7 +2,6 @@
 
 import shlex
 import shutil
-from functools import partial
 
 import pytest
 
@@ -59,14 +58,19 @@ def test_postfixs_script_spares_another_filter(tmp_path):
     assert not (tmp_path / "spamnb-filter").exists()
 
 
+@pytest.fixture
+def postfix(open_folder):
+    """With a service on port 25, so it must not be started as it is."""
+    server = Postfix(open_folder / "postfix")
+    server.postconf("-M", "smtp/inet=smtp inet n - y - - smtpd")
+    return server
+
+
 @users.needs_root
 @pytest.mark.parametrize(("milters", "warns"), [("", False), ("inet:127.0.0.1:8891", True)])
-def test_postfixs_script_warns_that_a_signer_would_see_forged_mail(open_folder, milters, warns):
-    postfix = Postfix(open_folder / "postfix")
-    postfix.postconf("-M", "smtp/inet=smtp inet n - y - - smtpd")  # this Postfix is never started
+def test_postfixs_script_warns_that_a_signer_would_see_forged_mail(postfix, milters, warns):
     postfix.postconf("-e", f"smtpd_milters = {milters}", "non_smtpd_milters = $smtpd_milters")
-    script = run(SPAMNB, "setup", "postfix", "--config-dir", postfix.config, "--user", "root").stdout
-    assert (b"DKIM" in run("/bin/sh", input=script, env={"PATH": "/usr/sbin:/usr/bin:/bin"}).stderr) == warns
+    assert ("DKIM" in postfix.set_up()) == warns
     assert postfix.postconf("-Ph", "smtp/inet/content_filter") == "spamnb:dummy"
 
 
@@ -76,31 +80,58 @@ def test_postfixs_script_warns_that_a_signer_would_see_forged_mail(open_folder, 
     [
         ("", "no_address_mappings,no_header_body_checks"),
         ("-o receive_override_options=", "no_address_mappings"),
-        ("-o receive_override_options=no_milters,no_address_mappings", "no_address_mappings,no_milters"),
+        ("-o receive_override_options=no_milters", "no_address_mappings,no_milters"),
+        ("-o receive_override_options=no_address_mappings,no_milters", "no_address_mappings,no_milters"),
     ],
 )
-def test_postfixs_script_keeps_the_sites_options_and_can_put_them_back(open_folder, own, with_filter):
-    postfix = Postfix(open_folder / "postfix")
-    script = run(SPAMNB, "setup", "postfix", "--config-dir", postfix.config, "--user", "root").stdout
-    run_script = partial(run, "/bin/sh", "-s", input=script, env={"PATH": "/usr/sbin:/usr/bin:/bin"})
-    assert b"no inet service called smtp" in run_script(status=1).stderr
+def test_postfixs_script_keeps_the_sites_options_and_can_put_them_back(postfix, own, with_filter):
     postfix.postconf("-e", "receive_override_options = no_header_body_checks")
-    postfix.postconf("-M", f"smtp/inet=smtp inet n - y - - smtpd {own}")  # this Postfix is never started
+    postfix.postconf("-M", f"smtp/inet=smtp inet n - y - - smtpd {own}")
     before = postfix.postconf("-P")
     for _ in range(2):
-        run_script()
+        postfix.set_up()
     assert postfix.postconf("-Ph", "smtp/inet/receive_override_options") == with_filter
-    run_script("remove")
+    postfix.set_up("--remove")
     assert postfix.postconf("-P") == before
 
 
 @users.needs_root
-def test_mail_that_is_handed_back_with_8_bit_headers_reaches_dovecot(open_folder):
-    postfix, server = Postfix(open_folder / "postfix"), dovecot.Dovecot(open_folder)
+def test_removing_the_filter_keeps_an_option_that_the_script_did_not_record(postfix):
+    postfix.set_up()
+    postfix.postconf("-P", "smtp/inet/receive_override_options=no_address_mappings,no_milters")
+    postfix.set_up("--remove")
+    assert postfix.postconf("-P") == "smtp/inet/receive_override_options = no_milters"
+
+
+@users.needs_root
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (("-MX", "smtp/inet"), "no inet service called smtp"),
+        (("-e", "receive_override_options=no_address_mappings"), "aliases would bounce"),
+        (("-P", "pickup/unix/receive_override_options=no_address_mappings"), "aliases would bounce"),
+    ],
+)
+def test_postfixs_script_stops_where_the_filter_cannot_work(postfix, change, reason):
+    postfix.postconf(*change)
+    assert reason in postfix.set_up(status=1)
+    assert "spamnb" not in postfix.postconf("-M")
+
+
+@users.needs_root
+@pytest.mark.parametrize("command", ["postscreen", "postscreen -o syslog_name=postfix/mx"])
+def test_behind_postscreen_the_filter_is_on_the_service_that_takes_the_mail(postfix, command):
+    postfix.postconf("-M", f"smtp/inet=smtp inet n - y - 1 {command}", "smtpd/pass=smtpd pass - - y - - smtpd")
+    postfix.set_up()
+    assert postfix.postconf("-P", "*/*/content_filter") == "smtpd/pass/content_filter = spamnb:dummy"
+
+
+@users.needs_root
+def test_mail_that_is_handed_back_with_8_bit_headers_reaches_dovecot(postfix, open_folder):
+    server = dovecot.Dovecot(open_folder)
     postfix.postconf("-e", f"virtual_transport = lmtp:unix:{open_folder}/run/lmtp")
-    postfix.postconf("-M", "lmtp/unix=lmtp unix - - n - - lmtp", "smtp/inet=smtp inet n - y - - smtpd")
-    script = run(SPAMNB, "setup", "postfix", "--config-dir", postfix.config, "--user", "root").stdout
-    run("/bin/sh", input=script, env={"PATH": "/usr/sbin:/usr/bin:/bin"})
+    postfix.postconf("-M", "lmtp/unix=lmtp unix - - n - - lmtp")
+    postfix.set_up()
     postfix.postconf("-MX", "smtp/inet")  # so that port 25 is left alone
     with server.running(), server.client("bo@example.net") as client, postfix.running():
         # Only root may hand mail to a private Postfix, so this stands in for the filter's own call.
