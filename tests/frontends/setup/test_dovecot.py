@@ -122,12 +122,48 @@ def test_dovecots_script_heeds_what_is_set_for_one_protocol(open_folder, as_user
     assert not list(open_folder.glob("[fp]/*"))
 
 
+@pytest.mark.parametrize(
+    ("protocol", "name", "value"),
+    [
+        ("lmtp", "sieve_global_extensions", "+editheader"),
+        ("lda", "sieve_plugins", "sieve_imapsieve"),
+        ("lmtp", "sieve_before", "/theirs.sieve"),
+        ("lmtp", "sieve_after", "/theirs.sieve"),
+        ("imap", "imapsieve_mailbox2_before", "/theirs.sieve"),
+        ("imap", "sieve_global_extensions", "+vnd.dovecot.pipe"),
+    ],
+)
+def test_dovecots_script_names_a_setting_that_overrides_its_own(open_folder, as_user, protocol, name, value):
+    dovecot.Dovecot(open_folder, more=f"protocol {protocol} {{\n plugin {{\n  {name} = {value}\n }}\n}}")
+    script = as_user("setup", "dovecot", "--config-dir", open_folder)
+    said = run("/bin/sh", input=script, status=1, **users.UNPRIVILEGED).stderr.decode()
+    assert f"{protocol} would lack" in said and f"Set {name.removesuffix('2_before')}" in said
+    assert not (open_folder / "conf.d" / "95-spamnb.conf").exists()
+
+
+@pytest.mark.parametrize(
+    ("theirs", "limit"),
+    [
+        ("", "4 G"),
+        ("default_vsz_limit = 8G\nservice imap {\n vsz_limit = 1G\n}", "4 G"),
+        ("service imap {\n vsz_limit = 5000M\n}", "5000 M"),
+        ("service imap {\n vsz_limit = 0\n}", "0"),
+        ("default_vsz_limit = 8G", "18446744073709551615 B"),  # which stands for the default
+    ],
+)
+def test_dovecots_script_raises_the_limit_on_memory_and_never_lowers_it(open_folder, as_user, theirs, limit):
+    dovecot.Dovecot(open_folder, more=theirs)
+    run("/bin/sh", input=as_user("setup", "dovecot", "--config-dir", open_folder), **users.UNPRIVILEGED)
+    found = run("doveconf", "-c", open_folder / "dovecot.conf", "-h", "service/imap/vsz_limit").stdout
+    assert found.decode().strip() == limit
+
+
 def test_dovecots_script_rolls_back(open_folder, as_user):
     dovecot.Dovecot(open_folder)
     script = as_user("setup", "dovecot", "--config-dir", open_folder)
     run("/bin/sh", input=script, **users.UNPRIVILEGED)
     before = (open_folder / "conf.d" / "95-spamnb.conf").read_bytes()
-    failed = run("/bin/sh", input=script.replace(b"vsz_limit", b"unknown"), status=None, **users.UNPRIVILEGED)
+    failed = run("/bin/sh", input=script.replace(b"vsz_limit = ", b"unknown = "), status=None, **users.UNPRIVILEGED)
     assert failed.returncode and b"back as it was" in failed.stderr
     assert (open_folder / "conf.d" / "95-spamnb.conf").read_bytes() == before
 
