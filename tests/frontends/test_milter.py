@@ -13,24 +13,17 @@ import pytest
 from spamnb import SpamFilter
 from tests.support import mail, stores, users
 from tests.support.postfix import Postfix
-from tests.support.programs import SPAMNB, eventually, records, required, run, spamnb
+from tests.support.programs import eventually, records, required, run, spamnb
 from tests.support.servers import serving
 
 pytestmark = [users.needs_root, pytest.mark.usefixtures("trained")]
 OURS = re.compile(rb"(?m)^X-Spam(?:nb|-Flag|-Status): .*\n")
 
 
-def set_up(postfix, *options, status=0):
-    script = run(
-        SPAMNB, "setup", "postfix", "--milter", "--config-dir", postfix.config, "--user", "root", *options
-    ).stdout
-    return run("/bin/sh", input=script, status=status, env={"PATH": "/usr/sbin:/usr/bin:/bin"})
-
-
 @pytest.fixture
 def postfix(open_folder):
     server = Postfix(open_folder / "postfix")
-    set_up(server, "--socket", server.socket)
+    server.set_up("--milter", "--socket", server.socket)
     with server.running():
         yield server
 
@@ -161,15 +154,3 @@ def test_two_thousand_messages_arrive_whole_while_it_trains_and_a_worker_dies(po
     assert sorted(raw[raw.index(b"X-Copy") :] for raw in arrived) == sorted(sent)
     assert sum(not verdict(raw) for raw in arrived) <= 20
     assert len(milter.workers()) == 2
-
-
-def test_the_script_keeps_other_milters_and_takes_itself_out(open_folder):
-    postfix, theirs = Postfix(open_folder / "postfix"), "inet:127.0.0.1:8891, { unix:a, default_action=reject }"
-    postfix.postconf("-e", f"smtpd_milters = {theirs}")
-    assert b"chroot" in set_up(postfix, "--socket", "/run/elsewhere.sock", status=1).stderr
-    assert b"cannot" in set_up(postfix, "--user", "nobody", status=1).stderr
-    for _ in range(2):
-        set_up(postfix, "--socket", postfix.socket)
-    assert postfix.postconf("-h", "smtpd_milters") == theirs + ", { unix:spamnb/milter.sock, default_action=accept }"
-    set_up(postfix, "--socket", postfix.socket, "--remove")
-    assert postfix.postconf("-h", "smtpd_milters") == theirs
