@@ -192,6 +192,20 @@ def test_a_dropped_connection_loses_and_doubles_nothing(trained, open_mailbox, c
         assert len(mailbox["Junk"]) <= 1
 
 
+@pytest.mark.parametrize("is_copied", [False, True])
+def test_half_moved_mail_that_is_marked_as_not_junk_stays_and_teaches(trained, open_mailbox, is_copied):
+    mailbox = open_mailbox(more=SERVERS["without MOVE"])
+    mailbox.put("INBOX", mail.SPAM)
+    mailbox.line.cut(b"UID COPY", is_copied)
+    mailbox.refusal("sweep")
+    mailbox.mark(mail.SPAM, b"$NotJunk", rb"\Answered")
+    mailbox.run("sweep")
+    mailbox.put("INBOX", mail.HAM)  # since a sweep does nothing until a folder changes
+    mailbox.run("sweep")
+    assert mailbox.flags("INBOX")[mail.SPAM] == {b"$NotJunk", rb"\Answered"}
+    assert (mailbox["Junk"], learned()) == ([], (21, 20))
+
+
 @pytest.mark.parametrize("server", ["with MOVE", "without MOVE"])
 def test_a_twin_in_junk_is_no_proof_of_a_move(trained, open_mailbox, server):
     mailbox, twin = open_mailbox(more=SERVERS[server]), b"Status: O\n" + mail.SPAM

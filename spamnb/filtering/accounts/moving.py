@@ -34,11 +34,17 @@ def move_out(account: Account, going: dict[str, list[Seen]]) -> int:
 
 
 def settle(account: Account) -> None:
-    """Tidy up after a move that was cut short: finish it if the copy was made, or else forget that it was meant."""
+    """Tidy up after a move that was cut short: finish it if the copy was made, or else forget that it was meant.
+
+    A message that its owner has since marked as not junk stays in the inbox.
+    """
     state = account.state
     if not any(row.stage == Stage.MOVING for row in state.seen(INBOX).values()):
         return
-    account.look(INBOX)
+    inbox = account.look(INBOX)
+    _take_back(
+        account, [row for row in inbox.messages if row.stage == Stage.MOVING and row.uid in inbox.marked_not_junk]
+    )
     rows = [row for row in state.seen(INBOX).values() if row.stage == Stage.MOVING]
     verdicts = [each for each in state.verdicts(row.digest for row in rows).values() if each.state in MOVED_BY_SWEEP]
     copied: set[str] = set()
@@ -50,6 +56,16 @@ def settle(account: Account) -> None:
         gone=[row for row in rows if row.digest in copied],
         withdrawn=[verdict for verdict in verdicts if verdict.digest not in copied],
     )
+
+
+def _take_back(account: Account, rows: list[Seen]) -> None:
+    """Leave half-moved mail in the inbox as a suspect, so that its owner's mark teaches, and remove our copy."""
+    verdicts = account.state.verdicts(row.digest for row in rows).values()
+    for verdict in (each for each in verdicts if each.state in MOVED_BY_SWEEP):
+        copies = (row for row in account.contents(verdict.destination) if row.digest == verdict.digest)
+        account.mailbox.remove_copied(verdict.destination, [row.uid for row in copies if _copied([verdict], [row])])
+    left = [Verdict(str(row.digest), Disposition.LEFT, None, None, INBOX) for row in rows]
+    account.state.record([row._replace(stage=Stage.SUSPECT) for row in rows], left)
 
 
 def _copied(verdicts: Iterable[Verdict], contents: list[Seen]) -> set[str]:
