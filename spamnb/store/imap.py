@@ -39,6 +39,9 @@ class Disposition(StrEnum):
     UNDONE = "undone"
 
 
+IN_JUNK = (Disposition.JUNKED, Disposition.FILED)
+
+
 class Seen(NamedTuple):
     folder: str
     uid: int
@@ -159,6 +162,18 @@ class ImapState:
 
     def has_been_in_junk(self) -> bool:
         return bool(self._verdicts(imap_verdicts.c.state != Disposition.LEFT.value, most=1))
+
+    def junk_folders(self) -> set[str]:
+        """Return the folders that have served as Junk."""
+        query = select(imap_verdicts.c.destination).where(self._our_verdicts, imap_verdicts.c.state.in_(IN_JUNK))
+        with self._database.reading() as connection:
+            return set(connection.execute(query.distinct()).scalars())
+
+    def rename_destinations(self, names: Collection[str], new_name: str) -> None:
+        if names:
+            renamed = update(imap_verdicts).where(self._our_verdicts, imap_verdicts.c.destination.in_(names))
+            with self._database.writing() as connection:
+                connection.execute(renamed.values(destination=new_name))
 
     def activity(self) -> Activity:
         with self._database.reading() as connection:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from spamnb.batching import batches
 from spamnb.errors import InputError
+from spamnb.filtering.accounts import junk_folder
 from spamnb.filtering.accounts.mailbox import INBOX, Interrupted, Mailbox
 from spamnb.filtering.people import People
 from spamnb.filtering.scoring import Scorer
@@ -40,7 +41,7 @@ class Folder(NamedTuple):
 
 
 class Account:
-    """A mailbox, joined to one layer of a store. Raises MailboxError if it has no Junk folder."""
+    """A mailbox, joined to one layer of a store. Raises MailboxError if it is not clear which folder is Junk."""
 
     def __init__(
         self, mailbox: Mailbox, settings: Settings, layer: Layer, scorer: Scorer, people: People, log: VerdictLog | None
@@ -48,15 +49,15 @@ class Account:
         self.mailbox, self.settings = mailbox, settings
         self.layer, self.scorer, self.people, self.log = layer, scorer, people, log
         self.state = ImapState(layer.database, mailbox.account)
-        self.junk = mailbox.folder(settings.junk) if settings.junk else mailbox.junk_folder()
-        if self.junk == INBOX:
-            raise InputError("the inbox cannot be the Junk folder")
+        self.junk, self._former_junk = junk_folder.find(mailbox, self.state, settings.junk)
 
     @contextmanager
     def alone(self) -> Iterator[None]:
         """Keep every other run off this account. Raises Interrupted if one is at work, and stays so."""
         try:
             with locks.holding(self.layer.database.location, f"imap {self.mailbox.account}", _PATIENCE_SECONDS):
+                self.state.rename_destinations(self._former_junk, self.junk)  # not earlier: a dry run writes nothing
+                self._former_junk.clear()
                 yield
         except locks.BusyError:
             raise Interrupted(f"another run is at work on {self.mailbox.account}", "try again later") from None

@@ -54,6 +54,9 @@ class Mailbox(Protocol):
     def junk_folder(self) -> str:
         """Return the folder that the server has for spam."""
 
+    def is_marked_as_junk(self, folder: str) -> bool:
+        """Return whether the server says that a folder is for spam, as against its name suggesting so."""
+
     def special_folders(self) -> dict[str, str]:
         """Return the folders that have a role, by the roles of ``sources.folders`` and ``ALL``."""
 

@@ -84,11 +84,13 @@ class Session:
 
     def junk_folder(self) -> str:
         if len(found := self._candidates(folders.JUNK)) != 1:
-            raise MailboxError(
-                f"the server has {'more than one' if found else 'no'} folder for Junk; "
-                f"name one with --junk: {names.listed(found or sorted(self._folders))}"
-            )
+            trouble = "more than one folder for Junk;" if found else "no folder for Junk; create one called Junk, or"
+            choices = names.listed(found or sorted(self._folders.keys() - {INBOX}))
+            raise MailboxError(f"the server has {trouble} name one with --junk{choices and ': '}{choices}")
         return found[0]
+
+    def is_marked_as_junk(self, folder: str) -> bool:
+        return _USES[folders.JUNK] in self._folders[folder]
 
     def fingerprint(self, folder: str) -> str:
         # Opening the folder tells as much as STATUS would, and unlike that it is allowed on the one that is open.
