@@ -7,6 +7,8 @@ from urllib.parse import unquote
 from spamnb.errors import StoreError
 
 _URL = re.compile(r"([a-z][a-z0-9]+)(?:\+\w+)?://(.*)", re.I | re.S)
+# A lost slash, a space in front, or libpq's other form. As a file's name, it would be printed with its password.
+_MEANT_FOR_POSTGRESQL = re.compile(r"\s*postgres(?:ql)?(?:\+\w+)?:/|(?:.*\s)?(?:dbname|password)\s*=", re.I | re.S)
 _PASSWORDS = re.compile(r"(?<=[?&])(?:ssl)?password=([^&]*)|^[^:/]*://[^:/?]*:([^?]*|[^=]*)@", re.S)
 
 
@@ -22,8 +24,8 @@ class Location:
         given = os.fspath(path_or_url or os.environ.get("SPAMNB_DB") or default_path())
         self.url = self.path = ""
         url = _URL.match(given)
-        if not url and given.lower().startswith(("postgresql:/", "postgres:/")) and not os.path.exists(given):
-            raise StoreError("a PostgreSQL URL starts with postgresql:// and both slashes")
+        if not url and _MEANT_FOR_POSTGRESQL.match(given) and not os.path.exists(given):
+            raise StoreError("a PostgreSQL store is a URL that starts with postgresql://, with nothing before that")
         if not url:
             self.path = os.path.abspath(os.path.expanduser(given))
         elif url[1].lower() in ("postgresql", "postgres"):

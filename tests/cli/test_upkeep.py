@@ -203,10 +203,19 @@ def test_import_names_a_database_that_is_not_utf8(trained, postgresql_server):
     assert "is not UTF-8" in spamnb("--db", url, "import", "backup", status=1).stderr
 
 
-def test_a_url_that_lacks_a_slash_makes_no_file(tmp_path):
-    said = refusal("--db", "postgresql:/me:s3cret@db.example/spamnb", "migrate")
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "postgresql:/me:s3cret@db.example/spamnb",
+        " postgresql://me:s3cret@db.example/spamnb",
+        "host=db.example password=s3cret",
+        "dbname = spamnb",
+    ],
+)
+def test_a_mistyped_url_makes_no_file_and_shows_no_password(tmp_path, typed):
+    said = refusal("--db", typed, "migrate")
     assert "postgresql://" in said and "s3cret" not in said
-    assert not (tmp_path / "postgresql:").exists()
+    assert not (tmp_path / typed.split("/")[0]).exists()
 
 
 def dated(labelled):
