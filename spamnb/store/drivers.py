@@ -16,6 +16,13 @@ FORMATS = ("0001", "0002")
 
 _READER_PATIENCE_SECONDS = 3
 _WRITER_PATIENCE_SECONDS = 900  # long enough to outwait the refit of a very large store
+# Left to itself, TCP waits for up to two hours on a host that has vanished. The last of these is in milliseconds.
+_POSTGRESQL_LIMITS = {
+    "connect_timeout": _READER_PATIENCE_SECONDS,
+    "keepalives_idle": 30,
+    "keepalives_interval": 10,
+    "tcp_user_timeout": 60_000,
+}
 START_AGAIN = "move it away with its -wal and -shm files, then import a backup or train again"
 _DAMAGED = f"is damaged; {START_AGAIN}"
 _OUR_TABLES = {"categorical_models", "imap_verdicts"}  # other programs use Alembic too
@@ -40,8 +47,8 @@ def connect(location: Location, read_only: bool) -> Any:
         require_postgresql()
         import psycopg
 
-        timeout = {} if "connect_timeout" in location.url else {"connect_timeout": _READER_PATIENCE_SECONDS}
-        return psycopg.connect(location.url, autocommit=True, client_encoding="utf8", **timeout)  # type: ignore[arg-type]
+        limits = {name: value for name, value in _POSTGRESQL_LIMITS.items() if name not in location.url}
+        return psycopg.connect(location.url, autocommit=True, client_encoding="utf8", **limits)  # type: ignore[arg-type]
     permissions.require_readable(location.path)
     options = "mode=rw" if not read_only else "immutable=1" if is_frozen(location) else "mode=ro"
     path = location.path.replace("%", "%25").replace("?", "%3f").replace("#", "%23").replace(os.sep, "/")

@@ -1,6 +1,7 @@
 """Reading counts through the driver alone. SQLAlchemy takes longer to import than a message takes to classify."""
 
 import os
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -16,6 +17,8 @@ from spamnb.store.state import State
 SHARED_LAYER = 0
 """The shared store's number, in the tables that it has in common with the users."""
 _QUERY_SIZES = (512, 64, 8, 1)  # few distinct statements, so that each is compiled only once
+_SHORTEST_TIME_OUT_SECONDS = 2  # that PostgreSQL's driver allows for connecting
+_REST_SECONDS = 15
 
 
 class Snapshot:
@@ -118,6 +121,7 @@ class Reader:
         self.location = location
         self._connection: Any = None
         self._opened_as: object = None
+        self._rests_until = 0.0
 
     @contextmanager
     def snapshot(self) -> Iterator[Snapshot]:
@@ -139,11 +143,22 @@ class Reader:
                 return
         self.close()
         self._opened_as = self._identity()
-        self._connection = drivers.connect(self.location, read_only=True)
+        self._connection = self._connect()
         if self.location.path:
             self._connection.execute("PRAGMA cache_size = -32768")
         self._connection.execute(begin)
         drivers.require_format(self._connection, self.location)
+
+    def _connect(self) -> Any:
+        """After a time-out this fails at once for a while, or each message would wait for those before it too."""
+        if (started := time.monotonic()) < self._rests_until:
+            raise StoreError(f"the store {self.location} did not answer a moment ago, and will be tried again soon")
+        try:
+            return drivers.connect(self.location, read_only=True)
+        except Exception:
+            if self.location.url and time.monotonic() - started >= _SHORTEST_TIME_OUT_SECONDS:
+                self._rests_until = time.monotonic() + _REST_SECONDS
+            raise
 
     def _identity(self) -> object:
         """Changes when the file is replaced, and when one that is read as it lies may have been written."""

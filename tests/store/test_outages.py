@@ -1,0 +1,29 @@
+"""A PostgreSQL server that does not answer."""
+
+import socket
+from contextlib import closing
+
+import pytest
+
+from spamnb import SpamFilter
+from spamnb.errors import StoreError
+from spamnb.store import drivers, reader
+from spamnb.store.location import Location
+from tests.support import mail
+
+
+@pytest.mark.parametrize(("rest", "complaint"), [(1000, "a moment ago"), (0, "timeout")])
+def test_after_a_time_out_messages_do_not_wait_for_a_while(monkeypatch, rest, complaint):
+    monkeypatch.setattr(reader, "_REST_SECONDS", rest)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"postgresql://127.0.0.1:{silent.getsockname()[1]}/spamnb?connect_timeout=2"
+        with SpamFilter(url) as spam_filter:
+            for expected in ("timeout", complaint):
+                with pytest.raises(StoreError, match=expected):
+                    spam_filter.classify(mail.HAM)
+
+
+def test_a_connection_gives_up_on_a_vanished_host_when_the_url_says(postgresql_url):
+    with closing(drivers.connect(Location(f"{postgresql_url}&tcp_user_timeout=5000"), read_only=True)) as connection:
+        parameters = connection.info.get_parameters()
+    assert (parameters["tcp_user_timeout"], parameters["keepalives_idle"]) == ("5000", "30")
