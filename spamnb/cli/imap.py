@@ -43,7 +43,9 @@ def imap() -> None:
     """
 
 
-def _for_each(profiles: list[Profile], spam_filter: SpamFilter, work: Callable[[Profile, Account], None]) -> None:
+def _for_each(
+    profiles: list[Profile], spam_filter: SpamFilter, work: Callable[[Profile, Account], None], sweeps: bool = False
+) -> None:
     """One account's trouble stops no other."""
     has_failed = False
     for profile in profiles:
@@ -54,7 +56,7 @@ def _for_each(profiles: list[Profile], spam_filter: SpamFilter, work: Callable[[
                 work(profile, account)
                 _name_passed_over(account)
         except SpamnbError as error:
-            spam_filter.note_account_error(profile.key, describe(error))
+            spam_filter.note_account_error(profile.key, describe(error), is_due=sweeps and bool(profile.name))
             warn(f"{profile.name}: " * (len(profiles) > 1) + describe(error))
             has_failed = True
     if has_failed:
@@ -160,7 +162,7 @@ def sweep(target: Target, /, profiles: list[Profile], dry_run: bool, yes: bool, 
 
     with target.filter(read_only=dry_run) as spam_filter:
         _require_trained(spam_filter, profiles)
-        _for_each(profiles, spam_filter, work)
+        _for_each(profiles, spam_filter, work, sweeps=True)
 
 
 def preview(account: Account, rules: Rules) -> None:
@@ -254,7 +256,7 @@ def watch(target: Target, /, profiles: list[Profile], interval: float, yes: bool
         def report(trouble: str) -> None:
             with printing:
                 warn(name + trouble)
-            own_filter.note_account_error(profile.key, trouble)
+            own_filter.note_account_error(profile.key, trouble, is_due=bool(profile.name))
 
         with target.filter() as own_filter:  # a connection to the store is for one thread
             watching.watch(lambda: profile.opened(own_filter, login), sweep_once, interval, report, bool(profile.name))

@@ -87,10 +87,11 @@ def _accounts(found: Status) -> list[dict[str, Any]]:
         names = {}
         found.upkeep_warnings.append(describe(error))
     fields = ("swept_at", "moved", "moved_at", "held", "error", "error_at")
-    return [
+    accounts = (
         {"name": names.get(key, key), **{field: getattr(found.accounts.get(key), field, None) for field in fields}}
         for key in {**names, **found.accounts}
-    ]
+    )
+    return [account | {"swept_at": account["swept_at"] or None} for account in accounts]
 
 
 def _account_rows(account: dict[str, Any]) -> list[tuple[str, str]]:

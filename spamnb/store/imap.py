@@ -64,6 +64,7 @@ class Activity(NamedTuple):
     """How an account has fared. Times are None for never."""
 
     swept_at: float | None = None
+    """0 if it is meant to be swept, but no sweep has finished."""
     moved: int = 0
     moved_at: float | None = None
     """Of the latest sweep that moved anything."""
@@ -75,8 +76,8 @@ class Activity(NamedTuple):
 
     @property
     def is_failing(self) -> bool:
-        """Whether it has been swept, but not since its last error."""
-        return bool(self.error and self.swept_at and self.error_at and self.error_at > self.swept_at)
+        """Whether it is meant to be swept, but has not been since its last error."""
+        return bool(self.error) and self.swept_at is not None and (self.error_at or 0) > self.swept_at
 
 
 def activities(connection: Connection, format: str | None) -> dict[str, Activity]:
@@ -183,6 +184,11 @@ class ImapState:
         values = (bulk.storable(each) if isinstance(each, str) else each for each in Activity(**changes))
         with self._database.writing() as connection:
             bulk.insert(connection, imap_accounts, [(self._account, *values)], replacing=tuple(changes))
+
+    def note_error(self, error: str, is_due: bool) -> None:
+        """``is_due`` says that the account is meant to be swept, even if it never has been."""
+        is_first_sweep = is_due and self.activity().swept_at is None
+        self.update_activity(error=error, error_at=time.time(), **({"swept_at": 0} if is_first_sweep else {}))
 
     def _verdicts(self, *conditions: ColumnElement[bool], most: int | None = None) -> list[Verdict]:
         query = select(*list(imap_verdicts.c)[1:-1]).where(self._our_verdicts, *conditions).limit(most)
