@@ -65,6 +65,8 @@ def advice(system: str, spam_filter: SpamFilter, choices: Choices) -> Iterator[s
     """Yield what else has to be done for a recipe to work."""
     if system in DELIVERY_AGENTS and not delivery_agents.junk_path(choices).endswith("/"):
         yield f"{choices.junk} is no Maildir, and would be made as an mbox file; for a Maildir, end it with a slash"
+    if choices.socket and choices.port:
+        yield f"a server listens in one place, so {'--socket' if choices.milter else '--port'} is ignored"
     if spam_filter.location.is_absent:
         yield f"there is no store at {spam_filter.location} yet; mail passes untagged until you run 'spamnb train'"
     elif choices.per_user:

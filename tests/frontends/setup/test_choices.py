@@ -11,6 +11,13 @@ def test_a_port_is_for_serve_unless_there_is_a_milter_or_a_socket():
     assert "serve --socket" in both and "milter --port 8890" in both and "CAP_" not in both
 
 
+def test_of_a_socket_and_a_port_the_one_that_is_ignored_is_named():
+    both = ("--socket", "/run/own.sock", "--port", 783)
+    for flag, used, ignored in (("--serve", "--socket", "--port"), ("--milter", "--port", "--socket")):
+        done = spamnb("setup", "systemd", flag, *both)
+        assert used in done.stdout and ignored not in done.stdout and f"{ignored} is ignored" in done.stderr
+
+
 def test_edits_nothing(tmp_path):
     assert f"spamd_address = {tmp_path}/socket" in spamnb("setup", "exim", "--socket", "socket").stdout
     assert not list(tmp_path.iterdir())
