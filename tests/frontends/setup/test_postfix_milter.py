@@ -8,7 +8,7 @@ from tests.support.programs import required, run
 from tests.support.servers import serving
 
 pytestmark = [users.needs_root, pytest.mark.usefixtures("trained")]
-THEIRS = "inet:127.0.0.1:8891, { unix:a, default_action=reject }"
+THEIRS = "inet:127.0.0.1:8891, { unix:a, default_action=reject, command_timeout=${stress?{10}:{30}}s }"
 
 
 @pytest.fixture
