@@ -91,14 +91,16 @@ def test_postfixs_script_keeps_the_sites_options_and_can_put_them_back(postfix, 
     for _ in range(2):
         postfix.set_up()
     assert postfix.postconf("-Ph", "smtp/inet/receive_override_options") == with_filter
+    postfix.postconf("-e", "receive_override_options =")
     postfix.set_up("--remove")
     assert postfix.postconf("-P") == before
 
 
 @users.needs_root
-def test_removing_the_filter_keeps_an_option_that_the_script_did_not_record(postfix):
-    postfix.set_up()
+def test_removing_the_filter_keeps_an_option_that_an_earlier_script_did_not_record(postfix):
     postfix.postconf("-P", "smtp/inet/receive_override_options=no_address_mappings,no_milters")
+    postfix.postconf("-P", "smtp/inet/content_filter=spamnb:dummy")
+    postfix.set_up()
     postfix.set_up("--remove")
     assert postfix.postconf("-P") == "smtp/inet/receive_override_options = no_milters"
 
@@ -109,10 +111,11 @@ def test_removing_the_filter_keeps_an_option_that_the_script_did_not_record(post
     [
         (("-MX", "smtp/inet"), "no inet service called smtp"),
         (("-e", "receive_override_options=no_address_mappings"), "aliases would bounce"),
-        (("-P", "pickup/unix/receive_override_options=no_address_mappings"), "aliases would bounce"),
+        (("-P", "pickup/unix/receive_override_options=$unmapped"), "aliases would bounce"),
     ],
 )
 def test_postfixs_script_stops_where_the_filter_cannot_work(postfix, change, reason):
+    postfix.postconf("-e", "unmapped = no_address_mappings")
     postfix.postconf(*change)
     assert reason in postfix.set_up(status=1)
     assert "spamnb" not in postfix.postconf("-M")
