@@ -141,6 +141,13 @@ def test_dovecots_script_names_a_setting_that_overrides_its_own(open_folder, as_
     assert not (open_folder / "conf.d" / "95-spamnb.conf").exists()
 
 
+def test_a_rule_that_imap_alone_has_for_a_folder_keeps_its_number(open_folder, as_user):
+    dovecot.Dovecot(open_folder, more="protocol imap {\n plugin {\n  imapsieve_mailbox1_name = Archive\n }\n}")
+    run("/bin/sh", input=as_user("setup", "dovecot", "--config-dir", open_folder), **users.UNPRIVILEGED)
+    settings = run("doveconf", "-c", open_folder / "dovecot.conf", "-f", "protocol=imap", "plugin").stdout
+    assert b"mailbox1_before" not in settings and b"mailbox2_name = Junk" in settings
+
+
 @pytest.mark.parametrize(
     ("theirs", "limit"),
     [
