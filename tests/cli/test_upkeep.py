@@ -208,6 +208,8 @@ def test_import_names_a_database_that_is_not_utf8(trained, postgresql_server):
     [
         "postgresql:/me:s3cret@db.example/spamnb",
         " postgresql://me:s3cret@db.example/spamnb",
+        "jdbc:postgresql://db.example/spamnb?password=s3cret",
+        "'postgresql//me:s3cret@db.example/spamnb'",
         "host=db.example password=s3cret",
         "dbname = spamnb",
     ],
