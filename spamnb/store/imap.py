@@ -1,8 +1,9 @@
 """What a store remembers of an IMAP account: its messages by UID, and where they were sent by digest."""
 
+import json
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -12,6 +13,8 @@ from spamnb.batching import batches
 from spamnb.store import bulk, schema
 from spamnb.store.database import Database
 from spamnb.store.schema import imap_accounts, imap_messages, imap_verdicts
+
+_SETTINGS = schema.SHARED[0]
 
 
 class Stage(StrEnum):
@@ -39,7 +42,9 @@ class Disposition(StrEnum):
     UNDONE = "undone"
 
 
-IN_JUNK = (Disposition.JUNKED, Disposition.FILED)
+class KnownFolder(NamedTuple):
+    name: str
+    uidvalidity: int
 
 
 class Seen(NamedTuple):
@@ -138,6 +143,7 @@ class ImapState:
         self._database, self._account = database, bulk.storable(account)
         self._our_messages = imap_messages.c.account == self._account
         self._our_verdicts = imap_verdicts.c.account == self._account
+        self._junk_setting = f"junk of {self._account}"
 
     def seen(self, folder: str) -> dict[int, Seen]:
         query = select(imap_messages).where(self._our_messages, imap_messages.c.folder == folder)
@@ -164,17 +170,25 @@ class ImapState:
     def has_been_in_junk(self) -> bool:
         return bool(self._verdicts(imap_verdicts.c.state != Disposition.LEFT.value, most=1))
 
-    def junk_folders(self) -> set[str]:
-        """Return the folders that have served as Junk."""
-        query = select(imap_verdicts.c.destination).where(self._our_verdicts, imap_verdicts.c.state.in_(IN_JUNK))
-        with self._database.reading() as connection:
-            return set(connection.execute(query.distinct()).scalars())
+    def junk(self) -> KnownFolder | None:
+        """Return the folder that last served as Junk. None until a run has looked at one."""
+        query = select(_SETTINGS.c.value).where(_SETTINGS.c.name == self._junk_setting)
+        with self._database.reading() as connection, suppress(ValueError, TypeError):
+            return KnownFolder(**json.loads(connection.execute(query).scalar() or "null"))
+        return None
 
-    def rename_destinations(self, names: Collection[str], new_name: str) -> None:
-        if names:
-            renamed = update(imap_verdicts).where(self._our_verdicts, imap_verdicts.c.destination.in_(names))
+    def remember_junk(self, folder: KnownFolder) -> None:
+        if folder != self.junk():
+            row = (self._junk_setting, json.dumps(folder._asdict()))
             with self._database.writing() as connection:
-                connection.execute(renamed.values(destination=new_name))
+                bulk.insert(connection, _SETTINGS, [row], replacing=("value",))
+
+    def replace_folder(self, gone: str, successor: str) -> None:
+        """Forget what a folder held, and look in another for the mail that was sent there."""
+        sent = update(imap_verdicts).where(self._our_verdicts, imap_verdicts.c.destination == gone)
+        with self._database.writing() as connection:
+            connection.execute(sent.values(destination=successor))
+            connection.execute(delete(imap_messages).where(self._our_messages, imap_messages.c.folder == gone))
 
     def activity(self) -> Activity:
         with self._database.reading() as connection:
@@ -185,9 +199,9 @@ class ImapState:
         with self._database.writing() as connection:
             bulk.insert(connection, imap_accounts, [(self._account, *values)], replacing=tuple(changes))
 
-    def note_error(self, error: str, is_due: bool) -> None:
-        """``is_due`` says that the account is meant to be swept, even if it never has been."""
-        is_first_sweep = is_due and self.activity().swept_at is None
+    def note_error(self, error: str, is_of_sweep: bool) -> None:
+        """An account that no run has reached may be mistyped, so a failed sweep does not make it a failing one."""
+        is_first_sweep = is_of_sweep and self.activity().swept_at is None and self.junk()
         self.update_activity(error=error, error_at=time.time(), **({"swept_at": 0} if is_first_sweep else {}))
 
     def _verdicts(self, *conditions: ColumnElement[bool], most: int | None = None) -> list[Verdict]:

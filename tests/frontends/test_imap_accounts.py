@@ -84,7 +84,7 @@ def test_the_check_warns_of_an_account_until_it_is_swept_again_or_removed(traine
 def test_the_check_warns_of_a_saved_account_whose_first_sweep_fails(trained, mailbox, monkeypatch, command, status):
     add(mailbox)
     monkeypatch.setenv("SPAMNB_IMAP_PASSWORD", "wrong")
-    mailbox.refusal("sweep", "--account", "mistyped")  # nothing could clear a warning about this one
+    refusal("imap", "sweep", "--user", "mistyped")  # nothing could clear a warning about this one
     refusal("imap", command)
     assert spamnb("status", "--check", status=status).stdout.count("not being swept") == status
     assert [account["swept_at"] for account in records("status")[0]["accounts"]] == [None, None]

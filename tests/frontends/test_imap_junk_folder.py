@@ -3,20 +3,24 @@
 import pytest
 
 from tests.support import mail
-from tests.support.programs import learned
+from tests.support.programs import learned, spamnb
 
 pytestmark = pytest.mark.usefixtures("trained")
 
 
 @pytest.fixture
-def swept(open_mailbox):
+def unmarked(open_mailbox):
     """An account whose server marks no folder as Junk, and does not make one by itself."""
     mailbox = open_mailbox(junk="Letters", junk_use="")
     mailbox.client.create_folder("Junk")
-    mailbox.put("INBOX", mail.SPAM)
-    mailbox.run("sweep")
-    mailbox.client.select_folder("Trash")
     return mailbox
+
+
+@pytest.fixture
+def swept(unmarked):
+    unmarked.put("INBOX", mail.SPAM)
+    unmarked.run("sweep")
+    return unmarked
 
 
 def test_a_folder_of_real_mail_does_not_take_the_place_of_junk(swept):
@@ -28,6 +32,33 @@ def test_a_folder_of_real_mail_does_not_take_the_place_of_junk(swept):
     assert learned() == (20, 20)
     swept.run("undo", "--junk", "Old stuff")
     assert swept["INBOX"] == [mail.SPAM]
+
+
+def test_nor_does_one_that_starts_with_rescued_mail(swept):
+    swept.client.create_folder("Bulk")
+    swept.move("Junk", mail.SPAM, "Bulk")
+    swept.client.select_folder("Trash")
+    swept.client.delete_folder("Junk")
+    assert "Junk has gone" in swept.refusal("sweep")
+
+
+def test_a_junk_folder_that_never_held_mail_is_missed_too(unmarked):
+    unmarked.run("sweep")
+    unmarked.client.rename_folder("Junk", "Spam")
+    unmarked.run("sweep")
+    unmarked.client.delete_folder("Spam")
+    unmarked.client.create_folder("Bulk")
+    assert "Spam has gone" in unmarked.refusal("sweep")
+
+
+def test_a_renamed_junk_folder_can_be_learned_again(unmarked):
+    unmarked.put("Junk", mail.SPAM)
+    unmarked.run("train")
+    unmarked.client.rename_folder("Junk", "Spam")
+    unmarked.run("sweep")
+    spamnb("undo")
+    unmarked.run("train", "--again")
+    assert learned() == (20, 21)
 
 
 def test_a_renamed_junk_folder_is_followed(swept):

@@ -14,7 +14,7 @@ from spamnb.filtering.verdict_log import VerdictLog
 from spamnb.labels import HAM
 from spamnb.message.canonical import Message
 from spamnb.store import ledger, locks
-from spamnb.store.imap import Disposition, ImapState, Seen, Stage, source_of
+from spamnb.store.imap import Disposition, ImapState, KnownFolder, Seen, Stage, source_of
 from spamnb.store.ledger import Layer
 
 MOVED_BY_SWEEP = (Disposition.JUNKED, Disposition.SET_ASIDE, Disposition.UNDOING)
@@ -49,15 +49,16 @@ class Account:
         self.mailbox, self.settings = mailbox, settings
         self.layer, self.scorer, self.people, self.log = layer, scorer, people, log
         self.state = ImapState(layer.database, mailbox.account)
-        self.junk, self._former_junk = junk_folder.find(mailbox, self.state, settings.junk)
+        self.junk, self._former_junk = junk_folder.find(mailbox, settings.junk, self.state.junk())
 
     @contextmanager
     def alone(self) -> Iterator[None]:
         """Keep every other run off this account. Raises Interrupted if one is at work, and stays so."""
         try:
             with locks.holding(self.layer.database.location, f"imap {self.mailbox.account}", _PATIENCE_SECONDS):
-                self.state.rename_destinations(self._former_junk, self.junk)  # not earlier: a dry run writes nothing
-                self._former_junk.clear()
+                if self._former_junk:  # not earlier, since a dry run writes nothing
+                    self.state.replace_folder(self._former_junk, self.junk)
+                    self._former_junk = None
                 yield
         except locks.BusyError:
             raise Interrupted(f"another run is at work on {self.mailbox.account}", "try again later") from None
@@ -103,6 +104,8 @@ class Account:
         live = sorted(listing.uids - listing.deleted)
         new = {uid: Seen(folder, uid, listing.uidvalidity, None, False, stage) for uid in live if uid not in known}
         if remember:
+            if folder == self.junk:
+                self.state.remember_junk(KnownFolder(folder, listing.uidvalidity))
             self._give_up_moves([row for row in renumbered if row.stage == Stage.MOVING])
             # Undeleting a message is a way to move it back, so it must then look new.
             kept = {*live, *(uid for uid in listing.uids & known.keys() if known[uid].stage == Stage.MOVING)}

@@ -1,46 +1,40 @@
 """Which folder of an account is Junk. All that it holds is learned as spam, so a wrong guess junks real mail."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from spamnb.errors import InputError
 from spamnb.filtering.accounts.mailbox import INBOX, Mailbox, MailboxError
-from spamnb.message.canonical import Message
-from spamnb.store.imap import IN_JUNK, ImapState
-
-_COMPARED = 3  # messages, to know a folder under a new name
+from spamnb.store.imap import KnownFolder
 
 
 class JunkFolder(NamedTuple):
     name: str
-    former_names: set[str]
-    """Of folders that served as Junk, and that the server no longer has."""
+    former_name: str | None = None
+    """Of the folder that last served as Junk, if the server no longer has it."""
 
 
-def find(mailbox: Mailbox, state: ImapState, named: str | None) -> JunkFolder:
+def find(mailbox: Mailbox, named: str | None, last: KnownFolder | None) -> JunkFolder:
     """Return the folder that its owner has named, or else the server's. Raises MailboxError where that is in doubt."""
     name = mailbox.folder(named) if named else mailbox.junk_folder()
     if name == INBOX:
         raise InputError("the inbox cannot be the Junk folder")
-    used = state.junk_folders()
-    gone = {each for each in used if not _exists(mailbox, each)}
-    is_guessed = not (named or name in used or mailbox.is_marked_as_junk(name))
-    if gone and is_guessed and not _holds_known_junk(mailbox, state, name):
+    if last is None or _exists(mailbox, last.name):
+        return JunkFolder(name)
+    if not (named or mailbox.is_marked_as_junk(name) or _is_renamed(mailbox, last, name)):
         raise MailboxError(
-            f"the folder {min(gone)} has gone, and {name} may hold real mail; create {min(gone)} again, or name a "
-            "folder for spam with --junk, or with 'junk' in the accounts file"
+            f"the folder {last.name} has gone, and {name} may be meant for real mail; create {last.name} again, or "
+            "name a folder for spam with --junk, or with 'junk' in the accounts file"
         )
-    return JunkFolder(name, gone)
+    return JunkFolder(name, last.name)
 
 
 def _exists(mailbox: Mailbox, folder: str) -> bool:
-    try:
+    with suppress(InputError):
         return mailbox.folder(folder) == folder
-    except InputError:
-        return False
+    return False
 
 
-def _holds_known_junk(mailbox: Mailbox, state: ImapState, folder: str) -> bool:
-    """Only the oldest messages count, since newer ones may have been rescued into a folder of real mail."""
-    oldest = mailbox.fetch(folder, sorted(mailbox.listing(folder).uids)[:_COMPARED])
-    verdicts = state.verdicts([Message(data).copy_digest for _, data in oldest])
-    return any(verdict.state in IN_JUNK for verdict in verdicts.values())
+def _is_renamed(mailbox: Mailbox, earlier: KnownFolder, folder: str) -> bool:
+    """UIDVALIDITY proves nothing on a server that gives the same one to every folder."""
+    return mailbox.listing(folder).uidvalidity == earlier.uidvalidity != mailbox.listing(INBOX).uidvalidity
