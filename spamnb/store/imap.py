@@ -14,7 +14,7 @@ from spamnb.store import bulk, schema
 from spamnb.store.database import Database
 from spamnb.store.schema import imap_accounts, imap_messages, imap_verdicts
 
-_SETTINGS = schema.SHARED[0]
+_SETTINGS = schema.metadata.tables["settings"]
 
 
 class Stage(StrEnum):

@@ -42,9 +42,8 @@ def settle(account: Account) -> None:
     if not any(row.stage == Stage.MOVING for row in state.seen(INBOX).values()):
         return
     inbox = account.look(INBOX)
-    _take_back(
-        account, [row for row in inbox.messages if row.stage == Stage.MOVING and row.uid in inbox.marked_not_junk]
-    )
+    vouched_for = [row for row in inbox.messages if row.stage == Stage.MOVING and row.uid in inbox.marked_not_junk]
+    _take_back(account, vouched_for)
     rows = [row for row in state.seen(INBOX).values() if row.stage == Stage.MOVING]
     verdicts = [each for each in state.verdicts(row.digest for row in rows).values() if each.state in MOVED_BY_SWEEP]
     copied: set[str] = set()
