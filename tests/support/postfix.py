@@ -6,7 +6,7 @@ import socket
 import subprocess
 from contextlib import contextmanager, suppress
 
-from tests.support import users
+from tests.support import mail, users
 from tests.support.dovecot import free_ports
 from tests.support.programs import SPAMNB, background, eventually, required, run
 
@@ -57,6 +57,11 @@ retry unix - - y - - error
 virtual unix - n n - - virtual
 postlog unix-dgram n - n - 1 postlogd
 """
+# Postfix's programs wait for up to two seconds while a file has only just been written.
+_PROMPT_POSTCONF = """#!/bin/sh
+touch -d 2001-01-01 "{config}/main.cf" "{config}/master.cf"
+exec "{postconf}" "$@"
+"""
 
 
 class Postfix:
@@ -68,21 +73,24 @@ class Postfix:
         users.hand_over(folder / "mail")
         (self.config / "main.cf").write_text(_MAIN.format(folder=folder))
         (self.config / "master.cf").write_text(_MASTER.format(port=self.port))
+        self._postconf = mail.write(
+            folder / "bin" / "postconf", _PROMPT_POSTCONF.format(config=self.config, postconf=required("postconf"))
+        )
+        self._postconf.chmod(0o755)
 
     def postconf(self, *arguments):
-        return run(required("postconf"), "-c", self.config, *arguments).stdout.decode().strip()
+        return run(self._postconf, "-c", self.config, *arguments).stdout.decode().strip()
 
     def set_up(self, *options, status=0):
         """Run the script that ``spamnb setup postfix`` prints, and return its warnings."""
         script = run(SPAMNB, "setup", "postfix", "--config-dir", self.config, "--user", "root", *options).stdout
-        return run("/bin/sh", input=script, status=status, env={"PATH": "/usr/sbin:/usr/bin:/bin"}).stderr.decode()
+        path = f"{self._postconf.parent}:/usr/sbin:/usr/bin:/bin"
+        return run("/bin/sh", input=script, status=status, env={"PATH": path}).stderr.decode()
 
     @contextmanager
     def running(self):
-        for name in ("main.cf", "master.cf"):  # Postfix waits while a file has only just been written
-            os.utime(self.config / name, (1e9, 1e9))
-        run(required("postfix"), "-c", self.config, "check")
         master = os.path.join(self.postconf("-h", "daemon_directory"), "master")
+        run(required("postfix"), "-c", self.config, "check")
         with background(master, "-c", self.config, "-d", stdin=subprocess.DEVNULL, start_new_session=True) as process:
             eventually(lambda: process.poll() is not None or self._answers())
             assert process.poll() is None, (self.folder / "log").read_text()
