@@ -15,6 +15,7 @@ from spamnb.store.database import Database
 from spamnb.store.schema import imap_accounts, imap_messages, imap_verdicts
 
 _SETTINGS = schema.metadata.tables["settings"]
+_JUNK_OF = "junk of "  # and an account's name, as the name of a setting
 
 
 class Stage(StrEnum):
@@ -43,6 +44,8 @@ class Disposition(StrEnum):
 
 
 class KnownFolder(NamedTuple):
+    """Most servers keep a folder's UIDVALIDITY when it is renamed."""
+
     name: str
     uidvalidity: int
 
@@ -109,11 +112,17 @@ def keeping_verdicts(connection: Connection) -> Iterator[None]:
     """Put back, after the store's contents are replaced, what sweeps have moved and what was taken back from them.
 
     The server is not restored with the store, so our own verdicts would look like its owner's. What others filed in
-    Junk is not kept, so that it is learned again.
+    Junk is not kept, so that it is learned again. Which folder is Junk is kept.
     """
     kept = connection.execute(select(imap_verdicts).where(imap_verdicts.c.state != Disposition.FILED.value)).all()
+    junk_folders = connection.execute(select(_SETTINGS).where(_SETTINGS.c.name.startswith(_JUNK_OF))).all()
     yield
     _put_verdicts(connection, kept)
+    _put_settings(connection, junk_folders)
+
+
+def _put_settings(connection: Connection, rows: Iterable[Sequence[Any]]) -> None:
+    bulk.insert(connection, _SETTINGS, rows, replacing=("value",))
 
 
 def _put_verdicts(connection: Connection, rows: Iterable[Sequence[Any]]) -> None:
@@ -143,7 +152,6 @@ class ImapState:
         self._database, self._account = database, bulk.storable(account)
         self._our_messages = imap_messages.c.account == self._account
         self._our_verdicts = imap_verdicts.c.account == self._account
-        self._junk_setting = f"junk of {self._account}"
 
     def seen(self, folder: str) -> dict[int, Seen]:
         query = select(imap_messages).where(self._our_messages, imap_messages.c.folder == folder)
@@ -171,24 +179,24 @@ class ImapState:
         return bool(self._verdicts(imap_verdicts.c.state != Disposition.LEFT.value, most=1))
 
     def junk(self) -> KnownFolder | None:
-        """Return the folder that last served as Junk. None until a run has looked at one."""
-        query = select(_SETTINGS.c.value).where(_SETTINGS.c.name == self._junk_setting)
+        """Return the folder that the server had for spam, when a run last went by that."""
+        query = select(_SETTINGS.c.value).where(_SETTINGS.c.name == _JUNK_OF + self._account)
         with self._database.reading() as connection, suppress(ValueError, TypeError):
             return KnownFolder(**json.loads(connection.execute(query).scalar() or "null"))
         return None
 
-    def remember_junk(self, folder: KnownFolder) -> None:
-        if folder != self.junk():
-            row = (self._junk_setting, json.dumps(folder._asdict()))
-            with self._database.writing() as connection:
-                bulk.insert(connection, _SETTINGS, [row], replacing=("value",))
-
-    def replace_folder(self, gone: str, successor: str) -> None:
-        """Forget what a folder held, and look in another for the mail that was sent there."""
-        sent = update(imap_verdicts).where(self._our_verdicts, imap_verdicts.c.destination == gone)
+    def remember_junk(self, folder: KnownFolder, former_name: str | None) -> None:
+        """What is known of its messages under a former name moves to the new one."""
         with self._database.writing() as connection:
-            connection.execute(sent.values(destination=successor))
-            connection.execute(delete(imap_messages).where(self._our_messages, imap_messages.c.folder == gone))
+            _put_settings(connection, [(_JUNK_OF + self._account, json.dumps(folder._asdict()))])
+            if former_name:
+                before = self._our_messages & (imap_messages.c.folder == former_name)
+                now = self._our_messages & (imap_messages.c.folder == folder.name)
+                uids = select(imap_messages.c.uid).where(before).correlate(None)
+                connection.execute(delete(imap_messages).where(now, imap_messages.c.uid.in_(uids)))
+                connection.execute(update(imap_messages).where(before).values(folder=folder.name))
+                sent = update(imap_verdicts).where(self._our_verdicts, imap_verdicts.c.destination == former_name)
+                connection.execute(sent.values(destination=folder.name))
 
     def activity(self) -> Activity:
         with self._database.reading() as connection:

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support import mail
+from tests.support.mailbox import SEEN
 from tests.support.programs import learned, spamnb
 
 pytestmark = pytest.mark.usefixtures("trained")
@@ -23,15 +24,22 @@ def swept(unmarked):
     return unmarked
 
 
+def leave_only_bulk(mailbox):
+    """Afterwards the only folder with a usual name for Junk is one of real mail."""
+    mailbox.client.select_folder("Trash")
+    mailbox.client.rename_folder("Junk", "Old stuff")
+    mailbox.client.create_folder("Bulk")
+    mailbox.put("Bulk", mail.HAM)
+
+
 def test_a_folder_of_real_mail_does_not_take_the_place_of_junk(swept):
-    swept.client.rename_folder("Junk", "Old stuff")
-    swept.client.create_folder("Bulk")
-    swept.put("Bulk", mail.HAM)
+    leave_only_bulk(swept)
     for command in ("sweep", "train"):
-        assert "Junk has gone" in swept.refusal(command)
+        assert "used to go to Junk" in swept.refusal(command)
     assert learned() == (20, 20)
     swept.run("undo", "--junk", "Old stuff")
     assert swept["INBOX"] == [mail.SPAM]
+    assert "used to go to Junk" in swept.refusal("sweep")
 
 
 def test_nor_does_one_that_starts_with_rescued_mail(swept):
@@ -39,7 +47,42 @@ def test_nor_does_one_that_starts_with_rescued_mail(swept):
     swept.move("Junk", mail.SPAM, "Bulk")
     swept.client.select_folder("Trash")
     swept.client.delete_folder("Junk")
-    assert "Junk has gone" in swept.refusal("sweep")
+    assert "used to go to Junk" in swept.refusal("sweep")
+
+
+def test_junk_is_remembered_by_a_sweep_with_nothing_to_do(unmarked):
+    for options in (["--junk", "Junk"], []):
+        unmarked.run("sweep", *options)
+    leave_only_bulk(unmarked)
+    assert "used to go to Junk" in unmarked.refusal("sweep")
+
+
+def test_junk_is_remembered_when_an_older_backup_is_restored(unmarked):
+    spamnb("export", "backup")
+    unmarked.run("sweep")
+    spamnb("import", "--replace", "backup")
+    leave_only_bulk(unmarked)
+    assert "used to go to Junk" in unmarked.refusal("sweep")
+
+
+def test_junk_is_remembered_under_another_name_for_the_account(swept):
+    swept.put("INBOX", mail.copy_of(mail.HAM, 1), flags=[SEEN])
+    swept.run("train")
+    leave_only_bulk(swept)
+    swept.options += ["--user", "owner@example.org"]
+    assert "used to go to Junk" in swept.refusal("add", "home")
+
+
+def test_a_folder_that_is_named_for_one_run_changes_nothing_for_the_next(unmarked):
+    for number in range(2):
+        unmarked.client.create_folder("Old spam")
+        unmarked.run("train", "--junk", "Old spam")
+        unmarked.client.delete_folder("Old spam")
+        unmarked.put("INBOX", mail.copy_of(mail.SPAM, number))
+        assert "Moved 1 to Junk" in unmarked.run("sweep")
+    unmarked.run("train", "--junk", "Letters")
+    leave_only_bulk(unmarked)
+    assert "used to go to Junk" in unmarked.refusal("sweep")
 
 
 def test_a_junk_folder_that_never_held_mail_is_missed_too(unmarked):
@@ -48,7 +91,7 @@ def test_a_junk_folder_that_never_held_mail_is_missed_too(unmarked):
     unmarked.run("sweep")
     unmarked.client.delete_folder("Spam")
     unmarked.client.create_folder("Bulk")
-    assert "Spam has gone" in unmarked.refusal("sweep")
+    assert "used to go to Spam" in unmarked.refusal("sweep")
 
 
 def test_a_renamed_junk_folder_can_be_learned_again(unmarked):
@@ -59,6 +102,19 @@ def test_a_renamed_junk_folder_can_be_learned_again(unmarked):
     spamnb("undo")
     unmarked.run("train", "--again")
     assert learned() == (20, 21)
+
+
+@pytest.mark.parametrize("is_named_first", [False, True])
+def test_a_renamed_junk_folder_does_not_teach_again_what_was_taken_back(unmarked, is_named_first):
+    unmarked.put("Junk", mail.HAM)
+    unmarked.run("sweep")
+    spamnb("undo")
+    unmarked.client.rename_folder("Junk", "Spam")
+    if is_named_first:
+        unmarked.run("sweep", "--junk", "Spam")
+    unmarked.put("INBOX", mail.SPAM)
+    assert "Moved 1 to Spam" in unmarked.run("sweep")
+    assert learned() == (20, 20)
 
 
 def test_a_renamed_junk_folder_is_followed(swept):

@@ -14,7 +14,7 @@ from spamnb.filtering.verdict_log import VerdictLog
 from spamnb.labels import HAM
 from spamnb.message.canonical import Message
 from spamnb.store import ledger, locks
-from spamnb.store.imap import Disposition, ImapState, KnownFolder, Seen, Stage, source_of
+from spamnb.store.imap import Disposition, ImapState, Seen, Stage, source_of
 from spamnb.store.ledger import Layer
 
 MOVED_BY_SWEEP = (Disposition.JUNKED, Disposition.SET_ASIDE, Disposition.UNDOING)
@@ -49,16 +49,20 @@ class Account:
         self.mailbox, self.settings = mailbox, settings
         self.layer, self.scorer, self.people, self.log = layer, scorer, people, log
         self.state = ImapState(layer.database, mailbox.account)
-        self.junk, self._former_junk = junk_folder.find(mailbox, settings.junk, self.state.junk())
+        self._junk = junk_folder.find(mailbox, settings.junk, self.state.junk())
+
+    @property
+    def junk(self) -> str:
+        return self._junk.name
 
     @contextmanager
     def alone(self) -> Iterator[None]:
         """Keep every other run off this account. Raises Interrupted if one is at work, and stays so."""
         try:
             with locks.holding(self.layer.database.location, f"imap {self.mailbox.account}", _PATIENCE_SECONDS):
-                if self._former_junk:  # not earlier, since a dry run writes nothing
-                    self.state.replace_folder(self._former_junk, self.junk)
-                    self._former_junk = None
+                if self._junk.to_remember:  # not earlier, since a dry run writes nothing
+                    self.state.remember_junk(self._junk.to_remember, self._junk.former_name)
+                    self._junk = junk_folder.JunkFolder(self.junk)
                 yield
         except locks.BusyError:
             raise Interrupted(f"another run is at work on {self.mailbox.account}", "try again later") from None
@@ -78,6 +82,7 @@ class Account:
                 break
             if self._is_described_by(states[name]):
                 self.mailbox.account, self.state = name, states[name]
+                self._junk = junk_folder.find(self.mailbox, self.settings.junk, self.state.junk())
                 return name
         return None
 
@@ -104,8 +109,6 @@ class Account:
         live = sorted(listing.uids - listing.deleted)
         new = {uid: Seen(folder, uid, listing.uidvalidity, None, False, stage) for uid in live if uid not in known}
         if remember:
-            if folder == self.junk:
-                self.state.remember_junk(KnownFolder(folder, listing.uidvalidity))
             self._give_up_moves([row for row in renumbered if row.stage == Stage.MOVING])
             # Undeleting a message is a way to move it back, so it must then look new.
             kept = {*live, *(uid for uid in listing.uids & known.keys() if known[uid].stage == Stage.MOVING)}

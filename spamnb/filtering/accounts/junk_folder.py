@@ -1,40 +1,39 @@
 """Which folder of an account is Junk. All that it holds is learned as spam, so a wrong guess junks real mail."""
 
-from contextlib import suppress
 from typing import NamedTuple
 
 from spamnb.errors import InputError
-from spamnb.filtering.accounts.mailbox import INBOX, Mailbox, MailboxError
+from spamnb.filtering.accounts.mailbox import INBOX, Mailbox, MailboxError, has_folder
 from spamnb.store.imap import KnownFolder
 
 
 class JunkFolder(NamedTuple):
     name: str
+    to_remember: KnownFolder | None = None
+    """None if the store has it already, or if its owner named it, which may be for one run only."""
     former_name: str | None = None
-    """Of the folder that last served as Junk, if the server no longer has it."""
+    """If it has been renamed since it was remembered."""
 
 
-def find(mailbox: Mailbox, named: str | None, last: KnownFolder | None) -> JunkFolder:
+def find(mailbox: Mailbox, named: str | None, remembered: KnownFolder | None) -> JunkFolder:
     """Return the folder that its owner has named, or else the server's. Raises MailboxError where that is in doubt."""
     name = mailbox.folder(named) if named else mailbox.junk_folder()
     if name == INBOX:
         raise InputError("the inbox cannot be the Junk folder")
-    if last is None or _exists(mailbox, last.name):
+    if named or (found := KnownFolder(name, mailbox.uidvalidity(name))) == remembered:
         return JunkFolder(name)
-    if not (named or mailbox.is_marked_as_junk(name) or _is_renamed(mailbox, last, name)):
-        raise MailboxError(
-            f"the folder {last.name} has gone, and {name} may be meant for real mail; create {last.name} again, or "
-            "name a folder for spam with --junk, or with 'junk' in the accounts file"
-        )
-    return JunkFolder(name, last.name)
+    if remembered and remembered.name != name:
+        if _is_renamed(mailbox, remembered, found):
+            return JunkFolder(name, found, remembered.name)
+        if not mailbox.is_marked_as_junk(name):
+            raise MailboxError(
+                f"spam used to go to {remembered.name}, and {name} may be meant for real mail; "
+                "name a folder for spam with --junk, or with 'junk' in the accounts file"
+            )
+    return JunkFolder(name, found)
 
 
-def _exists(mailbox: Mailbox, folder: str) -> bool:
-    with suppress(InputError):
-        return mailbox.folder(folder) == folder
-    return False
-
-
-def _is_renamed(mailbox: Mailbox, earlier: KnownFolder, folder: str) -> bool:
+def _is_renamed(mailbox: Mailbox, earlier: KnownFolder, found: KnownFolder) -> bool:
     """UIDVALIDITY proves nothing on a server that gives the same one to every folder."""
-    return mailbox.listing(folder).uidvalidity == earlier.uidvalidity != mailbox.listing(INBOX).uidvalidity
+    is_alike = found.uidvalidity == earlier.uidvalidity != mailbox.uidvalidity(INBOX)
+    return is_alike and not has_folder(mailbox, earlier.name)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
-from spamnb.errors import SpamnbError
+from spamnb.errors import InputError, SpamnbError
 
 INBOX = "INBOX"
 ALL = "all"
@@ -69,6 +69,9 @@ class Mailbox(Protocol):
     def fetch(self, folder: str, uids: Iterable[int]) -> Iterator[Fetched]:
         """Yield messages in order, marking none as read. What has gone, or cannot be fetched, is left out."""
 
+    def uidvalidity(self, folder: str) -> int:
+        """Return the number that stays the same for as long as a folder's UIDs do."""
+
     def next_uid(self, folder: str) -> int:
         """Return the least UID that a message can get by arriving in a folder from now on."""
 
@@ -83,3 +86,10 @@ class Mailbox(Protocol):
 
     def wait(self, folder: str, seconds: float) -> None:
         """Return when the folder changes, if the server can tell, and at the latest after ``seconds``."""
+
+
+def has_folder(mailbox: Mailbox, name: str) -> bool:
+    try:
+        return mailbox.folder(name) == name
+    except InputError:
+        return False

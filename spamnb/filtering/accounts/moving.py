@@ -7,7 +7,7 @@ from typing import NamedTuple
 from spamnb.batching import batches
 from spamnb.errors import InputError
 from spamnb.filtering.accounts.account import MOVED_BY_SWEEP, Account
-from spamnb.filtering.accounts.mailbox import INBOX, MailboxError
+from spamnb.filtering.accounts.mailbox import INBOX, MailboxError, has_folder
 from spamnb.store.imap import Disposition, Seen, Stage, Verdict
 
 _MOVED_AT_ONCE = 100
@@ -82,7 +82,7 @@ def _undo(account: Account, number: int | None) -> tuple[int, int, int]:
     settle(account)
     state, mailbox = account.state, account.mailbox
     number = number or state.last_sweep(MOVED_BY_SWEEP)
-    verdicts = [verdict for verdict in state.verdicts_of(number) if verdict.state in MOVED_BY_SWEEP]
+    verdicts = [_followed(account, each) for each in state.verdicts_of(number) if each.state in MOVED_BY_SWEEP]
     if not verdicts:
         raise InputError(f"there is no sweep {f'{number} ' if number else ''}to undo for {mailbox.account}")
     half_undone = [verdict for verdict in verdicts if verdict.state == Disposition.UNDOING]
@@ -106,6 +106,13 @@ def _undo(account: Account, number: int | None) -> tuple[int, int, int]:
         verdicts=[*missing, *(each._replace(state=Disposition.UNDONE) for each in verdicts if each.digest in found)]
     )
     return number, count, len(missing)
+
+
+def _followed(account: Account, verdict: Verdict) -> Verdict:
+    """If the folder that spam was sent to has gone, it may be today's Junk under another name."""
+    if verdict.state == Disposition.SET_ASIDE or has_folder(account.mailbox, verdict.destination):
+        return verdict
+    return verdict._replace(destination=account.junk)
 
 
 class Refiled(NamedTuple):

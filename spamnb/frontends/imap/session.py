@@ -153,6 +153,10 @@ class Session:
         half = len(uids) // 2
         return self._fetch(folder, uids[:half], item) | self._fetch(folder, uids[half:], item)
 
+    def uidvalidity(self, folder: str) -> int:
+        with plain_errors(self.login, f"read {folder}"):
+            return int(self._client.select_folder(folder, readonly=True)[b"UIDVALIDITY"])
+
     def next_uid(self, folder: str) -> int:
         with plain_errors(self.login, f"read {folder}"):
             return int(self._client.select_folder(folder, readonly=True).get(b"UIDNEXT", 0))
