@@ -17,9 +17,19 @@ from tests.support.programs import SPAMNB, background, eventually, learned, reco
 def test_waking_from_sleep_ends_the_wait(mailbox, monkeypatch):
     profile = saved.Profile(None, "127.0.0.1", dovecot.USER, mailbox.line.port, "none")
     with pytest.raises(session.Interrupted, match="asleep"), session.Session(profile.login()) as connection:
-        connection.listing("INBOX")
+        connection.fingerprint("INBOX")
         monkeypatch.setattr(time, "time", iter(range(0, 10**9, 3600)).__next__)
         connection.wait("INBOX", 0.05)
+
+
+def test_mail_that_arrives_during_a_sweep_is_not_waited_for(mailbox):
+    profile = saved.Profile(None, "127.0.0.1", dovecot.USER, mailbox.line.port, "none")
+    with session.Session(profile.login()) as connection:
+        connection.fingerprint("INBOX")
+        mailbox.put("INBOX", SPAM)
+        connection.listing("INBOX")
+        connection.wait("INBOX", 0.05)
+    assert b" IDLE" not in mailbox.line.sent
 
 
 def test_watch_outlasts_what_time_can_mend_and_holds_a_backlog(trained, mailbox, tmp_path):

@@ -85,7 +85,7 @@ class Mailbox(Protocol):
         """Flag messages for their owner's attention."""
 
     def wait(self, folder: str, seconds: float) -> None:
-        """Return when the folder changes, if the server can tell, and at the latest after ``seconds``."""
+        """Return once the folder differs from its last fingerprint, if the server can tell, or after ``seconds``."""
 
 
 def has_folder(mailbox: Mailbox, name: str) -> bool:

@@ -39,6 +39,7 @@ class Session:
         self.login, self.account, self.address = login, login.account, login.user.lower()
         self.passed_over: set[str] = set()
         self._listed: dict[str, dict[bytes, Any]] = {}
+        self._fingerprinted: dict[str, dict[bytes, Any]] = {}
         self._connection = ExitStack()
         self._most_messages = _SEARCHED_AT_ONCE
 
@@ -95,7 +96,8 @@ class Session:
     def fingerprint(self, folder: str) -> str:
         # Opening the folder tells as much as STATUS would, and unlike that it is allowed on the one that is open.
         with plain_errors(self.login, f"read {folder}"):
-            self._listed[folder] = status = self._client.select_folder(folder, readonly=True)
+            status = self._client.select_folder(folder, readonly=True)
+            self._listed[folder] = self._fingerprinted[folder] = status
             numbers = [status.get(key) for key in (b"UIDVALIDITY", b"UIDNEXT", b"EXISTS", b"HIGHESTMODSEQ")]
             if not status.get(b"HIGHESTMODSEQ"):  # then nothing says whether a flag has changed
                 marked = [sorted(self._search(key, status[b"EXISTS"])) for key in _LISTED[1:]]
@@ -188,7 +190,8 @@ class Session:
 
     def wait(self, folder: str, seconds: float) -> None:
         with plain_errors(self.login, f"watch {folder}"):
-            if self._open(folder, readonly=True).get(b"UIDNEXT") != self._listed[folder].get(b"UIDNEXT"):
+            # Mail that came during a sweep may have been listed too late to be learned from.
+            if self._open(folder, readonly=True).get(b"UIDNEXT") != self._fingerprinted[folder].get(b"UIDNEXT"):
                 return
             idles = self._client.has_capability("IDLE")
             has_news, deadline = idles and self._start_idling(), time.monotonic() + seconds
