@@ -56,7 +56,7 @@ def _for_each(
                 work(profile, account)
                 _name_passed_over(account)
         except SpamnbError as error:
-            spam_filter.note_account_error(profile.key, describe(error), is_of_sweep=sweeps)
+            spam_filter.note_account_error(profile.key, describe(error), is_due=sweeps and bool(profile.name))
             warn(f"{profile.name}: " * (len(profiles) > 1) + describe(error))
             has_failed = True
     if has_failed:
@@ -256,7 +256,7 @@ def watch(target: Target, /, profiles: list[Profile], interval: float, yes: bool
         def report(trouble: str) -> None:
             with printing:
                 warn(name + trouble)
-            own_filter.note_account_error(profile.key, trouble, is_of_sweep=True)
+            own_filter.note_account_error(profile.key, trouble, is_due=bool(profile.name))
 
         with target.filter() as own_filter:  # a connection to the store is for one thread
             watching.watch(lambda: profile.opened(own_filter, login), sweep_once, interval, report, bool(profile.name))

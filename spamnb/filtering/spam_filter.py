@@ -332,12 +332,12 @@ class SpamFilter:
         log = self.verdict_log() if settings.is_logged else None
         return Account(mailbox, settings, layer, self._store.scorer, self.people, log)
 
-    def note_account_error(self, account: str, error: str, is_of_sweep: bool = False) -> None:
+    def note_account_error(self, account: str, error: str, is_due: bool = False) -> None:
         """Keep an account's trouble for ``status`` to show, if there is a store that can be written."""
         from spamnb.store.imap import ImapState
 
         with suppress(StoreError), self._writing() as layer:
-            ImapState(layer.database, account).note_error(error, is_of_sweep)
+            ImapState(layer.database, account).note_error(error, is_due)
 
     def status(self) -> "Status":
         """Return what the store holds and what is amiss with it. The store need not exist."""

@@ -207,9 +207,10 @@ class ImapState:
         with self._database.writing() as connection:
             bulk.insert(connection, imap_accounts, [(self._account, *values)], replacing=tuple(changes))
 
-    def note_error(self, error: str, is_of_sweep: bool) -> None:
-        """An account that no run has reached may be mistyped, so a failed sweep does not make it a failing one."""
-        is_first_sweep = is_of_sweep and self.activity().swept_at is None and self.junk()
+    def note_error(self, error: str, is_due: bool) -> None:
+        """``is_due`` says that the account is meant to be swept, even if it never has been."""
+        # One whose mail was never seen may be mistyped, and no later sweep would then clear the warning.
+        is_first_sweep = is_due and self.activity().swept_at is None and self._account in self.all_accounts()
         self.update_activity(error=error, error_at=time.time(), **({"swept_at": 0} if is_first_sweep else {}))
 
     def _verdicts(self, *conditions: ColumnElement[bool], most: int | None = None) -> list[Verdict]:

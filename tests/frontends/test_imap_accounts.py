@@ -82,12 +82,16 @@ def test_the_check_warns_of_an_account_until_it_is_swept_again_or_removed(traine
 
 @pytest.mark.parametrize(("command", "status"), [("sweep", 1), ("watch", 1), ("train", 0)])
 def test_the_check_warns_of_a_saved_account_whose_first_sweep_fails(trained, mailbox, monkeypatch, command, status):
+    mailbox.put("INBOX", HAM)
     add(mailbox)
+    mailbox.run("train", "--account", "unsaved")
     monkeypatch.setenv("SPAMNB_IMAP_PASSWORD", "wrong")
-    refusal("imap", "sweep", "--user", "mistyped")  # nothing could clear a warning about this one
+    # Nothing could clear a warning about these two.
+    refusal("imap", "sweep", "--user", "mistyped")
+    mailbox.refusal("sweep", "--account", "unsaved")
     refusal("imap", command)
     assert spamnb("status", "--check", status=status).stdout.count("not being swept") == status
-    assert [account["swept_at"] for account in records("status")[0]["accounts"]] == [None, None]
+    assert [account["swept_at"] for account in records("status")[0]["accounts"]] == [None] * 3
 
 
 def test_add_keeps_what_is_remembered_of_the_same_mailbox_under_another_name(any_db, mailbox):
