@@ -8,7 +8,7 @@ from spamnb.errors import StoreError
 
 _URL = re.compile(r"([a-z][a-z0-9]+)(?:\+\w+)?://(.*)", re.I | re.S)
 # A mistyped URL, or libpq's other form. As a file's name, it would be printed with its password.
-_MEANT_FOR_POSTGRESQL = re.compile(r"postgres[\w+]*(?::/|.*:.*@)|(?:^|[\s?&])(?:dbname|password)\s*=", re.I)
+_MEANT_FOR_POSTGRESQL = re.compile(r"postg[\w+]*(?::/|[:/]+[^/]*:.*@)|\b(?:dbname|password)\s*=", re.I)
 _PASSWORDS = re.compile(r"(?<=[?&])(?:ssl)?password=([^&]*)|^[^:/]*://[^:/?]*:([^?]*|[^=]*)@", re.S)
 
 
@@ -24,7 +24,8 @@ class Location:
         given = os.fspath(path_or_url or os.environ.get("SPAMNB_DB") or default_path())
         self.url = self.path = ""
         url = _URL.match(given)
-        if not url and _MEANT_FOR_POSTGRESQL.search(given) and not os.path.exists(given):
+        is_path = given.startswith(("/", ".", "~")) or os.path.exists(given)
+        if not (url or is_path) and _MEANT_FOR_POSTGRESQL.search(given):
             raise StoreError("a PostgreSQL store is a URL that starts with postgresql://, with nothing before that")
         if not url:
             self.path = os.path.abspath(os.path.expanduser(given))

@@ -212,12 +212,22 @@ def test_import_names_a_database_that_is_not_utf8(trained, postgresql_server):
         "'postgresql//me:s3cret@db.example/spamnb'",
         "host=db.example password=s3cret",
         "dbname = spamnb",
+        "postgre:/me:s3cret@db.example/spamnb",
+        "SPAMNB_DB=postgresql://me:s3cret@db.example/spamnb",
+        "Host=db.example;Password=s3cret",
     ],
 )
 def test_a_mistyped_url_makes_no_file_and_shows_no_password(tmp_path, typed):
     said = refusal("--db", typed, "migrate")
     assert "postgresql://" in said and "s3cret" not in said
     assert not (tmp_path / typed.split("/")[0]).exists()
+
+
+@pytest.mark.parametrize("start", ["{}/", "./", "~/"])
+def test_a_path_may_look_like_a_mistyped_url(tmp_path, monkeypatch, start):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    spamnb("--db", start.format(tmp_path) + "postgres/10:00/ann@example.org.db", "migrate")
+    assert (tmp_path / "postgres/10:00/ann@example.org.db").exists()
 
 
 def dated(labelled):
