@@ -97,6 +97,15 @@ def test_postfixs_script_keeps_the_sites_options_and_can_put_them_back(postfix, 
 
 
 @users.needs_root
+def test_removing_the_filter_names_the_options_if_they_have_changed_since(postfix):
+    postfix.set_up()
+    assert "Warning" not in postfix.set_up("--remove")
+    postfix.set_up()
+    postfix.postconf("-P", "smtp/inet/receive_override_options=no_address_mappings,no_milters")
+    assert "it had: no_milters" in postfix.set_up("--remove")
+
+
+@users.needs_root
 def test_removing_the_filter_keeps_an_option_that_an_earlier_script_did_not_record(postfix):
     postfix.postconf("-P", "smtp/inet/receive_override_options=no_address_mappings,no_milters")
     postfix.postconf("-P", "smtp/inet/content_filter=spamnb:dummy")
