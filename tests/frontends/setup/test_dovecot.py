@@ -129,7 +129,6 @@ def test_dovecots_script_heeds_what_is_set_for_one_protocol(open_folder, as_user
         ("lda", "sieve_plugins", "sieve_imapsieve"),
         ("lmtp", "sieve_before", "/theirs.sieve"),
         ("lmtp", "sieve_after", "/theirs.sieve"),
-        ("imap", "imapsieve_mailbox2_before", "/theirs.sieve"),
         ("imap", "sieve_global_extensions", "+vnd.dovecot.pipe"),
     ],
 )
@@ -137,7 +136,16 @@ def test_dovecots_script_names_a_setting_that_overrides_its_own(open_folder, as_
     dovecot.Dovecot(open_folder, more=f"protocol {protocol} {{\n plugin {{\n  {name} = {value}\n }}\n}}")
     script = as_user("setup", "dovecot", "--config-dir", open_folder)
     said = run("/bin/sh", input=script, status=1, **users.UNPRIVILEGED).stderr.decode()
-    assert f"{protocol} would lack" in said and f"Set {name.removesuffix('2_before')}" in said
+    assert f"{protocol} would lack" in said and f"Set {name}" in said
+    assert not (open_folder / "conf.d" / "95-spamnb.conf").exists()
+
+
+@pytest.mark.parametrize("leftover", ["1_from", "2_name", "3_name"])
+def test_dovecots_script_stops_at_a_gap_in_the_numbers_of_rules(open_folder, as_user, leftover):
+    dovecot.Dovecot(open_folder, more=f"plugin {{\n imapsieve_mailbox{leftover} = Archive\n}}")
+    script = as_user("setup", "dovecot", "--config-dir", open_folder)
+    said = run("/bin/sh", input=script, status=1, **users.UNPRIVILEGED).stderr.decode()
+    assert f"rule {leftover[0]} is unused" in said
     assert not (open_folder / "conf.d" / "95-spamnb.conf").exists()
 
 
