@@ -97,8 +97,9 @@ def test_postfixs_script_keeps_the_sites_options_and_can_put_them_back(postfix, 
 
 
 @users.needs_root
-def test_removing_the_filter_names_the_options_if_they_have_changed_since(postfix):
+def test_removing_the_filter_names_the_options_if_one_is_lost(postfix):
     postfix.set_up()
+    postfix.postconf("-e", "receive_override_options = no_header_body_checks")
     assert "Warning" not in postfix.set_up("--remove")
     postfix.set_up()
     postfix.postconf("-P", "smtp/inet/receive_override_options=no_address_mappings,no_milters")
