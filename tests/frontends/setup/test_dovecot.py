@@ -149,6 +149,18 @@ def test_dovecots_script_stops_at_a_gap_in_the_numbers_of_rules(open_folder, as_
     assert not (open_folder / "conf.d" / "95-spamnb.conf").exists()
 
 
+def test_a_rule_that_follows_ours_stays_in_use_until_ours_are_removed(open_folder, as_user):
+    dovecot.Dovecot(open_folder, more="plugin {\n imapsieve_mailbox1_name =\n}")
+    script = as_user("setup", "dovecot", "--config-dir", open_folder)
+    run("/bin/sh", input=script, **users.UNPRIVILEGED)
+    mail.write(open_folder / "conf.d" / "99-site.conf", "plugin {\n imapsieve_mailbox3_name = Archive\n}\n")
+    run("/bin/sh", input=script, **users.UNPRIVILEGED)
+    settings = run("doveconf", "-c", open_folder / "dovecot.conf", "plugin").stdout
+    assert b"mailbox1_name = Junk" in settings and b"mailbox3_name = Archive" in settings
+    said = run("/bin/sh", "-s", "remove", input=script, **users.UNPRIVILEGED).stderr
+    assert b"ignores imapsieve_mailbox3" in said
+
+
 def test_a_rule_that_imap_alone_has_for_a_folder_keeps_its_number(open_folder, as_user):
     dovecot.Dovecot(open_folder, more="protocol imap {\n plugin {\n  imapsieve_mailbox1_name = Archive\n }\n}")
     run("/bin/sh", input=as_user("setup", "dovecot", "--config-dir", open_folder), **users.UNPRIVILEGED)
