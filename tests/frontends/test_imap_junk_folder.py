@@ -1,10 +1,12 @@
 """Accounts whose Junk folder is renamed, deleted or missing."""
 
+import subprocess
+
 import pytest
 
 from tests.support import mail
-from tests.support.mailbox import SEEN
-from tests.support.programs import learned, spamnb
+from tests.support.mailbox import SEEN, renumber
+from tests.support.programs import SPAMNB, background, eventually, learned, spamnb
 
 pytestmark = pytest.mark.usefixtures("trained")
 
@@ -124,6 +126,20 @@ def test_a_renamed_junk_folder_is_followed(swept):
     swept.run("sweep")
     assert "moved 1 message back" in swept.run("undo", 1)
     assert (swept["INBOX"], swept["Spam"], learned()) == ([mail.SPAM], [mail.copy_of(mail.SPAM, 1)], (20, 20))
+
+
+def test_a_rename_is_followed_after_junk_was_renumbered_during_a_watch(swept):
+    command = (SPAMNB, "imap", "watch", "--interval", 0.1, *swept.options)
+    with background(*command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL):
+        swept.put("INBOX", mail.copy_of(mail.SPAM, 1))
+        eventually(lambda: len(swept["Junk"]) == 2)
+        renumber(swept, "Junk")
+        for number in (2, 3):  # the first may be moved by a sweep that had already begun
+            swept.put("INBOX", mail.copy_of(mail.SPAM, number))
+            eventually(lambda: not swept["INBOX"])
+    swept.client.rename_folder("Junk", "Spam")
+    swept.put("INBOX", mail.copy_of(mail.SPAM, 4))
+    assert "Moved 1 to Spam" in swept.run("sweep")
 
 
 def test_the_folder_that_the_server_marks_needs_no_proof(mailbox):

@@ -14,7 +14,7 @@ from spamnb.filtering.verdict_log import VerdictLog
 from spamnb.labels import HAM
 from spamnb.message.canonical import Message
 from spamnb.store import ledger, locks
-from spamnb.store.imap import Disposition, ImapState, Seen, Stage, source_of
+from spamnb.store.imap import Disposition, ImapState, KnownFolder, Seen, Stage, source_of
 from spamnb.store.ledger import Layer
 
 MOVED_BY_SWEEP = (Disposition.JUNKED, Disposition.SET_ASIDE, Disposition.UNDOING)
@@ -49,23 +49,24 @@ class Account:
         self.mailbox, self.settings = mailbox, settings
         self.layer, self.scorer, self.people, self.log = layer, scorer, people, log
         self.state = ImapState(layer.database, mailbox.account)
-        self._junk = junk_folder.find(mailbox, settings.junk, self.state.junk())
-
-    @property
-    def junk(self) -> str:
-        return self._junk.name
+        self.junk, self._former_junk = junk_folder.find(mailbox, settings.junk, self.state.junk())
 
     @contextmanager
     def alone(self) -> Iterator[None]:
         """Keep every other run off this account. Raises Interrupted if one is at work, and stays so."""
         try:
             with locks.holding(self.layer.database.location, f"imap {self.mailbox.account}", _PATIENCE_SECONDS):
-                if self._junk.to_remember:  # not earlier, since a dry run writes nothing
-                    self.state.remember_junk(self._junk.to_remember, self._junk.former_name)
-                    self._junk = junk_folder.JunkFolder(self.junk)
+                self._remember_junk()  # not earlier, since a dry run writes nothing
                 yield
         except locks.BusyError:
             raise Interrupted(f"another run is at work on {self.mailbox.account}", "try again later") from None
+
+    def _remember_junk(self) -> None:
+        if self.settings.junk:  # it may be named for this run only
+            return
+        if (found := KnownFolder(self.junk, self.mailbox.uidvalidity(self.junk))) != self.state.junk():
+            self.state.remember_junk(found, self._former_junk)
+        self._former_junk = None
 
     def take_earlier_name(self, taken: Collection[str]) -> str | None:
         """If the store knows this mailbox better by another name, which is not ``taken``, go by that and return it.
@@ -82,7 +83,7 @@ class Account:
                 break
             if self._is_described_by(states[name]):
                 self.mailbox.account, self.state = name, states[name]
-                self._junk = junk_folder.find(self.mailbox, self.settings.junk, self.state.junk())
+                self.junk, self._former_junk = junk_folder.find(self.mailbox, self.settings.junk, self.state.junk())
                 return name
         return None
 

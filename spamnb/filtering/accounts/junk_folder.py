@@ -9,8 +9,6 @@ from spamnb.store.imap import KnownFolder
 
 class JunkFolder(NamedTuple):
     name: str
-    to_remember: KnownFolder | None = None
-    """None if the store has it already, or if its owner named it, which may be for one run only."""
     former_name: str | None = None
     """If it has been renamed since it was remembered."""
 
@@ -20,20 +18,19 @@ def find(mailbox: Mailbox, named: str | None, remembered: KnownFolder | None) ->
     name = mailbox.folder(named) if named else mailbox.junk_folder()
     if name == INBOX:
         raise InputError("the inbox cannot be the Junk folder")
-    if named or (found := KnownFolder(name, mailbox.uidvalidity(name))) == remembered:
+    if named or remembered is None or remembered.name == name:
         return JunkFolder(name)
-    if remembered and remembered.name != name:
-        if _is_renamed(mailbox, remembered, found):
-            return JunkFolder(name, found, remembered.name)
-        if not mailbox.is_marked_as_junk(name):
-            raise MailboxError(
-                f"spam used to go to {remembered.name}, and {name} may be meant for real mail; "
-                "name a folder for spam with --junk, or with 'junk' in the accounts file"
-            )
-    return JunkFolder(name, found)
+    if _is_renamed(mailbox, remembered, name):
+        return JunkFolder(name, remembered.name)
+    if mailbox.is_marked_as_junk(name):
+        return JunkFolder(name)
+    raise MailboxError(
+        f"spam used to go to {remembered.name}, and {name} may be meant for real mail; "
+        "name a folder for spam with --junk, or with 'junk' in the accounts file"
+    )
 
 
-def _is_renamed(mailbox: Mailbox, earlier: KnownFolder, found: KnownFolder) -> bool:
+def _is_renamed(mailbox: Mailbox, earlier: KnownFolder, folder: str) -> bool:
     """UIDVALIDITY proves nothing on a server that gives the same one to every folder."""
-    is_alike = found.uidvalidity == earlier.uidvalidity != mailbox.uidvalidity(INBOX)
+    is_alike = mailbox.uidvalidity(folder) == earlier.uidvalidity != mailbox.uidvalidity(INBOX)
     return is_alike and not has_folder(mailbox, earlier.name)
