@@ -7,8 +7,6 @@ from urllib.parse import unquote
 from spamnb.errors import StoreError
 
 _URL = re.compile(r"([a-z][a-z0-9]+)(?:\+\w+)?://(.*)", re.I | re.S)
-# A mistyped URL, or libpq's other form. As a file's name, it would be printed with its password.
-_MEANT_FOR_POSTGRESQL = re.compile(r"postg[\w+]*(?::/|[:/]+[^/]*:.*@)|\b(?:dbname|password)\s*=", re.I)
 _PASSWORDS = re.compile(r"(?<=[?&])(?:ssl)?password=([^&]*)|^[^:/]*://[^:/?]*:([^?]*|[^=]*)@", re.S)
 
 
@@ -24,8 +22,7 @@ class Location:
         given = os.fspath(path_or_url or os.environ.get("SPAMNB_DB") or default_path())
         self.url = self.path = ""
         url = _URL.match(given)
-        is_path = given.startswith(("/", ".", "~")) or os.path.exists(given)
-        if not (url or is_path) and _MEANT_FOR_POSTGRESQL.search(given):
+        if not url and _is_meant_for_postgresql(given):
             raise StoreError("a PostgreSQL store is a URL that starts with postgresql://, with nothing before that")
         if not url:
             self.path = os.path.abspath(os.path.expanduser(given))
@@ -76,3 +73,10 @@ def default_path() -> str:
     import platformdirs
 
     return os.path.join(platformdirs.user_data_dir("spamnb", appauthor=False), "spamnb.db")
+
+
+def _is_meant_for_postgresql(given: str) -> bool:
+    """A mistyped URL, or libpq's other form. As a file's name, it would be printed with its password."""
+    if given.startswith(("/", ".", "~")) or os.path.exists(given):
+        return False
+    return bool(re.search(r"postg[\w+]*(?::/|[:/]+[^/]*:.*@)|\b(?:dbname|password)\s*=", given, re.I))
