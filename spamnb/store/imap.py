@@ -44,7 +44,7 @@ class Disposition(StrEnum):
 
 
 class KnownFolder(NamedTuple):
-    """Most servers keep a folder's UIDVALIDITY when it is renamed."""
+    """A folder, with the number by which it may be known after a rename."""
 
     name: str
     uidvalidity: int

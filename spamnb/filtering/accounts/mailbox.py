@@ -85,7 +85,7 @@ class Mailbox(Protocol):
         """Flag messages for their owner's attention."""
 
     def wait(self, folder: str, seconds: float) -> None:
-        """Return once the folder differs from its last fingerprint, if the server can tell, or after ``seconds``."""
+        """Return on news of a folder, or after ``seconds``. Mail that came since its last fingerprint is news."""
 
 
 def has_folder(mailbox: Mailbox, name: str) -> bool:
