@@ -10,7 +10,7 @@ from spamnb.errors import InputError, StoreError
 from spamnb.filtering import fitting, training
 from spamnb.filtering.fitting import Change, Part
 from spamnb.labels import HAM, SPAM
-from spamnb.store import drivers, imap, ledger, people, schema
+from spamnb.store import drivers, imap, ledger, people, schema, transfer
 from spamnb.store.history import History, Run
 from spamnb.store.ledger import Age, Layer, Ledger, StoredMessage
 from spamnb.store.packing import unpack
@@ -99,7 +99,8 @@ def undo(layer: Layer, number: int | None) -> Undone:
 
 def check(layer: Layer) -> list[str]:
     """Return what is wrong with a user's layer, or with the whole store. A damaged file raises StoreError."""
-    if damage := layer.database.damage():
+    # SQLite's own check does not look at values, and a garbled one would spoil every backup. PostgreSQL needs neither.
+    if layer.database.location.path and (damage := layer.database.damage() or transfer.damage(layer)):
         raise StoreError(f"the store {layer.database.location} is damaged ({damage[0]}); {drivers.START_AGAIN}")
     with ledger.reading(layer) as store:
         found = [whose + problem for whose, each in _layers(store, layer) for problem in _problems(each)]

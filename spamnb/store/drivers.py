@@ -25,6 +25,7 @@ _POSTGRESQL_LIMITS = {
 }
 START_AGAIN = "move it away with its -wal and -shm files, then import a backup or train again"
 _DAMAGED = f"is damaged; {START_AGAIN}"
+_SIGNS_OF_DAMAGE = ("no such", "Could not decode", "unsupported file format")  # these have no error code of their own
 _OUR_TABLES = {"categorical_models", "imap_verdicts"}  # other programs use Alembic too
 _SQLITE_CAUSES = {
     sqlite3.SQLITE_NOTADB: f"is damaged, or is not a spamnb store; if it was one, {START_AGAIN}",
@@ -105,6 +106,8 @@ def plain_errors(location: Location) -> Iterator[None]:
         cause = getattr(error, "orig", error)
         if isinstance(cause, sqlite3.Error):
             raise StoreError(f"the store {location} {_sqlite_cause(cause, location)}") from error
+        if isinstance(cause, UnicodeDecodeError) and cause.object.startswith(b"malformed database schema"):
+            raise StoreError(f"the store {location} {_DAMAGED}") from error  # SQLite's message quotes the garbled text
         if "psycopg" in sys.modules and isinstance(cause, sys.modules["psycopg"].Error):
             detail = location.redact(str(cause)).partition("\n")[0]
             raise StoreError(f"the store {location} failed: {detail}") from None  # the cause may quote the password
@@ -113,7 +116,8 @@ def plain_errors(location: Location) -> Iterator[None]:
 
 def _sqlite_cause(error: sqlite3.Error, location: Location) -> str:
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    cause = _SQLITE_CAUSES.get(code) or (_DAMAGED if "no such" in str(error) else f"failed: {describe(error)}")
+    is_damaged = any(sign in str(error) for sign in _SIGNS_OF_DAMAGE)
+    cause = _SQLITE_CAUSES.get(code) or (_DAMAGED if is_damaged else f"failed: {describe(error)}")
     if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
         return "; ".join([cause, *permissions.diagnose(location.path)[:1]])
     return cause

@@ -59,6 +59,17 @@ def _of_user(store: Ledger) -> Iterator[tuple[Table, Iterable[Sequence[Any]]]]:
     yield schema.senders, ((SHARED_LAYER, *row) for row in people.all_senders(store.connection, store.layer))
 
 
+def damage(layer: Layer) -> list[str]:
+    """Return where the whole store holds a value that no import would take. What a repair rebuilds is passed over."""
+    with ledger.reading(layer) as store:
+        for table, rows in _whole(store, layer.database.format_found):
+            for row in () if "token" in table.c else rows:
+                for column, value in zip(table.c, row, strict=True):
+                    if column.name not in _PACKED and not _fits(column, value):
+                        return [f"{column} holds an impossible value"]
+    return []
+
+
 def _line(value: object) -> bytes:
     return _encode(value).encode() + b"\n"
 
@@ -162,17 +173,23 @@ def _format_of(line: bytes, name: str) -> tuple[str, bool]:
 
 
 def _value(column: Column[Any], value: Any) -> Any:
+    if value is not None and column.name in _PACKED:
+        return _PACKED[column.name][1](value)
+    _expect(_fits(column, value))
+    return value
+
+
+def _fits(column: Column[Any], value: Any) -> bool:
     kind = column.type.python_type
     if value is None:
-        _expect(bool(column.nullable))
-    elif kind is bytes:
-        return _PACKED[column.name][1](value)
-    elif kind is float:
-        _expect(type(value) in (int, float) and math.isfinite(value))
-    else:
-        _expect(type(value) is kind and (kind is not str or value == bulk.storable(value)))
-        _expect((kind is not int or value >= 0) and (not column.name.endswith("label") or value in LABELS))
-    return value
+        return bool(column.nullable)
+    if kind is float:
+        return type(value) in (int, float) and math.isfinite(value)
+    if type(value) is not kind:
+        return False
+    if kind is str:
+        return value in LABELS if column.name.endswith("label") else value == bulk.storable(value)
+    return bool(value >= 0)
 
 
 def _packed_tokens(tokens: list[str]) -> bytes:

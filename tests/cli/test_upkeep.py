@@ -120,6 +120,38 @@ def test_check_finds_a_damaged_file(trained):
     assert "damaged" in refusal("check")
 
 
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE settings SET value = CAST(x'ff' AS TEXT) WHERE name = 'totals'",
+        "UPDATE tokens SET token = CAST(x'ff' AS TEXT) WHERE token = 'the'",
+        "UPDATE runs SET description = CAST(x'ff' AS TEXT)",
+        "UPDATE runs SET description = x'61'",
+        "UPDATE runs SET ham = -1",
+        "UPDATE runs SET started_at = 1e999",
+        "INSERT INTO moves VALUES ('digest', 1, 1, 'hbm', 0, 0)",
+    ],
+)
+def test_check_finds_a_value_that_would_spoil_a_backup(trained, damage):
+    stores.sql(trained, damage)
+    for command in (["check"], ["check", "--repair"]):
+        assert "is damaged" in (said := refusal(*command)) and "import a backup" in said
+
+
+@pytest.mark.parametrize("command", ["status", "check", "refit"])
+@pytest.mark.parametrize(
+    "damaged",
+    [
+        lambda data: data.replace(b"CREATE TABLE runs", b"CREATE \xd4ABLE runs"),
+        lambda data: data[:47] + b"\x7f" + data[48:],
+    ],
+    ids=["a garbled statement", "an unknown schema format"],
+)
+def test_a_damaged_schema_is_named_with_its_remedy(trained, damaged, command):
+    trained.write_bytes(damaged(trained.read_bytes()))
+    assert "is damaged; move it away" in refusal(command)
+
+
 @pytest.mark.parametrize("file", ["backup.jsonl", "backup.jsonl.gz"])
 def test_an_export_carries_everything_to_either_database_and_back(sample_store, any_db, tmp_path, file):
     source = mail.write(tmp_path / "source.db", sample_store.read_bytes())
