@@ -161,6 +161,28 @@ def test_a_rule_that_follows_ours_stays_in_use_until_ours_are_removed(open_folde
     assert b"ignores imapsieve_mailbox3" in said
 
 
+@pytest.mark.parametrize(
+    ("later", "reason"),
+    [("1_name =", "empties imapsieve_mailbox1_name"), ("2_from =", "empties"), ("2_name = Archive", "rule 2")],
+)
+def test_dovecots_script_stops_if_a_later_file_changes_our_rules(open_folder, as_user, later, reason):
+    dovecot.Dovecot(open_folder)
+    script = as_user("setup", "dovecot", "--config-dir", open_folder)
+    run("/bin/sh", input=script, **users.UNPRIVILEGED)
+    mail.write(open_folder / "conf.d" / "99-site.conf", f"plugin {{\n imapsieve_mailbox{later}\n}}\n")
+    assert reason in run("/bin/sh", input=script, status=1, **users.UNPRIVILEGED).stderr.decode()
+
+
+@pytest.mark.parametrize(("numbers", "warns"), [("123", False), ("13", True), ("1", False)])
+def test_removing_our_rules_warns_only_of_a_gap(open_folder, as_user, numbers, warns):
+    dovecot.Dovecot(open_folder)
+    script = as_user("setup", "dovecot", "--config-dir", open_folder)
+    run("/bin/sh", input=script, **users.UNPRIVILEGED)
+    rules = "".join(f" imapsieve_mailbox{number}_name = Archive\n" for number in numbers)
+    mail.write(open_folder / "conf.d" / "99-site.conf", f"plugin {{\n{rules}}}\n")
+    assert (b"ignores" in run("/bin/sh", "-s", "remove", input=script, **users.UNPRIVILEGED).stderr) == warns
+
+
 def test_a_rule_that_imap_alone_has_for_a_folder_keeps_its_number(open_folder, as_user):
     dovecot.Dovecot(open_folder, more="protocol imap {\n plugin {\n  imapsieve_mailbox1_name = Archive\n }\n}")
     run("/bin/sh", input=as_user("setup", "dovecot", "--config-dir", open_folder), **users.UNPRIVILEGED)
