@@ -66,6 +66,13 @@ def test_mail_from_local_programs_keeps_its_milters_and_is_not_judged(postfix, o
         ("-e", "receive_override_options=no_milters", "receive_override_options = no_milters"),
         ("-M", "submission/inet=submission inet n - y - - smtpd -o smtpd_milters=unix:a", "submission/inet"),
         ("-M", "submission/inet=submission inet n - y - - smtpd -o smtpd_milters=unix:spamnb/milter.sock", ""),
+        ("-e", "smtpd_milter_maps=inline:{192.0.2.1=DISABLE}", "smtpd_milter_maps"),
+        (
+            "-M",
+            "submission/inet=submission inet n - y - - smtpd -o smtpd_milter_maps=static:DISABLE",
+            "submission/inet",
+        ),
+        ("-M", "submission/inet=submission inet n - y - - smtpd -o smtpd_milter_maps=", ""),
         ("-e", "milter_mail_macros=i {mail_addr}", "{auth_authen}"),
     ],
 )
