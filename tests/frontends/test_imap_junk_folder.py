@@ -1,5 +1,6 @@
 """Accounts whose Junk folder is renamed, deleted or missing."""
 
+import signal
 import subprocess
 
 import pytest
@@ -140,6 +141,21 @@ def test_a_rename_is_followed_after_junk_was_renumbered_during_a_watch(swept):
     swept.client.rename_folder("Junk", "Spam")
     swept.put("INBOX", mail.copy_of(mail.SPAM, 4))
     assert "Moved 1 to Spam" in swept.run("sweep")
+
+
+def test_a_watch_does_not_forget_a_renamed_junk_folder_for_a_new_one_of_its_name(swept, tmp_path):
+    command, said = (SPAMNB, "imap", "watch", "--interval", 0.1, *swept.options), tmp_path / "said"
+    with said.open("w") as errors, background(*command, stdout=subprocess.DEVNULL, stderr=errors) as watch:
+        swept.put("INBOX", mail.copy_of(mail.SPAM, 1))
+        eventually(lambda: len(swept["Junk"]) == 2 and not swept["INBOX"])
+        watch.send_signal(signal.SIGSTOP)  # so that it sees both changes at once
+        swept.client.rename_folder("Junk", "Spam")
+        swept.client.create_folder("Junk")
+        watch.send_signal(signal.SIGCONT)
+        eventually(lambda: "more than one folder for Junk" in said.read_text())
+        swept.client.delete_folder("Junk")
+        swept.put("INBOX", mail.copy_of(mail.SPAM, 2))
+        eventually(lambda: len(swept["Spam"]) == 3)
 
 
 def test_the_folder_that_the_server_marks_needs_no_proof(mailbox):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from spamnb.batching import batches
 from spamnb.errors import InputError
 from spamnb.filtering.accounts import junk_folder
-from spamnb.filtering.accounts.mailbox import INBOX, Interrupted, Mailbox
+from spamnb.filtering.accounts.mailbox import INBOX, RUN_AGAIN, Interrupted, Mailbox
 from spamnb.filtering.people import People
 from spamnb.filtering.scoring import Scorer
 from spamnb.filtering.verdict_log import VerdictLog
@@ -50,6 +50,7 @@ class Account:
         self.layer, self.scorer, self.people, self.log = layer, scorer, people, log
         self.state = ImapState(layer.database, mailbox.account)
         self.junk, self._former_junk = junk_folder.find(mailbox, settings.junk, self.state.junk())
+        self._junk_at_first_run: KnownFolder | None = None
 
     @contextmanager
     def alone(self) -> Iterator[None]:
@@ -64,9 +65,13 @@ class Account:
     def _remember_junk(self) -> None:
         if self.settings.junk:  # it may be named for this run only
             return
-        if (found := KnownFolder(self.junk, self.mailbox.uidvalidity(self.junk))) != self.state.junk():
+        found = KnownFolder(self.junk, self.mailbox.uidvalidity(self.junk))
+        # It may be a new folder in the place of a renamed one, and only a new connection lists the folders again.
+        if self._junk_at_first_run not in (None, found):
+            raise Interrupted(f"the server has just renumbered {self.junk}", RUN_AGAIN)
+        if found != self.state.junk():
             self.state.remember_junk(found, self._former_junk)
-        self._former_junk = None
+        self._former_junk, self._junk_at_first_run = None, found
 
     def take_earlier_name(self, taken: Collection[str]) -> str | None:
         """If the store knows this mailbox better by another name, which is not ``taken``, go by that and return it.
