@@ -144,7 +144,9 @@ class Database:
             return int(connection.exec_driver_sql("SELECT pg_database_size(current_database())").scalar_one())
 
     def damage(self) -> list[str]:
-        """Return what SQLite finds wrong with the file itself. The store must not be in PostgreSQL."""
+        """What SQLite finds wrong with the file itself. PostgreSQL looks after its own."""
+        if self.location.url:
+            return []
         with self.reading() as connection:
             found = connection.exec_driver_sql("PRAGMA integrity_check(5)").scalars().all()
         return [line for line in found if line != "ok"]

@@ -163,7 +163,11 @@ def test_a_rule_that_follows_ours_stays_in_use_until_ours_are_removed(open_folde
 
 @pytest.mark.parametrize(
     ("later", "reason"),
-    [("1_name =", "empties imapsieve_mailbox1_name"), ("2_from =", "empties"), ("2_name = Archive", "rule 2")],
+    [
+        ("1_name =", "empties imapsieve_mailbox1_name"),
+        ("2_from =", "empties"),
+        ("2_name = Archive", "2 has the number"),
+    ],
 )
 def test_dovecots_script_stops_if_a_later_file_changes_our_rules(open_folder, as_user, later, reason):
     dovecot.Dovecot(open_folder)
@@ -173,7 +177,7 @@ def test_dovecots_script_stops_if_a_later_file_changes_our_rules(open_folder, as
     assert reason in run("/bin/sh", input=script, status=1, **users.UNPRIVILEGED).stderr.decode()
 
 
-@pytest.mark.parametrize(("numbers", "warns"), [("123", False), ("13", True), ("1", False)])
+@pytest.mark.parametrize(("numbers", "warns"), [("123", False), ("13", True), ("2", True), ("1", False)])
 def test_removing_our_rules_warns_only_of_a_gap(open_folder, as_user, numbers, warns):
     dovecot.Dovecot(open_folder)
     script = as_user("setup", "dovecot", "--config-dir", open_folder)
