@@ -99,12 +99,16 @@ def undo(layer: Layer, number: int | None) -> Undone:
 
 def check(layer: Layer) -> list[str]:
     """Return what is wrong with a user's layer, or with the whole store. A damaged file raises StoreError."""
-    # SQLite's own check does not look at values, and a garbled one would spoil every backup. PostgreSQL needs neither.
-    if layer.database.location.path and (damage := layer.database.damage() or transfer.damage(layer)):
-        raise StoreError(f"the store {layer.database.location} is damaged ({damage[0]}); {drivers.START_AGAIN}")
+    _refuse_if_damaged(layer.database.damage(), layer)
     with ledger.reading(layer) as store:
         found = [whose + problem for whose, each in _layers(store, layer) for problem in _problems(each)]
-        return found + _check_site(store)
+        found += _check_site(store)
+    return found + transfer.garbled_values(layer)
+
+
+def _refuse_if_damaged(damage: list[str], layer: Layer) -> None:
+    if damage:
+        raise StoreError(f"the store {layer.database.location} is damaged ({damage[0]}); {drivers.START_AGAIN}")
 
 
 def _layers(store: Ledger, layer: Layer) -> Iterator[tuple[str, Ledger]]:
@@ -142,17 +146,22 @@ def _check_site(store: Ledger) -> list[str]:
 
 
 def repair(layer: Layer) -> int:
-    """Rebuild each unsound layer from its messages. Return how many of those could not be read, and so were dropped."""
-    dropped = 0
+    """Rebuild each unsound layer from its messages. Return how many of those could not be read, and so were dropped.
+
+    Raises StoreError afterwards if a garbled value is left, since that would spoil every backup.
+    """
+    dropped, is_garbled = 0, bool(transfer.garbled_values(layer))
     with ledger.writing(layer) as store:
         if _check_site(store):
             store.save_settings({"site": {}})
-        for each in (each for _, each in _layers(store, layer) if _problems(each)):
+        for each in (each for _, each in _layers(store, layer) if is_garbled or _problems(each)):
             unreadable: list[str] = []
             deque(_readable_messages(each, unreadable), 0)
             each.delete_messages(unreadable)
             fitting.replay(each, state=each.state(salvage=True))
             dropped += len(unreadable)
+    if is_garbled:
+        _refuse_if_damaged(transfer.garbled_values(layer), layer)
     return dropped
 
 

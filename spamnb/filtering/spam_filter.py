@@ -360,7 +360,7 @@ class SpamFilter:
             return maintenance.preview_undo(layer, run)
 
     def check(self) -> list[str]:
-        """Return what ``repair`` would mend. A damaged file is past that, and is an error."""
+        """Return what ``repair`` would try to mend. A damaged file is past that, and is an error."""
         from spamnb.filtering import maintenance
 
         with self._reading() as layer:

@@ -31,7 +31,7 @@ def export(layer: Layer, stream: IO[bytes]) -> Counter[str]:
     counts: Counter[str] = Counter()
     stream.write(_line({"format": FORMAT, "version": VERSION, **({} if layer.user is None else {LAYER_MARK: True})}))
     with ledger.reading(layer) as store:
-        for table, rows in _whole(store, layer.database.format_found) if layer.user is None else _of_user(store):
+        for table, rows in _contents(store, layer):
             stream.write(_line({"table": table.name, "columns": table.c.keys()}))
             packed = [(at, column.name) for at, column in enumerate(table.c) if column.name in _PACKED]
             for row in map(list, rows):
@@ -41,6 +41,24 @@ def export(layer: Layer, stream: IO[bytes]) -> Counter[str]:
                 counts[table.name] += 1
     stream.write(_line({"end": counts.total()}))
     return counts
+
+
+def garbled_values(layer: Layer) -> list[str]:
+    """Return where an export would have a value that no import takes. PostgreSQL keeps its own values sound."""
+    if layer.database.location.url:
+        return []
+    with ledger.reading(layer) as store:
+        garbled = {
+            f"{column} holds an impossible value"
+            for table, rows in _contents(store, layer)
+            for column, value in chain.from_iterable(zip(table.c, row, strict=True) for row in rows)
+            if column.name not in _PACKED and not _fits(column, value)
+        }
+    return sorted(garbled)
+
+
+def _contents(store: Ledger, layer: Layer) -> Iterator[tuple[Table, Iterable[Sequence[Any]]]]:
+    return _whole(store, layer.database.format_found) if layer.user is None else _of_user(store)
 
 
 def _whole(store: Ledger, format: str | None) -> Iterator[tuple[Table, Iterable[Sequence[Any]]]]:
@@ -57,17 +75,6 @@ def _of_user(store: Ledger) -> Iterator[tuple[Table, Iterable[Sequence[Any]]]]:
     for shared, personal in zip(schema.SHARED, schema.PERSONAL, strict=True):
         yield shared, store.scope.pages(personal, 500)
     yield schema.senders, ((SHARED_LAYER, *row) for row in people.all_senders(store.connection, store.layer))
-
-
-def damage(layer: Layer) -> list[str]:
-    """Return where the whole store holds a value that no import would take. What a repair rebuilds is passed over."""
-    with ledger.reading(layer) as store:
-        for table, rows in _whole(store, layer.database.format_found):
-            for row in () if "token" in table.c else rows:
-                for column, value in zip(table.c, row, strict=True):
-                    if column.name not in _PACKED and not _fits(column, value):
-                        return [f"{column} holds an impossible value"]
-    return []
 
 
 def _line(value: object) -> bytes:

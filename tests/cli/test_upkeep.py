@@ -134,8 +134,36 @@ def test_check_finds_a_damaged_file(trained):
 )
 def test_check_finds_a_value_that_would_spoil_a_backup(trained, damage):
     stores.sql(trained, damage)
-    for command in (["check"], ["check", "--repair"]):
-        assert "is damaged" in (said := refusal(*command)) and "import a backup" in said
+    refusal("check")
+    assert "is damaged" in (said := refusal("check", "--repair")) and "import a backup" in said
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE settings SET value = char(0) WHERE name = 'calibration'",
+        "UPDATE settings SET value = CAST(value AS BLOB)",
+        "UPDATE tokens SET weight = 1e999 WHERE token = 'the'",
+        "UPDATE messages SET score = 1e999, step = 'x'",
+        "UPDATE user_settings SET value = x'00' WHERE name = 'calibration'",
+        "UPDATE user_tokens SET weight = 'x'",
+    ],
+)
+def test_repair_mends_a_garbled_value_that_the_messages_give_again(trained, damage):
+    spamnb("--for", "bo", "train", "--spam", "-", input=mail.SPAM)
+    before = stores.scores(trained)
+    stores.sql(trained, damage)
+    assert "--repair" in refusal("check")
+    spamnb("check", "--repair")
+    spamnb("--db", "copy.db", "import", "-", input=spamnb("export", "-").stdout_bytes)
+    assert stores.scores("copy.db") == before
+
+
+def test_a_users_check_passes_over_garbled_values_of_others(trained):
+    spamnb("--for", "bo", "train", "--spam", "-", input=mail.SPAM)
+    stores.sql(trained, "UPDATE runs SET ham = -1")
+    for user in ("bo", "nobody"):
+        assert "is sound" in spamnb("--for", user, "check", "--repair").stdout
 
 
 @pytest.mark.parametrize("command", ["status", "check", "refit"])
