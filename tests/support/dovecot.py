@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 
 from imapclient import IMAPClient
 
-from tests.support import users
+from tests.support import ports, users
 from tests.support.programs import background, eventually, required, run
 
 USER, PASSWORD = "owner", "s3cret word"
@@ -72,18 +72,10 @@ namespace inbox {{
 """
 
 
-def free_ports(count):
-    listeners = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
-    ports = [listener.getsockname()[1] for listener in listeners]
-    for listener in listeners:
-        listener.close()
-    return ports
-
-
 class Dovecot:
     def __init__(self, folder, junk="Junk", junk_use=r"\Junk", more=""):
         self.folder, self._program = folder, required("dovecot")
-        self.port, self.tls_port = free_ports(2)
+        self.port, self.tls_port = ports.reserve(self), ports.reserve(self)
         self.certificate = folder / "certificate.pem"
         run(
             *(required("openssl"), "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"),

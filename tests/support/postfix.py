@@ -6,8 +6,7 @@ import socket
 import subprocess
 from contextlib import contextmanager, suppress
 
-from tests.support import mail, users
-from tests.support.dovecot import free_ports
+from tests.support import mail, ports, users
 from tests.support.programs import SPAMNB, background, eventually, required, run
 
 DOMAIN = "example.net"
@@ -66,7 +65,7 @@ exec "{postconf}" "$@"
 
 class Postfix:
     def __init__(self, folder):
-        self.folder, self.config, [self.port] = folder, folder / "etc", free_ports(1)
+        self.folder, self.config, self.port = folder, folder / "etc", ports.reserve(self)
         self.socket = folder / "queue" / "spamnb" / "milter.sock"
         for name in ("etc", "queue", "mail"):
             (folder / name).mkdir(parents=True)
