@@ -118,6 +118,7 @@ def contents(client, folder):
     return {
         uid: (each[b"BODY[]"].replace(b"\r\n", b"\n"), set(each[b"FLAGS"]) - {rb"\Recent"})
         for uid, each in sorted(found.items())
+        if each.get(b"BODY[]") is not None  # a watch may have moved it since the search
     }
 
 
