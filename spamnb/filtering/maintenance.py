@@ -99,16 +99,16 @@ def undo(layer: Layer, number: int | None) -> Undone:
 
 def check(layer: Layer) -> list[str]:
     """Return what is wrong with a user's layer, or with the whole store. A damaged file raises StoreError."""
-    _refuse_if_damaged(layer.database.damage(), layer)
+    if damage := layer.database.damage():
+        raise StoreError(_past_repair(layer, damage))
     with ledger.reading(layer) as store:
         found = [whose + problem for whose, each in _layers(store, layer) for problem in _problems(each)]
         found += _check_site(store)
     return found + transfer.garbled_values(layer)
 
 
-def _refuse_if_damaged(damage: list[str], layer: Layer) -> None:
-    if damage:
-        raise StoreError(f"the store {layer.database.location} is damaged ({damage[0]}); {drivers.START_AGAIN}")
+def _past_repair(layer: Layer, damage: list[str]) -> str:
+    return f"the store {layer.database.location} is damaged ({damage[0]}); {drivers.START_AGAIN}"
 
 
 def _layers(store: Ledger, layer: Layer) -> Iterator[tuple[str, Ledger]]:
@@ -160,19 +160,26 @@ def repair(layer: Layer) -> int:
             each.delete_messages(unreadable)
             fitting.replay(each, state=each.state(salvage=True))
             dropped += len(unreadable)
-    if is_garbled:
-        _refuse_if_damaged(transfer.garbled_values(layer), layer)
+    if is_garbled and (damage := transfer.garbled_values(layer)):
+        done = f"dropped {dropped:,} unreadable message(s), but " if dropped else ""
+        raise StoreError(done + _past_repair(layer, damage))
     return dropped
 
 
 def _readable_messages(store: Ledger, unreadable: list[str]) -> Iterator[StoredMessage]:
     for message in store.all_messages():
-        try:
-            unpack(message.tokens), message.passages and unpack(message.passages)
-        except StoreError:
-            unreadable.append(message.digest)
-        else:
+        if _is_readable(message):
             yield message
+        else:
+            unreadable.append(message.digest)
+
+
+def _is_readable(message: StoredMessage) -> bool:
+    try:
+        unpack(message.tokens), message.passages and unpack(message.passages)
+    except StoreError:
+        return False
+    return isinstance(message.digest, str)  # SQLite lets a text column hold a blob
 
 
 class Bounds(NamedTuple):

@@ -159,6 +159,24 @@ def test_repair_mends_a_garbled_value_that_the_messages_give_again(trained, dama
     assert stores.scores("copy.db") == before
 
 
+@pytest.mark.parametrize("table", ["messages", "user_messages"])
+def test_repair_drops_a_message_with_a_garbled_digest(trained, table):
+    for label, raw in (("--spam", mail.SPAM), ("--ham", mail.HAM)):
+        spamnb("--for", "bo", "train", label, "-", input=raw)
+    stores.sql(trained, f"UPDATE {table} SET digest = CAST(digest AS BLOB) WHERE rowid = 1")
+    stores.sql(trained, "UPDATE tokens SET ham = ham + 1")
+    assert "Dropped 1;" in spamnb("check", "--repair").stdout
+    assert sum(learned()) + sum(learned("--for", "bo")) == 41
+    spamnb("check")
+
+
+def test_a_repair_that_fails_says_what_it_dropped(trained):
+    stores.sql(trained, "UPDATE messages SET tokens = x'00' WHERE rowid <= 5")
+    stores.sql(trained, "UPDATE runs SET ham = -1")
+    assert "dropped 5 " in (said := refusal("check", "--repair")) and "is damaged (runs.ham" in said
+    assert sum(learned()) == 35
+
+
 def test_a_users_check_passes_over_garbled_values_of_others(trained):
     spamnb("--for", "bo", "train", "--spam", "-", input=mail.SPAM)
     stores.sql(trained, "UPDATE runs SET ham = -1")
