@@ -148,38 +148,45 @@ def _check_site(store: Ledger) -> list[str]:
 def repair(layer: Layer) -> int:
     """Rebuild each unsound layer from its messages. Return how many of those could not be read, and so were dropped.
 
-    Raises StoreError afterwards if a garbled value is left, since that would spoil every backup.
+    If a garbled value is left, which would spoil every backup, it then raises a StoreError that says what was mended.
     """
     dropped, is_garbled = 0, bool(transfer.garbled_values(layer))
     with ledger.writing(layer) as store:
-        if _check_site(store):
+        if mended := _check_site(store):
             store.save_settings({"site": {}})
-        for each in (each for _, each in _layers(store, layer) if is_garbled or _problems(each)):
-            unreadable: list[str] = []
-            deque(_readable_messages(each, unreadable), 0)
-            each.delete_messages(unreadable)
-            fitting.replay(each, state=each.state(salvage=True))
-            dropped += len(unreadable)
+        for whose, each in _layers(store, layer):
+            problems = _problems(each)
+            if (problems or is_garbled) and _can_replay(each):
+                dropped += _rebuild(each)
+                mended += (whose + problem for problem in problems)
     if is_garbled and (damage := transfer.garbled_values(layer)):
-        done = f"dropped {dropped:,} unreadable message(s), but " if dropped else ""
+        done = f"mended what it could ({'; '.join(mended)}) and dropped {dropped:,} message(s), but " if mended else ""
         raise StoreError(done + _past_repair(layer, damage))
     return dropped
 
 
+def _can_replay(store: Ledger) -> bool:
+    """A replay sorts by digest, and SQLite lets a text column hold a blob."""
+    return all(isinstance(message.digest, str) for message in store.ages())
+
+
+def _rebuild(store: Ledger) -> int:
+    """Replay a layer without the messages that cannot be read, and return their number."""
+    unreadable: list[str] = []
+    deque(_readable_messages(store, unreadable), 0)
+    store.delete_messages(unreadable)
+    fitting.replay(store, state=store.state(salvage=True))
+    return len(unreadable)
+
+
 def _readable_messages(store: Ledger, unreadable: list[str]) -> Iterator[StoredMessage]:
     for message in store.all_messages():
-        if _is_readable(message):
-            yield message
-        else:
+        try:
+            unpack(message.tokens), message.passages and unpack(message.passages)
+        except StoreError:
             unreadable.append(message.digest)
-
-
-def _is_readable(message: StoredMessage) -> bool:
-    try:
-        unpack(message.tokens), message.passages and unpack(message.passages)
-    except StoreError:
-        return False
-    return isinstance(message.digest, str)  # SQLite lets a text column hold a blob
+        else:
+            yield message
 
 
 class Bounds(NamedTuple):

@@ -159,21 +159,24 @@ def test_repair_mends_a_garbled_value_that_the_messages_give_again(trained, dama
     assert stores.scores("copy.db") == before
 
 
-@pytest.mark.parametrize("table", ["messages", "user_messages"])
-def test_repair_drops_a_message_with_a_garbled_digest(trained, table):
+@pytest.mark.parametrize(("garbled", "miscounted"), [("messages", "user_tokens"), ("user_messages", "tokens")])
+def test_repair_keeps_a_layer_with_a_garbled_digest_and_mends_the_others(trained, garbled, miscounted):
     for label, raw in (("--spam", mail.SPAM), ("--ham", mail.HAM)):
         spamnb("--for", "bo", "train", label, "-", input=raw)
-    stores.sql(trained, f"UPDATE {table} SET digest = CAST(digest AS BLOB) WHERE rowid = 1")
-    stores.sql(trained, "UPDATE tokens SET ham = ham + 1")
-    assert "Dropped 1;" in spamnb("check", "--repair").stdout
-    assert sum(learned()) + sum(learned("--for", "bo")) == 41
+    stores.sql(trained, f"UPDATE {garbled} SET digest = CAST(digest AS BLOB) WHERE rowid = 1")
+    stores.sql(trained, f"UPDATE {miscounted} SET ham = ham + 1")
+    assert f"is damaged ({garbled}.digest" in refusal("check", "--repair")
+    stores.sql(trained, f"UPDATE {garbled} SET digest = CAST(digest AS TEXT)")
     spamnb("check")
+    assert (learned(), learned("--for", "bo")) == ((20, 20), (1, 1))
 
 
-def test_a_repair_that_fails_says_what_it_dropped(trained):
+def test_a_repair_that_fails_says_what_it_changed(trained):
     stores.sql(trained, "UPDATE messages SET tokens = x'00' WHERE rowid <= 5")
+    stores.sql(trained, "INSERT OR REPLACE INTO settings VALUES ('spam_cutoff', 'x')")
     stores.sql(trained, "UPDATE runs SET ham = -1")
-    assert "dropped 5 " in (said := refusal("check", "--repair")) and "is damaged (runs.ham" in said
+    said = refusal("check", "--repair")
+    assert "'spam_cutoff'" in said and "dropped 5 " in said and "is damaged (runs.ham" in said
     assert sum(learned()) == 35
 
 
