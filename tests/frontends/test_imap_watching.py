@@ -32,6 +32,22 @@ def test_mail_that_arrives_during_a_sweep_is_not_waited_for(mailbox):
     assert b" IDLE" not in mailbox.line.sent
 
 
+def test_mail_that_arrives_just_before_idling_ends_the_wait(trained, mailbox, monkeypatch):
+    def deliver_first(data):
+        if b" IDLE" in data:
+            mailbox.put("INBOX", SPAM)
+
+    monkeypatch.setattr(mailbox.line, "answer", deliver_first)
+    with background(SPAMNB, "imap", "watch", "--interval", 1000, *mailbox.options, stdout=subprocess.DEVNULL):
+        eventually(lambda: mailbox["Junk"])
+
+
+def test_a_line_that_is_dropped_while_idling_ends_the_wait(trained, mailbox):
+    mailbox.line.hangs_up_after = b"+ idling"
+    with background(SPAMNB, "imap", "watch", "--interval", 1000, *mailbox.options, stdout=subprocess.DEVNULL):
+        eventually(lambda: mailbox.line.sent.count(b"LOGIN") > 1)
+
+
 def test_watch_outlasts_what_time_can_mend_and_holds_a_backlog(trained, mailbox, tmp_path):
     mailbox.put("INBOX", *(mail.copy_of(SPAM, number) for number in range(3)))
     mailbox.line.script = {b"XOAUTH2": b"NO [ALERT] Too many simultaneous connections.", b"IDLE": b"* 3 EXISTS"}

@@ -29,6 +29,8 @@ class _Handler(socketserver.BaseRequestHandler):
                         if not reply.startswith(b"*"):
                             continue
                 (server if source is client else client).sendall(data)
+                if relay.hangs_up_after and relay.hangs_up_after in data:
+                    return
 
 
 class Relay(socketserver.ThreadingTCPServer):
@@ -37,7 +39,7 @@ class Relay(socketserver.ThreadingTCPServer):
     def __init__(self, target):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.target, self.port, self.sent, self.cut_at = target, self.server_address[1], b"", None
-        self.script = {}
+        self.script, self.hangs_up_after = {}, None
 
     def answer(self, data):
         """Act out what Dovecot will not. ``script`` gives a command one reply, in its place unless untagged."""

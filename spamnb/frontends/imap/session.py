@@ -2,6 +2,8 @@
 
 import imaplib
 import re
+import selectors
+import ssl
 import time
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -198,7 +200,7 @@ class Session:
             while not has_news and (left := min(deadline - time.monotonic(), _IDLE_SLICE_SECONDS)) > 0:
                 before = time.time()
                 if idles:
-                    has_news = self._client.idle_check(left)
+                    has_news = self._is_readable_within(left)
                 else:
                     time.sleep(left)
                 if time.time() - before > left + _IDLE_SLICE_SECONDS:  # the monotonic clock stops during sleep
@@ -207,16 +209,35 @@ class Session:
                 self._client.idle_done()
 
     def _start_idling(self) -> bool:
-        """Return whether news came first. RFC 2177 allows that, but IMAPClient takes it for a refusal."""
+        """Return whether there is news already."""
         try:
             self._client.idle()
         except imaplib.IMAP4.error as error:
+            # RFC 2177 lets news come before the go-ahead, but IMAPClient takes that for a refusal.
             tag, imap = self._client._idle_tag, self._client._imap
             while not isinstance(error, imaplib.IMAP4.abort) and not imap.tagged_commands.get(tag):
                 if imap._get_response() is None:
                     return True
             raise
-        return False
+        return self._has_read_ahead()
+
+    def _has_read_ahead(self) -> bool:
+        """News that came in one packet with the go-ahead is in imaplib's buffer, where no poll can see it."""
+        connection = self._client.socket()
+        timeout = connection.gettimeout()
+        connection.setblocking(False)
+        try:
+            return bool(self._client._imap.readline())
+        except (BlockingIOError, ssl.SSLWantReadError):
+            return False
+        finally:
+            connection.settimeout(timeout)
+
+    def _is_readable_within(self, seconds: float) -> bool:
+        """A dropped line counts too. IMAPClient's ``idle_check`` takes that for no news, and returns at once."""
+        with selectors.DefaultSelector() as selector:
+            selector.register(self._client.socket(), selectors.EVENT_READ)
+            return bool(selector.select(seconds))
 
 
 def _grouped(sizes: dict[int, int]) -> Iterator[tuple[list[int], int]]:
