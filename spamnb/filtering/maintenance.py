@@ -167,7 +167,7 @@ def repair(layer: Layer) -> int:
 
 def _can_replay(store: Ledger) -> bool:
     """A replay sorts by digest, and SQLite lets a text column hold a blob."""
-    return all(isinstance(message.digest, str) for message in store.ages())
+    return all(isinstance(message.digest, str) for message in _readable_messages(store, []))
 
 
 def _rebuild(store: Ledger) -> int:

@@ -108,6 +108,11 @@ def test_check_finds_and_repairs_wrong_counts(store, damage):
     assert (stores.counts(store), stores.scores(store)) == before
 
 
+def test_repair_drops_an_unreadable_message_whatever_its_digest(trained):
+    stores.sql(trained, "UPDATE messages SET tokens = x'00', digest = CAST(digest AS BLOB) WHERE rowid = 1")
+    assert "Dropped 1" in spamnb("check", "--repair").stdout
+
+
 def test_repair_drops_a_message_that_cannot_be_read(store):
     stores.sql(store, "UPDATE messages SET tokens = 'x' WHERE digest = (SELECT min(digest) FROM messages)")
     assert "Dropped 1" in spamnb("check", "--repair").stdout
