@@ -14,17 +14,19 @@ from tests.support.mailbox import SEEN, Mailbox, of_sample, renumber
 from tests.support.programs import SPAMNB, background, eventually, learned, records, spamnb
 
 
+def session_with(mailbox):
+    return session.Session(saved.Profile(None, "127.0.0.1", dovecot.USER, mailbox.line.port, "none").login())
+
+
 def test_waking_from_sleep_ends_the_wait(mailbox, monkeypatch):
-    profile = saved.Profile(None, "127.0.0.1", dovecot.USER, mailbox.line.port, "none")
-    with pytest.raises(session.Interrupted, match="asleep"), session.Session(profile.login()) as connection:
+    with pytest.raises(session.Interrupted, match="asleep"), session_with(mailbox) as connection:
         connection.fingerprint("INBOX")
         monkeypatch.setattr(time, "time", iter(range(0, 10**9, 3600)).__next__)
         connection.wait("INBOX", 0.05)
 
 
 def test_mail_that_arrives_during_a_sweep_is_not_waited_for(mailbox):
-    profile = saved.Profile(None, "127.0.0.1", dovecot.USER, mailbox.line.port, "none")
-    with session.Session(profile.login()) as connection:
+    with session_with(mailbox) as connection:
         connection.fingerprint("INBOX")
         mailbox.put("INBOX", SPAM)
         connection.listing("INBOX")
@@ -34,12 +36,26 @@ def test_mail_that_arrives_during_a_sweep_is_not_waited_for(mailbox):
 
 def test_mail_that_arrives_just_before_idling_ends_the_wait(trained, mailbox, monkeypatch):
     def deliver_first(data):
-        if b" IDLE" in data:
-            mailbox.put("INBOX", SPAM)
+        if b" IDLE" in data and mailbox.line.sent.count(b" IDLE") == 1:
+            with mailbox.server.client() as sender:  # this runs in the relay's thread, so it cannot share ours
+                sender.append("INBOX", SPAM)
 
     monkeypatch.setattr(mailbox.line, "answer", deliver_first)
     with background(SPAMNB, "imap", "watch", "--interval", 1000, *mailbox.options, stdout=subprocess.DEVNULL):
         eventually(lambda: mailbox["Junk"])
+
+
+def test_news_that_is_split_between_packets_is_read_whole(mailbox, monkeypatch):
+    def split(data):
+        if data == b"DONE\r\n":
+            return b"STS\r\n" + mailbox.line.sent.split()[-3] + b" OK done\r\n"
+        return b"+ idling\r\n* 0 EXI" if b" IDLE" in data else None
+
+    monkeypatch.setattr(mailbox.line, "answer", split)
+    with session_with(mailbox) as connection:
+        before = connection.fingerprint("INBOX")
+        connection.wait("INBOX", 0.05)
+        assert connection.fingerprint("INBOX") == before
 
 
 def test_a_line_that_is_dropped_while_idling_ends_the_wait(trained, mailbox):

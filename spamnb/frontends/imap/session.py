@@ -219,17 +219,19 @@ class Session:
                 if imap._get_response() is None:
                     return True
             raise
-        return self._has_read_ahead()
+        return b" EXISTS" in self._read_ahead().upper()
 
-    def _has_read_ahead(self) -> bool:
-        """News that came in one packet with the go-ahead is in imaplib's buffer, where no poll can see it."""
-        connection = self._client.socket()
+    def _read_ahead(self) -> bytes:
+        """Peek at imaplib's buffer. What came in one packet with the last line is there, where no poll can see it."""
+        imap, connection = self._client._imap, self._client.socket()
+        if hasattr(imap, "_readbuf"):  # since Python 3.14
+            return b"".join(imap._readbuf)
         timeout = connection.gettimeout()
         connection.setblocking(False)
         try:
-            return bool(self._client._imap.readline())
-        except (BlockingIOError, ssl.SSLWantReadError):
-            return False
+            return bytes(imap.file.peek())
+        except ssl.SSLWantReadError:
+            return b""
         finally:
             connection.settimeout(timeout)
 
