@@ -7,7 +7,7 @@ from typing import NamedTuple
 from spamnb.batching import batches
 from spamnb.errors import InputError
 from spamnb.filtering.accounts import junk_folder
-from spamnb.filtering.accounts.mailbox import INBOX, RUN_AGAIN, Interrupted, Mailbox
+from spamnb.filtering.accounts.mailbox import INBOX, Interrupted, Mailbox, Renumbered
 from spamnb.filtering.people import People
 from spamnb.filtering.scoring import Scorer
 from spamnb.filtering.verdict_log import VerdictLog
@@ -68,7 +68,7 @@ class Account:
         found = KnownFolder(self.junk, self.mailbox.uidvalidity(self.junk))
         # It may be a new folder in the place of a renamed one, and only a new connection lists the folders again.
         if self._junk_at_first_run not in (None, found):
-            raise Interrupted(f"the server has just renumbered {self.junk}", RUN_AGAIN)
+            raise Renumbered(self.junk)
         if found != self.state.junk():
             self.state.remember_junk(found, self._former_junk)
         self._former_junk, self._junk_at_first_run = None, found

@@ -23,6 +23,13 @@ class Interrupted(MailboxError):
         self.cause = cause
 
 
+class Renumbered(Interrupted):
+    """A folder's UIDVALIDITY has changed while we were connected."""
+
+    def __init__(self, folder: str) -> None:
+        super().__init__(f"the server has just renumbered {folder}", RUN_AGAIN)
+
+
 class Listing(NamedTuple):
     uidvalidity: int
     uids: set[int]

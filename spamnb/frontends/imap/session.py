@@ -13,7 +13,7 @@ from typing import Any, Self
 
 from spamnb import names
 from spamnb.batching import batches
-from spamnb.filtering.accounts.mailbox import ALL, INBOX, RUN_AGAIN, Fetched, Interrupted, Listing, MailboxError
+from spamnb.filtering.accounts.mailbox import ALL, INBOX, Fetched, Interrupted, Listing, MailboxError, Renumbered
 from spamnb.frontends.imap.login import Login, connected, is_about_the_account, plain_errors
 from spamnb.message import limits
 from spamnb.sources import folders
@@ -124,7 +124,7 @@ class Session:
     def _open(self, folder: str, readonly: bool) -> dict[bytes, Any]:
         status: dict[bytes, Any] = self._client.select_folder(folder, readonly=readonly)
         if status[b"UIDVALIDITY"] != self._listed[folder][b"UIDVALIDITY"]:
-            raise Interrupted(f"the server has just renumbered {folder}", RUN_AGAIN)
+            raise Renumbered(folder)
         return status
 
     def fetch(self, folder: str, uids: Iterable[int]) -> Iterator[Fetched]:
