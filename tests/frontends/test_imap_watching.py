@@ -1,5 +1,6 @@
 """Staying up."""
 
+import re
 import subprocess
 import time
 from contextlib import ExitStack
@@ -62,6 +63,15 @@ def test_a_line_that_is_dropped_while_idling_ends_the_wait(trained, mailbox):
     mailbox.line.hangs_up_after = b"+ idling"
     with background(SPAMNB, "imap", "watch", "--interval", 1000, *mailbox.options, stdout=subprocess.DEVNULL):
         eventually(lambda: mailbox.line.sent.count(b"LOGIN") > 1)
+
+
+@pytest.mark.parametrize(("last_heard", "delays"), [(b"+ idling", ["1", "1"]), (b"[READ-ONLY]", ["1", "2"])])
+def test_a_watch_waits_past_its_interval_only_while_it_cannot_sweep(trained, mailbox, tmp_path, last_heard, delays):
+    mailbox.line.hangs_up_after, said = last_heard, tmp_path / "said"
+    command = (SPAMNB, "imap", "watch", "--interval", 1, *mailbox.options)
+    with said.open("w") as stderr, background(*command, stdout=subprocess.DEVNULL, stderr=stderr):
+        eventually(lambda: said.read_text().count(" s)") > 1)
+    assert re.findall(r"trying again in (\d+) s", said.read_text())[:2] == delays
 
 
 def test_watch_outlasts_what_time_can_mend_and_holds_a_backlog(trained, mailbox, tmp_path):

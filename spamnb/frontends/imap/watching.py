@@ -1,5 +1,6 @@
 """Sweeping whenever the inbox changes, for as long as we are let run."""
 
+import math
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -27,12 +28,14 @@ def watch(
     """
     refusals, delay = 0, _FIRST_DELAY_SECONDS
     while True:
+        longest_delay = _LONGEST_DELAY_SECONDS
         try:
             with connect() as account:
                 refusals = 0
                 while True:
                     sweep(account)
                     has_worked = True
+                    longest_delay = math.ceil(interval)  # some networks cut every idle line, and sweeps stay due
                     account.mailbox.wait(INBOX, interval)
                     delay = _FIRST_DELAY_SECONDS
                     time.sleep(_REST_SECONDS)
@@ -47,7 +50,7 @@ def watch(
             if not may_mend:
                 report(f"{describe(error)} (this account is no longer watched)")
                 return
-            delay = _LONGEST_DELAY_SECONDS if isinstance(error, Throttled) else delay
+            delay = _LONGEST_DELAY_SECONDS if isinstance(error, Throttled) else min(delay, longest_delay)
             cause = Interrupted(error.cause) if isinstance(error, Interrupted) else error  # nobody need run it again
             report(f"{describe(cause)} (trying again in {delay} s)")
             time.sleep(delay)
