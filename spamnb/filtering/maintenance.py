@@ -182,7 +182,7 @@ def _rebuild(store: Ledger) -> int:
 def _readable_messages(store: Ledger, unreadable: list[str]) -> Iterator[StoredMessage]:
     for message in store.all_messages():
         try:
-            unpack(message.tokens), message.passages and unpack(message.passages)
+            unpack(message.tokens), message.passages is None or unpack(message.passages)
         except StoreError:
             unreadable.append(message.digest)
         else:

@@ -5,13 +5,18 @@ from collections.abc import Iterable, Sequence
 
 from spamnb.errors import StoreError
 
+_DAMAGED = "a stored message is damaged; run 'spamnb check --repair'"
+
 
 def pack(tokens: Sequence[str]) -> bytes:
     return zlib.compress("\n".join(tokens).encode(), 1)  # higher levels take twice as long to save a tenth
 
 
 def unpack(packed: bytes) -> list[str]:
-    return lines(packed).decode().split("\n")[:-1]
+    try:
+        return lines(packed).decode().split("\n")[:-1]
+    except UnicodeDecodeError as error:
+        raise StoreError(_DAMAGED) from error
 
 
 def lines(packed: bytes) -> bytes:
@@ -19,7 +24,7 @@ def lines(packed: bytes) -> bytes:
     try:
         return zlib.decompress(packed) + b"\n"
     except (zlib.error, TypeError) as error:
-        raise StoreError("a stored message is damaged; run 'spamnb check --repair'") from error
+        raise StoreError(_DAMAGED) from error
 
 
 def pack_passages(texts: Sequence[Sequence[Iterable[str]]]) -> bytes:

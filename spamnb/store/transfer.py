@@ -36,7 +36,7 @@ def export(layer: Layer, stream: IO[bytes]) -> Counter[str]:
             packed = [(at, column.name) for at, column in enumerate(table.c) if column.name in _PACKED]
             for row in map(list, rows):
                 for at, column in packed:
-                    row[at] = row[at] and _PACKED[column][0](row[at])
+                    row[at] = None if row[at] is None else _PACKED[column][0](row[at])
                 stream.write(_line(row))
                 counts[table.name] += 1
     stream.write(_line({"end": counts.total()}))

@@ -2,6 +2,7 @@ import gzip
 import os
 import pty
 import time
+import zlib
 from email.utils import formatdate
 
 import pytest
@@ -117,6 +118,15 @@ def test_repair_drops_a_message_that_cannot_be_read(store):
     stores.sql(store, "UPDATE messages SET tokens = 'x' WHERE digest = (SELECT min(digest) FROM messages)")
     assert "Dropped 1" in spamnb("check", "--repair").stdout
     assert sum(learned()) == 39
+
+
+@pytest.mark.parametrize("column", ["tokens", "passages"])
+@pytest.mark.parametrize("packed", [b"", zlib.compress(b"\xff")], ids=["empty", "not UTF-8"])
+def test_a_message_that_unpacks_to_no_text_stops_an_export_until_it_is_dropped(trained, column, packed):
+    stores.sql(trained, f"UPDATE messages SET {column} = x'{packed.hex()}' WHERE rowid = 1")
+    assert "--repair" in refusal("export", "backup.jsonl")
+    assert "Dropped 1" in spamnb("check", "--repair").stdout
+    assert "39 messages" in spamnb("export", "backup.jsonl").stdout
 
 
 def test_check_finds_a_damaged_file(trained):
