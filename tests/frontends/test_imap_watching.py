@@ -1,22 +1,24 @@
 """Staying up."""
 
-import re
+import selectors
 import subprocess
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
 
 import pytest
 
 from spamnb import SpamFilter
-from spamnb.frontends.imap import saved, session
+from spamnb.frontends.imap import saved, session, watching
+from spamnb.frontends.imap.login import LoginRefused
 from tests.support import dovecot, mail, relay
 from tests.support.mail import HAM, SPAM
 from tests.support.mailbox import SEEN, Mailbox, of_sample, renumber
 from tests.support.programs import SPAMNB, background, eventually, learned, records, spamnb
 
 
-def session_with(mailbox):
-    return session.Session(saved.Profile(None, "127.0.0.1", dovecot.USER, mailbox.line.port, "none").login())
+def session_with(mailbox, security="none", ca_file=None):
+    return session.Session(saved.Profile(None, "127.0.0.1", dovecot.USER, mailbox.line.port, security, ca_file).login())
 
 
 def test_waking_from_sleep_ends_the_wait(mailbox, monkeypatch):
@@ -65,13 +67,55 @@ def test_a_line_that_is_dropped_while_idling_ends_the_wait(trained, mailbox):
         eventually(lambda: mailbox.line.sent.count(b"LOGIN") > 1)
 
 
-@pytest.mark.parametrize(("last_heard", "delays"), [(b"+ idling", ["1", "1"]), (b"[READ-ONLY]", ["1", "2"])])
-def test_a_watch_waits_past_its_interval_only_while_it_cannot_sweep(trained, mailbox, tmp_path, last_heard, delays):
-    mailbox.line.hangs_up_after, said = last_heard, tmp_path / "said"
-    command = (SPAMNB, "imap", "watch", "--interval", 1, *mailbox.options)
-    with said.open("w") as stderr, background(*command, stdout=subprocess.DEVNULL, stderr=stderr):
-        eventually(lambda: said.read_text().count(" s)") > 1)
-    assert re.findall(r"trying again in (\d+) s", said.read_text())[:2] == delays
+def test_news_at_the_end_of_a_long_tls_record_ends_the_wait(mailbox, monkeypatch):
+    def answer(data):
+        if data == b"DONE\r\n":
+            return mailbox.line.sent.split()[-3] + b" OK done\r\n"
+        return b"+ idling\r\n" + b"* OK still here\r\n" * 800 + b"* 1 EXISTS\r\n" if b" IDLE" in data else None
+
+    monkeypatch.setattr(mailbox.line, "answer", answer)
+    mailbox.line.encrypt(mailbox.server.certificate, mailbox.server.folder / "key.pem")
+    with session_with(mailbox, "tls", str(mailbox.server.certificate)) as connection:
+        connection.fingerprint("INBOX")
+        monkeypatch.setattr(selectors.DefaultSelector, "select", lambda *_: pytest.fail("it waited"))
+        connection.wait("INBOX", 1000)
+    assert b"DONE" in mailbox.line.sent
+
+
+class Clock:
+    """Stands in for the time module, without making a test wait."""
+
+    now = 0
+
+    def monotonic(self):
+        return self.now
+
+    def sleep(self, seconds):
+        self.now += seconds
+
+
+@pytest.mark.parametrize(
+    ("last_heard", "interval", "idled", "gap"),
+    [(b"+ idling", 60, 45, 60), (b"+ idling", 1, 0, 60), (b"+ idling", 200, 30, 200), (b"Logged in", 60, 0, 300)],
+)
+def test_how_often_a_watch_logs_in_when_every_line_is_cut(mailbox, monkeypatch, last_heard, interval, idled, gap):
+    clock, logins = Clock(), []
+    monkeypatch.setattr(watching, "time", clock)
+    mailbox.line.hangs_up_after = last_heard
+
+    @contextmanager
+    def connect():
+        logins.append(clock.now)
+        if len(logins) > 10:
+            raise LoginRefused("that will do")
+        with session_with(mailbox) as connection:
+            try:
+                yield SimpleNamespace(mailbox=connection)
+            finally:
+                clock.sleep(idled)
+
+    watching.watch(connect, lambda account: account.mailbox.fingerprint("INBOX"), interval, print, has_worked=True)
+    assert logins[-1] - logins[-2] == gap
 
 
 def test_watch_outlasts_what_time_can_mend_and_holds_a_backlog(trained, mailbox, tmp_path):

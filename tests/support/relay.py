@@ -3,6 +3,7 @@
 import select
 import socket
 import socketserver
+import ssl
 import threading
 from contextlib import contextmanager, suppress
 
@@ -39,7 +40,16 @@ class Relay(socketserver.ThreadingTCPServer):
     def __init__(self, target):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.target, self.port, self.sent, self.cut_at = target, self.server_address[1], b"", None
-        self.script, self.hangs_up_after = {}, None
+        self.script, self.hangs_up_after, self.tls = {}, None, None
+
+    def encrypt(self, certificate, key):
+        """Speak TLS to the clients that come from now on, as a provider's proxy does."""
+        self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self.tls.load_cert_chain(certificate, key)
+
+    def get_request(self):
+        client, address = super().get_request()
+        return self.tls.wrap_socket(client, server_side=True) if self.tls else client, address
 
     def answer(self, data):
         """Act out what Dovecot will not. ``script`` gives a command one reply, in its place unless untagged."""

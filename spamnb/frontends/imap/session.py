@@ -237,8 +237,11 @@ class Session:
 
     def _is_readable_within(self, seconds: float) -> bool:
         """A dropped line counts too. IMAPClient's ``idle_check`` takes that for no news, and returns at once."""
+        connection = self._client.socket()
+        if isinstance(connection, ssl.SSLSocket) and connection.pending():  # the rest of a long TLS record
+            return True
         with selectors.DefaultSelector() as selector:
-            selector.register(self._client.socket(), selectors.EVENT_READ)
+            selector.register(connection, selectors.EVENT_READ)
             return bool(selector.select(seconds))
 
 

@@ -11,6 +11,7 @@ from spamnb.filtering.accounts.mailbox import INBOX, Interrupted
 from spamnb.frontends.imap.login import LoginRefused, Throttled
 
 _FIRST_DELAY_SECONDS, _LONGEST_DELAY_SECONDS = 1, 300
+_LOGIN_GAP_SECONDS = 60  # providers throttle logins, so a shorter interval does not hurry them
 _REST_SECONDS = 0.5  # a burst of changes makes one sweep
 _MOST_REFUSED_TOKENS = 10  # the next may be a fresh one, but a password will be the same
 
@@ -28,14 +29,14 @@ def watch(
     """
     refusals, delay = 0, _FIRST_DELAY_SECONDS
     while True:
-        longest_delay = _LONGEST_DELAY_SECONDS
+        due: float | None = None
         try:
             with connect() as account:
                 refusals = 0
                 while True:
                     sweep(account)
                     has_worked = True
-                    longest_delay = math.ceil(interval)  # some networks cut every idle line, and sweeps stay due
+                    due = time.monotonic() + max(interval, _LOGIN_GAP_SECONDS)
                     account.mailbox.wait(INBOX, interval)
                     delay = _FIRST_DELAY_SECONDS
                     time.sleep(_REST_SECONDS)
@@ -50,7 +51,10 @@ def watch(
             if not may_mend:
                 report(f"{describe(error)} (this account is no longer watched)")
                 return
-            delay = _LONGEST_DELAY_SECONDS if isinstance(error, Throttled) else min(delay, longest_delay)
+            if isinstance(error, Throttled):
+                delay = _LONGEST_DELAY_SECONDS
+            elif due is not None:  # sweeping works, and some networks cut every idle line
+                delay = min(delay, max(math.ceil(due - time.monotonic()), _FIRST_DELAY_SECONDS))
             cause = Interrupted(error.cause) if isinstance(error, Interrupted) else error  # nobody need run it again
             report(f"{describe(cause)} (trying again in {delay} s)")
             time.sleep(delay)
