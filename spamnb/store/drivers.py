@@ -49,7 +49,13 @@ def connect(location: Location, read_only: bool) -> Any:
         import psycopg
 
         limits = {name: value for name, value in _POSTGRESQL_LIMITS.items() if name not in location.url}
-        return psycopg.connect(location.url, autocommit=True, client_encoding="utf8", **limits)  # type: ignore[arg-type]
+        try:
+            return psycopg.connect(location.url, autocommit=True, client_encoding="utf8", **limits)  # type: ignore[arg-type]
+        except UnicodeError as error:
+            # Only the codec for host names raises the base class, or names itself.
+            is_host = getattr(error, "encoding", "idna") == "idna"
+            cause = "an impossible host name" if is_host else "bytes that are not UTF-8; write % as %25"
+            raise StoreError(f"the URL of the store {location} has {cause}") from None  # the error holds the password
     permissions.require_readable(location.path)
     options = "mode=rw" if not read_only else "immutable=1" if is_frozen(location) else "mode=ro"
     path = location.path.replace("%", "%25").replace("?", "%3f").replace("#", "%23").replace(os.sep, "/")

@@ -2,12 +2,20 @@
 
 import os
 import re
+from itertools import chain
 from urllib.parse import unquote
 
 from spamnb.errors import StoreError
 
 _URL = re.compile(r"([a-z][a-z0-9]+)(?:\+\w+)?://(.*)", re.I | re.S)
-_PASSWORDS = re.compile(r"(?<=[?&])(?:ssl)?password=([^&]*)|^[^:/]*://[^:/?]*:([^?]*|[^=]*)@", re.S)
+# These are compiled at first use, since mail waits for every import.
+_PASSWORD_SETTING = r"(?i)(?<=[?&;])(?:ssl)?password=((?:[^&]|&(?!\w+=))*)"
+_PASSWORD_AFTER_USER = r"""(?sx)
+      ^\w+:// [^:/?[]* : (?! \d*[/?,] ) (.*) @  # what cannot be a port is a password, whatever it holds
+    | ^\w+:// [^:/?]* : ( [^?]* | [^=]* ) @  # so is what can, if the @ is in no setting
+    | ^\w+:// [^:/?@]* : ( [^/]* ) @  # or if libpq takes it for one all the same
+"""
+_RELATIVE_FILES = r"[?&](passfile|ssl(?:rootcert|cert|key|crl|crldir))=(?!/|%2[Ff]|(?:system)?(?:&|$))"
 
 
 class Location:
@@ -51,22 +59,33 @@ class Location:
     def has_password(self) -> bool:
         return bool(self._passwords())
 
+    @property
+    def relative_files(self) -> list[str]:
+        """The settings of the URL whose files are looked for in the current folder."""
+        return re.findall(_RELATIVE_FILES, self.url)
+
     def _passwords(self) -> list[str]:
-        return [text for match in _PASSWORDS.findall(self.url) for text in match if text]
+        after_user = re.findall(_PASSWORD_AFTER_USER, _masked(_PASSWORD_SETTING, self.url))
+        return list(filter(None, chain(re.findall(_PASSWORD_SETTING, self.url), *after_user)))
 
     def __str__(self) -> str:
-        def masked(match: re.Match[str]) -> str:
-            start, end = match.span(match.lastindex or 0)
-            return self.url[match.start() : start] + "***" + self.url[end : match.end()]
-
-        return _PASSWORDS.sub(masked, self.url) or self.path
+        return self.path or _masked(_PASSWORD_AFTER_USER, _masked(_PASSWORD_SETTING, self.url))
 
     def redact(self, text: str) -> str:
         """``text`` less the password. A driver that misreads an unescaped one quotes it in pieces."""
         for password in self._passwords():
-            for piece in sorted({password, unquote(password), *re.split(r"[@/:?#]", password)}, key=len, reverse=True):
+            pieces = {password, unquote(password), *re.split(r"[@/:?#&=]", password)}
+            for piece in sorted(pieces, key=len, reverse=True):
                 text = re.sub(rf"(?<!\w){re.escape(piece)}(?!\w)", "***", text) if piece else text
         return text
+
+
+def _masked(pattern: str, url: str) -> str:
+    def masked(match: re.Match[str]) -> str:
+        start, end = match.span(match.lastindex or 0)
+        return url[match.start() : start] + "***" + url[end : match.end()]
+
+    return re.sub(pattern, masked, url)
 
 
 def default_path() -> str:

@@ -1,4 +1,5 @@
 import gzip
+import itertools
 from contextlib import closing
 from pathlib import Path
 
@@ -135,12 +136,38 @@ def test_a_failed_migration_leaves_nothing_behind(any_db, db):
         "postgresql://me:s3cret@/spam?host={}",
         "postgres:///spam?host={}&password=s3cret",
         "postgresql://me:s3cret%zz@/spam?host={}",
+        "postgresql://me:s3cret%be@/spam?host={}",
+        "postgresql://me:a?b=s3cret@/spam?host={}",
+        "postgresql:///spam?host={}&password=a&s3cret",
+        "postgresql:///spam?host={}&Password=s3cret",
     ],
 )
 @pytest.mark.parametrize("command", ["status", "migrate", "filter"])
 def test_a_password_is_never_printed(tmp_path, url, command):
     result = spamnb("--db", url.format(tmp_path), command, input=mail.HAM, status=int(command != "filter"))
     assert "***" in result.stderr and "s3cret" not in result.output
+
+
+@pytest.mark.parametrize("place", ["me:{}@db.example:5432/spam?sslmode=require", "db:5432?password={}&sslmode=require"])
+def test_a_password_is_masked_whatever_it_holds(place):
+    for marks in itertools.product("@/?=:#%;]", repeat=3):
+        location = Location("postgresql://" + place.format("x".join(["s3cret", *marks, "s3cret"])))
+        assert str(location) == "postgresql://" + place.format("***")
+
+
+@pytest.mark.parametrize("password", ["12/s3cret", "/s3cret=", "12?a=s3cret", "12,s3cret"])
+def test_a_password_that_starts_like_a_port_is_masked(password):
+    assert str(Location(f"postgresql://me:{password}@db/spam?port=1")) == "postgresql://me:***@db/spam?port=1"
+
+
+@pytest.mark.parametrize("host", ["", "db", "db:5432", "me@db:5432", "a:5432,b:5432", "[::1]", "[2001:db8::1]:5432"])
+def test_an_at_sign_in_a_setting_marks_no_password(host):
+    assert not Location(f"postgresql://{host}/spam?user=me@example.org").has_password
+
+
+@pytest.mark.parametrize(("url", "cause"), [("a..b/spam", "host name"), ("/spam%be?host=/nowhere", "%25")])
+def test_a_url_that_cannot_be_encoded_is_one_error(url, cause):
+    assert cause in refusal("--db", f"postgresql://{url}", "status")
 
 
 def test_nul_and_lone_surrogates_store_on_both_databases(any_db):
