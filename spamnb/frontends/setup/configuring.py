@@ -14,6 +14,8 @@ from spamnb.frontends.setup import delivery_agents, dovecot, places, systemd
 from spamnb.frontends.setup.choices import DELIVERY_AGENTS, Choices, require_sense
 from spamnb.frontends.setup.templates import filled
 
+_LIBPQ_VARIABLE = re.compile("PG(?!DATA$)[A-Z]+")  # PGDATA is the server's
+
 
 def configuration(system: str, spam_filter: SpamFilter, choices: Choices) -> str:
     """Return a system's recipe for this install and store. Raises InputError for what cannot be printed safely."""
@@ -67,6 +69,10 @@ def advice(system: str, spam_filter: SpamFilter, choices: Choices) -> Iterator[s
         yield f"{choices.junk} is no Maildir, and would be made as an mbox file; for a Maildir, end it with a slash"
     if choices.socket and choices.port:
         yield f"a server listens in one place, so {'--socket' if choices.milter else '--port'} is ignored"
+    if spam_filter.location.url and (variables := sorted(filter(_LIBPQ_VARIABLE.fullmatch, os.environ))):
+        yield f"the recipe does not set {', '.join(variables)}; put those settings in the URL, or in ?passfile="
+    for setting in spam_filter.location.relative_files:
+        yield f"the URL's {setting} is a relative path, and the recipe runs in another folder; give the whole path"
     if spam_filter.location.is_absent:
         yield f"there is no store at {spam_filter.location} yet; mail passes untagged until you run 'spamnb train'"
     elif choices.per_user:

@@ -32,3 +32,13 @@ def test_refuses_what_it_cannot_print_safely():
     assert "start it with / or ~/" in refusal("setup", "maildrop", "--junk", "$MAILDIR/.Spam/")
     assert "line break" in refusal("setup", "procmail", "--junk", "a\n|b")
     assert "s3cret" not in refusal("--db", "postgresql://me:s3cret@/spam?host=/nowhere", "setup", "procmail")
+
+
+def test_setup_names_the_postgresql_settings_that_a_recipe_would_lose(monkeypatch):
+    for name in ("PGSSLMODE", "PGPASSWORD", "PGDATA"):
+        monkeypatch.setenv(name, "s3cret")
+    url = "postgresql:///spam?host=/nowhere&passfile=pass&sslrootcert=system&sslcert=/etc/me.crt&sslkey=%2Fetc%2Fme.key"
+    done = spamnb("--db", url, "setup", "procmail")
+    names = ["PGSSLMODE", "PGPASSWORD", "URL's passfile", "PGDATA", "sslrootcert", "sslcert", "sslkey", "s3cret"]
+    assert [name for name in names if name in done.stderr] == names[:3]
+    assert "PG" not in spamnb("setup", "procmail").stderr
