@@ -11,10 +11,11 @@ _URL = re.compile(r"([a-z][a-z0-9]+)(?:\+\w+)?://(.*)", re.I | re.S)
 # These are compiled at first use, since mail waits for every import.
 _PASSWORD_SETTING = r"(?i)(?<=[?&;])(?:ssl)?password=((?:[^&]|&(?!\w+=))*)"
 _PASSWORD_AFTER_USER = r"""(?sx)
-      ^\w+:// [^:/?[]* : (?! \d*[/?,] ) (.*) @  # what cannot be a port is a password, whatever it holds
-    | ^\w+:// [^:/?]* : ( [^?]* | [^=]* ) @  # so is what can, if the @ is in no setting
-    | ^\w+:// [^:/?@]* : ( [^/]* ) @  # or if libpq takes it for one all the same
+      ^\w+:// [^:/?]* : ( [^?]* (?:\?[^=]*)? ) @ (?! [^/?]* @ )  # up to the last @ that is in no setting
+    | ^\w+:// [^:/?[]* : (?! \d*[/?,] ) (.*) @  # or else whatever cannot be a port
+    | ^\w+:// [^:/?@]* : ( [^/]* ) @  # or can, but is a password to libpq
 """
+_LEFT_OUT_OF_FINGERPRINT = r"(?s)(?<=[?&])(?:ssl)?password=([^&]*)|^[^:/]*://[^:/?]*:([^?]*|[^=]*)@"
 _RELATIVE_FILES = r"[?&](passfile|ssl(?:rootcert|cert|key|crl|crldir))=(?!/|%2[Ff]|(?:system)?(?:&|$))"
 
 
@@ -45,6 +46,13 @@ class Location:
     def address(self) -> str:
         """What opens this store again. It may hold a password."""
         return self.url or self.path
+
+    @property
+    def fingerprint(self) -> str:
+        """Tells one URL from another in a folder's name, so no release may change it."""
+        import zlib
+
+        return f"{zlib.crc32(_masked(_LEFT_OUT_OF_FINGERPRINT, self.url).encode()):08x}"
 
     @property
     def is_absent(self) -> bool:

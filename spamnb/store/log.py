@@ -307,12 +307,10 @@ def _default_folder(location: Location) -> str:
     if location.path:
         above, name = os.path.split(location.path)
         return os.path.join(above, f"log-{name}")
-    import zlib
-
     from spamnb.store.location import default_path
 
     above = _SERVER_FOLDER if os.path.isdir(_SERVER_FOLDER) else os.path.dirname(default_path())
-    return os.path.join(above, f"log-postgresql-{zlib.crc32(str(location).encode()):08x}")
+    return os.path.join(above, f"log-postgresql-{location.fingerprint}")
 
 
 def _words(text: str) -> list[str]:

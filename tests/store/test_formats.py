@@ -152,7 +152,22 @@ def test_a_password_is_never_printed(tmp_path, url, command):
 def test_a_password_is_masked_whatever_it_holds(place):
     for marks in itertools.product("@/?=:#%;]", repeat=3):
         location = Location("postgresql://" + place.format("x".join(["s3cret", *marks, "s3cret"])))
-        assert str(location) == "postgresql://" + place.format("***")
+        # That one reads as a shorter password, a host and a setting.
+        assert str(location) == "postgresql://" + place.format("***") or marks == ("@", "?", "=")
+
+
+@pytest.mark.parametrize(("password", "is_one"), [("s3cret", True), ("", False)])
+def test_the_mask_ends_before_a_setting_with_an_at_sign(password, is_one):
+    location = Location(f"postgresql://me:{password}@db/spam?application_name=spamnb@mx")
+    assert (str(location), location.has_password) == ("postgresql://me:***@db/spam?application_name=spamnb@mx", is_one)
+
+
+@pytest.mark.parametrize(
+    ("url", "released"),
+    [("me@db/spam", "ff737832"), ("me:s3cret@db/spam?user=me@mx", "30741247"), ("me:a?b=c@db/spam", "bdf61a4a")],
+)
+def test_the_log_of_a_postgresql_store_stays_in_its_folder(url, released):
+    assert Location(f"postgresql://{url}").fingerprint == released
 
 
 @pytest.mark.parametrize("password", ["12/s3cret", "/s3cret=", "12?a=s3cret", "12,s3cret"])
