@@ -14,7 +14,7 @@ from spamnb.frontends.setup import delivery_agents, dovecot, places, systemd
 from spamnb.frontends.setup.choices import DELIVERY_AGENTS, Choices, require_sense
 from spamnb.frontends.setup.templates import filled
 
-_LIBPQ_VARIABLE = re.compile("PG(?!DATA$)[A-Z]+")  # PGDATA is the server's
+_LIBPQ_VARIABLE = re.compile("PG(HOST|PORT|DATABASE|USER|PASS|SERVICE|OPTIONS|SSL|GSS|CHANNEL|REQUIRE)[A-Z]*")
 
 
 def configuration(system: str, spam_filter: SpamFilter, choices: Choices) -> str:
@@ -70,7 +70,7 @@ def advice(system: str, spam_filter: SpamFilter, choices: Choices) -> Iterator[s
     if choices.socket and choices.port:
         yield f"a server listens in one place, so {'--socket' if choices.milter else '--port'} is ignored"
     if spam_filter.location.url and (variables := sorted(filter(_LIBPQ_VARIABLE.fullmatch, os.environ))):
-        yield f"the recipe does not set {', '.join(variables)}; put those settings in the URL, or in ?passfile="
+        yield f"the recipe does not set {', '.join(variables)}; see that the URL has those settings, or a ?passfile="
     for setting in spam_filter.location.relative_files:
         yield f"the URL's {setting} is a relative path, and the recipe runs in another folder; give the whole path"
     if spam_filter.location.is_absent:
