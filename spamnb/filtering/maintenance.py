@@ -1,7 +1,7 @@
 """Looking after a store: refitting, cutoffs, undoing a run, checking and pruning."""
 
 import time
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator
 from itertools import zip_longest
 from typing import NamedTuple
@@ -156,8 +156,8 @@ def repair(layer: Layer) -> int:
             store.save_settings({"site": {}})
         for whose, each in _layers(store, layer):
             problems = _problems(each)
-            if (problems or is_garbled) and _can_replay(each):
-                dropped += _rebuild(each)
+            if (problems or is_garbled) and (unreadable := _rebuild(each)) is not None:
+                dropped += unreadable
                 mended += (whose + problem for problem in problems)
     if is_garbled and (damage := transfer.garbled_values(layer)):
         done = f"mended what it could ({'; '.join(mended)}) and dropped {dropped:,} message(s), but " if mended else ""
@@ -165,15 +165,12 @@ def repair(layer: Layer) -> int:
     return dropped
 
 
-def _can_replay(store: Ledger) -> bool:
-    """A replay sorts by digest, and SQLite lets a text column hold a blob."""
-    return all(isinstance(message.digest, str) for message in _readable_messages(store, []))
-
-
-def _rebuild(store: Ledger) -> int:
-    """Replay a layer without the messages that cannot be read, and return their number."""
+def _rebuild(store: Ledger) -> int | None:
+    """Replay a layer without the messages that cannot be read, and return their number, or None if it cannot be."""
     unreadable: list[str] = []
-    deque(_readable_messages(store, unreadable), 0)
+    # A replay sorts by digest, and SQLite lets a text column hold a blob.
+    if not all(isinstance(message.digest, str) for message in _readable_messages(store, unreadable)):
+        return None
     store.delete_messages(unreadable)
     fitting.replay(store, state=store.state(salvage=True))
     return len(unreadable)
