@@ -2,7 +2,6 @@
 
 import os
 import re
-from itertools import chain
 from urllib.parse import unquote
 
 from spamnb.errors import StoreError
@@ -13,8 +12,9 @@ _PASSWORD_SETTING = r"(?i)(?<=[?&;])(?:ssl)?password=((?:[^&]|&(?!\w+=))*)"
 _PASSWORD_AFTER_USER = r"""(?sx)
       ^\w+:// [^:/?]* : ( [^?]* (?:\?[^=]*)? ) @ (?! [^/?]* @ )  # up to the last @ that is in no setting
     | ^\w+:// [^:/?[]* : (?! \d*[/?,] ) (.*) @  # or else whatever cannot be a port
-    | ^\w+:// [^:/?@]* : ( [^/]* ) @  # or can, but is a password to libpq
+    | ^\w+:// [^:/?@]* : (?! \d*\?password= ) ( [^/]* ) @  # or can, but is a password to libpq
 """
+_PASSWORDS = _PASSWORD_SETTING, _PASSWORD_AFTER_USER
 _LEFT_OUT_OF_FINGERPRINT = r"(?s)(?<=[?&])(?:ssl)?password=([^&]*)|^[^:/]*://[^:/?]*:([^?]*|[^=]*)@"
 _RELATIVE_FILES = r"[?&](passfile|ssl(?:rootcert|cert|key|crl|crldir))=(?!/|%2[Ff]|(?:system)?(?:&|$))"
 
@@ -52,7 +52,7 @@ class Location:
         """Tells one URL from another in a folder's name, so no release may change it."""
         import zlib
 
-        return f"{zlib.crc32(_masked(_LEFT_OUT_OF_FINGERPRINT, self.url).encode()):08x}"
+        return f"{zlib.crc32(_masked(self.url, _LEFT_OUT_OF_FINGERPRINT).encode()):08x}"
 
     @property
     def is_absent(self) -> bool:
@@ -73,11 +73,10 @@ class Location:
         return re.findall(_RELATIVE_FILES, self.url)
 
     def _passwords(self) -> list[str]:
-        after_user = re.findall(_PASSWORD_AFTER_USER, _masked(_PASSWORD_SETTING, self.url))
-        return list(filter(None, chain(re.findall(_PASSWORD_SETTING, self.url), *after_user)))
+        return [self.url[start:end] for start, end in _spans(self.url, *_PASSWORDS) if start < end]
 
     def __str__(self) -> str:
-        return self.path or _masked(_PASSWORD_AFTER_USER, _masked(_PASSWORD_SETTING, self.url))
+        return self.path or _masked(self.url, *_PASSWORDS)
 
     def redact(self, text: str) -> str:
         """``text`` less the password. A driver that misreads an unescaped one quotes it in pieces."""
@@ -88,12 +87,17 @@ class Location:
         return text
 
 
-def _masked(pattern: str, url: str) -> str:
-    def masked(match: re.Match[str]) -> str:
-        start, end = match.span(match.lastindex or 0)
-        return url[match.start() : start] + "***" + url[end : match.end()]
+def _spans(url: str, *patterns: str) -> list[tuple[int, int]]:
+    return sorted(match.span(match.lastindex or 0) for pattern in patterns for match in re.finditer(pattern, url))
 
-    return re.sub(pattern, masked, url)
+
+def _masked(url: str, *patterns: str) -> str:
+    shown, at = "", 0
+    for start, end in _spans(url, *patterns):
+        if start >= at:  # one password may lie within another
+            shown += url[at:start] + "***"
+        at = max(at, end)
+    return shown + url[at:]
 
 
 def default_path() -> str:

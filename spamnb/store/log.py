@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from spamnb.errors import StoreError, describe
-from spamnb.store.location import Location
+from spamnb.store.location import Location, default_path
 
 # Rank is the order of review: unsure mail, junk from the least certain, ham likewise, and last what has been settled.
 _RANK = """CASE verdict WHEN 'unsure' THEN 0 WHEN 'spam' THEN 1 + probability / 2 ELSE 3 - probability / 2 END
@@ -307,8 +307,6 @@ def _default_folder(location: Location) -> str:
     if location.path:
         above, name = os.path.split(location.path)
         return os.path.join(above, f"log-{name}")
-    from spamnb.store.location import default_path
-
     above = _SERVER_FOLDER if os.path.isdir(_SERVER_FOLDER) else os.path.dirname(default_path())
     return os.path.join(above, f"log-postgresql-{location.fingerprint}")
 

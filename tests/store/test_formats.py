@@ -138,6 +138,8 @@ def test_a_failed_migration_leaves_nothing_behind(any_db, db):
         "postgresql://me:s3cret%zz@/spam?host={}",
         "postgresql://me:s3cret%be@/spam?host={}",
         "postgresql://me:a?b=s3cret@/spam?host={}",
+        "postgresql://me:s3cret;password=a@/spam?host={}",
+        "postgresql://me:s3cret&password=a@/spam?host={}",
         "postgresql:///spam?host={}&password=a&s3cret",
         "postgresql:///spam?host={}&Password=s3cret",
     ],
