@@ -70,7 +70,7 @@ def _logged(store: "OpenStore", user: str | None, name: str) -> TokenizedMessage
     log = VerdictLog(store.log, store.scorer.site(), user)
     store.prepare_to_fork()
     if not (found := log.find(int(number)) if number.isdecimal() and len(number) < 19 else None):
-        return Skipped(name, "the log holds no such entry; 'spamnb log' lists them")
+        return Skipped(name, "the log holds no such entry; 'spamnb log' lists them, and takes the same --for")
     entry, content = found
     digests = tuple(dict.fromkeys([entry.digest, entry.copy_digest]))
     return TokenizedMessage(

@@ -25,6 +25,7 @@ def test_a_logged_message_is_the_same_message_as_its_file(store, monkeypatch, tm
     [entry] = records("log", "--verdict", "spam")
     assert records("log", "--from", entry["from"][3:9].upper()) == [entry] and records(*BO, "log") == []
     assert records("explain", "log:1")[0]["score"] == entry["score"] == result(SPAM)["score"]
+    assert "the same --for" in refusal(*BO, "explain", "log:1")
     spamnb("train", "--ham", "log:1")
     assert "already knew 1" in spamnb("train", "--ham", "-", input=SPAM).stdout
     spamnb("forget", "-", input=SPAM)
