@@ -68,7 +68,7 @@ class Spamd:
             reply, outcome = self._tell(spam_filter, request)
         else:
             with self._metrics.timing():
-                judged = spam_filter.judge(request.message)
+                judged = spam_filter.judge(request.as_delivered())
                 if self._policy.log:
                     spam_filter.record(judged)
             self._metrics.count("verdicts", judged.result.verdict)

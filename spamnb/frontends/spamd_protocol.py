@@ -14,6 +14,7 @@ EX_DATAERR, EX_SOFTWARE, EX_TEMPFAIL, EX_PROTOCOL, EX_NOPERM, EX_TIMEOUT = 65, 7
 PONG = b"SPAMD/1.5 0 PONG\r\n"
 
 _REQUEST_LINE = re.compile(r"(CHECK|SYMBOLS|REPORT|REPORT_IFSPAM|PROCESS|HEADERS|TELL|PING|SKIP) SPAMC/(\d\.\d)")
+_EXIM_ENVELOPE = re.compile(rb"From .*\n(?:X-Envelope-From: <(.*)>\n)?X-Envelope-To: (.*)\n")  # a bounce has no sender
 _LINE_BYTES = 4096
 _MOST_HEADERS = 50
 
@@ -31,6 +32,16 @@ class Request(NamedTuple):
     version: float
     headers: dict[str, str]
     message: bytes = b""
+
+    def as_delivered(self) -> bytes:
+        """Return the message as the store will have learned its like.
+
+        Exim asks with the envelope in fields of its own, and delivers with it in others.
+        """
+        envelope = _EXIM_ENVELOPE.match(self.message) if (self.verb, self.version) == ("REPORT", 1.2) else None
+        if not envelope:
+            return self.message
+        return b"Return-path: <%s>\nEnvelope-to: %s\n%s" % (*envelope.groups(b""), self.message[envelope.end() :])
 
 
 def read_request(stream: IO[bytes], most_bytes: int) -> Request | None:

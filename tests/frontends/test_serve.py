@@ -55,6 +55,21 @@ def test_answers_exim_and_compressed_mail(trained, start):
     )
 
 
+@pytest.mark.parametrize("sender", [b"a@sender.example", b""], ids=["mail", "bounce"])
+def test_judges_exims_copy_as_it_will_be_delivered(trained, start, sender):
+    delivered = b"Return-path: <%s>\nEnvelope-to: bo@example.net\n" % sender + mail.HAM
+    envelope = b"X-Envelope-From: <%s>\n" % sender if sender else b""
+    asked = mail.ENVELOPE + envelope + b"X-Envelope-To: bo@example.net\n" + mail.HAM
+    stores.learn(trained, [(mail.copy_of(delivered, number), "ham") for number in range(3)])
+    as_delivered, as_asked = (
+        b"score=%.2f\n" % records("classify", input=raw)[0]["score"] for raw in (delivered, asked)
+    )
+    server = start()
+    assert as_delivered != as_asked
+    assert server.ask(request(b"REPORT", asked, version=b"1.2")).endswith(as_delivered)
+    assert server.spamc("-R", input=asked).endswith(as_asked)
+
+
 def test_listens_on_loopback_by_default(trained, open_folder):
     with serving(open_folder, "--port", "0") as server:
         *_, host, _, port = server.log.read_text().split()
