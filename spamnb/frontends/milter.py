@@ -75,9 +75,11 @@ class Milter:
     def _decide(self, session: Session, mail: Mail, raw: bytes) -> bytes:
         policy = self._policy
         recipients = list(map(_text, mail.recipients)) if policy.per_user else []
+        # The bounce of refused local mail would come this way too, and be refused for quoting it.
+        may_reject = mail.is_whole and not session.is_local(mail)
         with self._metrics.timing():
             judged, is_rejected = arrivals.decide(
-                self._filter, raw, recipients, policy.reject_above if mail.is_whole else None, policy.log
+                self._filter, raw, recipients, policy.reject_above if may_reject else None, policy.log
             )
         self._metrics.count("verdicts", judged.result.verdict)
         fields = tagging.fields(judged.result, spam_headers=True)

@@ -24,6 +24,9 @@ _LONGEST_PACKET = 2 * limits.MEBIBYTE
 _LONGEST_HOST = 255
 # Postfix masks these in its own Received, but passes them to a milter. A client could write a "by" clause with them.
 _UNSAFE_IN_GREETING = re.compile(rb'[\0- "();<>@\\\x7f-\xff]')
+_ROUTE_AND_NEEDLESS_QUOTES = re.compile(rb'^(?:@[^:]*:)?(?:"([\w.+-]+)")?')
+_LOOPBACK = (b"127.0.0.1", b"IPv6:::1", b"IPv6:0:0:0:0:0:0:0:1")
+_BY_SUBMISSION_PROGRAM = re.compile(rb"\sby \S+ \([^()]*/Submit\)")
 
 
 class ProtocolError(Exception):
@@ -109,7 +112,7 @@ class Session:
         elif command == MAIL:
             self.mail = Mail(first.strip(b"<>"), macros=mail.macros)
         elif command == RECIPIENT:
-            mail.recipients.append(first.strip(b"<>"))
+            mail.recipients.append(_ROUTE_AND_NEEDLESS_QUOTES.sub(rb"\1", first.strip(b"<>")))
         elif command == HEADER:  # past the limit only its name is kept, by which a forged one is removed
             mail.fields.append((first, rest.removesuffix(b"\0") if mail.is_whole else b""))
         elif command in (BODY, END) and mail.is_whole:
@@ -137,6 +140,11 @@ class Session:
         own = [(b"Return-Path", b" <%s>" % mail.sender), (b"Received", b" %s; %s" % (route, formatdate().encode()))]
         header = b"".join(b"%s:%s\r\n" % each for each in (*own, *mail.fields))
         return mail, b"".join([header, b"\r\n", *mail.body])
+
+    def is_local(self, mail: Mail) -> bool:
+        """Return whether it comes from this machine's ``sendmail`` command, which in Sendmail is an SMTP client."""
+        received = next((value for name, value in mail.fields if name.lower() == b"received"), b"")
+        return self._address in _LOOPBACK and bool(_BY_SUBMISSION_PROGRAM.search(received[: limits.FIELD_BYTES]))
 
     def edits(self, mail: Mail, removed: Iterable[str], added: Mapping[str, str]) -> bytes:
         """Return the replies that delete every field of some names, and put others at the top."""

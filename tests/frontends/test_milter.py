@@ -11,6 +11,7 @@ import dkim
 import pytest
 
 from spamnb import SpamFilter
+from spamnb.frontends.milter_protocol import RECIPIENT, Session
 from tests.support import mail, stores, users
 from tests.support.postfix import Postfix
 from tests.support.programs import eventually, records, required, run, spamnb
@@ -80,6 +81,29 @@ def test_rejects_only_what_it_is_sure_of_for_everyone(postfix, start, db):
     spamnb("allow", re.search(rb"From:.*@([\w.-]+)", mail.SPAM)[1].decode())
     postfix.send(mail.SPAM, "cy")
     assert b"; rule=allowed-sender\n" in postfix.take()[0]
+
+
+def test_tags_but_never_refuses_what_sendmails_own_command_submits(postfix, start, db):
+    learn_enough_to_reject(db)
+    start("--reject-above", "0.99")
+    submitted = b"Received: (from bo@localhost)\n\tby mx.example.net (8.17.1.9/8.17.1.9/Submit) id 1\n" + mail.GTUBE
+    postfix.send(submitted)
+    assert verdict(postfix.take()[0]) == [b"spam"]
+    relayed = b"Received: from out.sender.example by relay.example.net\n" + submitted
+    for address, raw in [("203.0.113.9", submitted), ("127.0.0.1", relayed)]:
+        with postfix.client() as smtp, pytest.raises(smtplib.SMTPDataError, match="550"):
+            assert smtp.docmd("XCLIENT", f"ADDR={address}")[0] == 220
+            smtp.ehlo()
+            smtp.sendmail("", ["bo@example.net"], raw.replace(b"\n", b"\r\n"))
+
+
+@pytest.mark.parametrize(
+    "written", [b"<bo@example.net>", b'<"bo"@example.net>', b"<@a.example,@b.example:bo@example.net>"]
+)
+def test_a_recipient_is_the_same_however_the_client_wrote_it(written):
+    session = Session()  # Postfix tidies an address before a milter sees it, but Sendmail does not
+    session.note(RECIPIENT, written + b"\0NOTIFY=NEVER\0")
+    assert session.mail.recipients == [b"bo@example.net"]
 
 
 def test_passes_over_submissions_and_trusts_their_recipients(postfix, start):
