@@ -41,7 +41,10 @@ class Request(NamedTuple):
         envelope = _EXIM_ENVELOPE.match(self.message) if (self.verb, self.version) == ("REPORT", 1.2) else None
         if not envelope:
             return self.message
-        return b"Return-path: <%s>\nEnvelope-to: %s\n%s" % (*envelope.groups(b""), self.message[envelope.end() :])
+        sender, recipients = envelope.groups(b"")
+        # One verdict serves several recipients, and the spam that one of them gets must not count against the others.
+        envelope_to = b"" if b", " in recipients else b"Envelope-to: %s\n" % recipients
+        return b"Return-path: <%s>\n%s%s" % (sender, envelope_to, self.message[envelope.end() :])
 
 
 def read_request(stream: IO[bytes], most_bytes: int) -> Request | None:

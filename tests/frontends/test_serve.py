@@ -70,6 +70,18 @@ def test_judges_exims_copy_as_it_will_be_delivered(trained, start, sender):
     assert server.spamc("-R", input=asked).endswith(as_asked)
 
 
+def test_one_recipients_spam_does_not_count_against_exims_mail_for_several(trained, start):
+    stores.learn(
+        trained, [(b"Envelope-to: sales@example.net\n" + mail.copy_of(mail.SPAM, at), "spam") for at in range(3)]
+    )
+    server = start()
+    alone, with_sales, with_cy = (
+        server.ask(request(b"REPORT", mail.ENVELOPE + b"X-Envelope-To: %s\n" % to + mail.HAM, version=b"1.2"))
+        for to in (b"sales@example.net", b"bo@example.net, sales@example.net", b"bo@example.net, cy@example.net")
+    )
+    assert alone != with_sales == with_cy
+
+
 def test_listens_on_loopback_by_default(trained, open_folder):
     with serving(open_folder, "--port", "0") as server:
         *_, host, _, port = server.log.read_text().split()
