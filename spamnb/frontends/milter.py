@@ -76,7 +76,7 @@ class Milter:
         policy = self._policy
         recipients = list(map(_text, mail.recipients)) if policy.per_user else []
         # The bounce of refused local mail would come this way too, and be refused for quoting it.
-        may_reject = mail.is_whole and not session.is_local(mail)
+        may_reject = mail.is_whole and not session.is_from_sendmail_command(mail)
         with self._metrics.timing():
             judged, is_rejected = arrivals.decide(
                 self._filter, raw, recipients, policy.reject_above if may_reject else None, policy.log

@@ -24,7 +24,7 @@ _LONGEST_PACKET = 2 * limits.MEBIBYTE
 _LONGEST_HOST = 255
 # Postfix masks these in its own Received, but passes them to a milter. A client could write a "by" clause with them.
 _UNSAFE_IN_GREETING = re.compile(rb'[\0- "();<>@\\\x7f-\xff]')
-_ROUTE_AND_NEEDLESS_QUOTES = re.compile(rb'^(?:@[^:]*:)?(?:"([\w.+-]+)")?')
+_ROUTE_AND_NEEDLESS_QUOTES = re.compile(rb'^(?:@[^:]*:)?(?:"([^\0- "(),:;<>@\[\\\]]+)"(?=@|$))?')
 _LOOPBACK = (b"127.0.0.1", b"IPv6:::1", b"IPv6:0:0:0:0:0:0:0:1")
 _BY_SUBMISSION_PROGRAM = re.compile(rb"\sby \S+ \([^()]*/Submit\)")
 
@@ -141,7 +141,7 @@ class Session:
         header = b"".join(b"%s:%s\r\n" % each for each in (*own, *mail.fields))
         return mail, b"".join([header, b"\r\n", *mail.body])
 
-    def is_local(self, mail: Mail) -> bool:
+    def is_from_sendmail_command(self, mail: Mail) -> bool:
         """Return whether it comes from this machine's ``sendmail`` command, which in Sendmail is an SMTP client."""
         received = next((value for name, value in mail.fields if name.lower() == b"received"), b"")
         return self._address in _LOOPBACK and bool(_BY_SUBMISSION_PROGRAM.search(received[: limits.FIELD_BYTES]))

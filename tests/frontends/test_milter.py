@@ -98,12 +98,20 @@ def test_tags_but_never_refuses_what_sendmails_own_command_submits(postfix, star
 
 
 @pytest.mark.parametrize(
-    "written", [b"<bo@example.net>", b'<"bo"@example.net>', b"<@a.example,@b.example:bo@example.net>"]
+    ("written", "meant"),
+    [
+        ("<bo@example.net>", "bo@example.net"),
+        ('<"bo"@example.net>', "bo@example.net"),
+        ("<@a.example,@b.example:bo@example.net>", "bo@example.net"),
+        ('<"o\'björn+a=b"@example.net>', "o'björn+a=b@example.net"),
+        ('<"bo@example.net"@example.net>', '"bo@example.net"@example.net'),
+        ('<"b o"@example.net>', '"b o"@example.net'),
+    ],
 )
-def test_a_recipient_is_the_same_however_the_client_wrote_it(written):
-    session = Session()  # Postfix tidies an address before a milter sees it, but Sendmail does not
-    session.note(RECIPIENT, written + b"\0NOTIFY=NEVER\0")
-    assert session.mail.recipients == [b"bo@example.net"]
+def test_a_recipient_is_the_same_however_the_client_wrote_it(written, meant):
+    session = Session()  # Sendmail passes an address on as it came
+    session.note(RECIPIENT, written.encode() + b"\0NOTIFY=NEVER\0")
+    assert session.mail.recipients == [meant.encode()]
 
 
 def test_passes_over_submissions_and_trusts_their_recipients(postfix, start):
