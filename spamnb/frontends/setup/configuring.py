@@ -14,7 +14,9 @@ from spamnb.frontends.setup import delivery_agents, dovecot, places, systemd
 from spamnb.frontends.setup.choices import DELIVERY_AGENTS, Choices, require_sense
 from spamnb.frontends.setup.templates import filled
 
-_LIBPQ_VARIABLE = re.compile("PG(HOST|PORT|DATABASE|USER|PASS|SERVICE|OPTIONS|SSL|GSS|CHANNEL|REQUIRE)[A-Z]*")
+_LIBPQ_VARIABLE = re.compile(
+    "PG(HOST|PORT|DATABASE|USER|PASS|SERVICE|SYSCONF|OPTIONS|SSL|GSS|KRB|CHANNEL|REQUIRE|TARGET|LOADBALANCE)[A-Z]*"
+)
 
 
 def configuration(system: str, spam_filter: SpamFilter, choices: Choices) -> str:

@@ -35,10 +35,11 @@ def test_refuses_what_it_cannot_print_safely():
 
 
 def test_setup_names_the_postgresql_settings_that_a_recipe_would_lose(monkeypatch):
-    for name in ("PGSSLMODE", "PGPASSWORD", "PGDATA"):
+    for name in ("PGSSLMODE", "PGPASSWORD", "PGTARGETSESSIONATTRS", "PGDATA"):
         monkeypatch.setenv(name, "s3cret")
     url = "postgresql:///spam?host=/nowhere&passfile=pass&sslrootcert=system&sslcert=/etc/me.crt&sslkey=%2Fetc%2Fme.key"
     done = spamnb("--db", url, "setup", "procmail")
-    names = ["PGSSLMODE", "PGPASSWORD", "URL's passfile", "PGDATA", "sslrootcert", "sslcert", "sslkey", "s3cret"]
-    assert [name for name in names if name in done.stderr] == names[:3]
+    named = ["PGSSLMODE", "PGPASSWORD", "PGTARGETSESSIONATTRS", "URL's passfile"]
+    others = ["PGDATA", "sslrootcert", "sslcert", "sslkey", "s3cret"]
+    assert [name for name in named + others if name in done.stderr] == named
     assert "PG" not in spamnb("setup", "procmail").stderr
