@@ -156,8 +156,8 @@ def repair(layer: Layer) -> int:
             store.save_settings({"site": {}})
         for whose, each in _layers(store, layer):
             problems = _problems(each)
-            if (problems or is_garbled) and (unreadable := _rebuild(each)) is not None:
-                dropped += unreadable
+            if (problems or is_garbled) and (count := _rebuild(each)) is not None:
+                dropped += count
                 mended += (whose + problem for problem in problems)
     if is_garbled and (damage := transfer.garbled_values(layer)):
         done = f"mended what it could ({'; '.join(mended)}) and dropped {dropped:,} message(s), but " if mended else ""
