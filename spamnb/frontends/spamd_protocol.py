@@ -42,9 +42,11 @@ class Request(NamedTuple):
         if not envelope:
             return self.message
         sender, recipients = envelope.groups(b"")
-        # One verdict serves several recipients, and the spam that one of them gets must not count against the others.
-        envelope_to = b"" if b", " in recipients else b"Envelope-to: %s\n" % recipients
-        return b"Return-path: <%s>\n%s%s" % (sender, envelope_to, self.message[envelope.end() :])
+        if b", " in recipients:
+            # One verdict serves them all, and one's spam must not count against the others. The field stays, with
+            # their domains, since it speaks for real mail in a store whose spam came from elsewhere.
+            recipients = b", ".join(each.rpartition(b"@")[2] for each in recipients.split(b", "))
+        return b"Return-path: <%s>\nEnvelope-to: %s\n%s" % (sender, recipients, self.message[envelope.end() :])
 
 
 def read_request(stream: IO[bytes], most_bytes: int) -> Request | None:

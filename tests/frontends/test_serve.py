@@ -82,6 +82,16 @@ def test_one_recipients_spam_does_not_count_against_exims_mail_for_several(train
     assert alone != with_sales == with_cy
 
 
+def test_exims_mail_for_several_keeps_the_evidence_that_it_came_to_this_site(trained, start):
+    stores.learn(trained, [(b"Envelope-to: bo@example.net\n" + mail.copy_of(mail.HAM, at), "ham") for at in range(3)])
+    server = start()
+    to_this_site, to_another = (
+        server.ask(request(b"REPORT", mail.ENVELOPE + b"X-Envelope-To: %s\n" % to + mail.SPAM, version=b"1.2"))
+        for to in (b"cy@example.net, di@example.net", b"cy@example.com, di@example.com")
+    )
+    assert float(to_this_site.rpartition(b"score=")[2]) < float(to_another.rpartition(b"score=")[2])
+
+
 def test_listens_on_loopback_by_default(trained, open_folder):
     with serving(open_folder, "--port", "0") as server:
         *_, host, _, port = server.log.read_text().split()
