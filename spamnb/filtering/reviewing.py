@@ -97,19 +97,30 @@ def _address(message: Message) -> str | None:
 def decide(spam_filter: SpamFilter, cases: Sequence[Case], label: str, accounts: Accounts) -> Decision:
     """Learn messages as corrections, each in its user's layer, and then move those that lie in a saved account."""
     decision = Decision(labels.checked(label), cases)
+    entries = [case.entry for case in cases if case.entry]
+    log = spam_filter.verdict_log().file  # now, since finding it takes the store, which may be what fails
+    is_settled = False
+    try:
+        decision.runs = _learn(spam_filter, cases, label)
+        decision.moves = _refile(entries, accounts, label == SPAM, is_decided=True)
+        is_settled = not decision.moves.troubles
+    finally:
+        if not is_settled:  # mail that may lie in the wrong folder stays on the list, to be tried again
+            for entry in (entry for entry in entries if entry.account and entry not in decision.moves.moved):
+                log.set_labels([(entry.digest, None)], entry.user)
+    return decision
+
+
+def _learn(spam_filter: SpamFilter, cases: Sequence[Case], label: str) -> list[tuple[str | None, int]]:
+    runs = []
     for user in dict.fromkeys(case.user for case in cases):
         messages = [tokenized(case.mail._replace(label=label)) for case in cases if case.user == user]
         corrections = [message._replace(is_correction=True) for message in messages]
         report = spam_filter.for_user(user).train_tokenized(corrections, f"{label} from the review page")
         if report.tests or report.unreadable:
             raise InputError("a test message, or one that cannot be read, is never learned")
-        decision.runs += [(user, report.run)] if report.run else []
-    entries = [case.entry for case in cases if case.entry]
-    decision.moves = moves = _refile(entries, accounts, label == SPAM, is_decided=True)
-    if moves.troubles:  # mail that may lie in the wrong folder stays on the list, to be tried again
-        for entry in (entry for entry in entries if entry.account and entry not in moves.moved):
-            spam_filter.verdict_log().file.set_labels([(entry.digest, None)], entry.user)
-    return decision
+        runs += [(user, report.run)] if report.run else []
+    return runs
 
 
 def take_back(spam_filter: SpamFilter, decision: Decision, accounts: Accounts) -> Moves:

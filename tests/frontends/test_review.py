@@ -15,6 +15,7 @@ from werkzeug.test import Client
 
 from spamnb import SpamFilter
 from spamnb.cli import review
+from spamnb.filtering.accounts import moving
 from spamnb.frontends.review import app
 from tests.filtering import test_padding
 from tests.store.test_formats import RELEASED
@@ -278,6 +279,35 @@ def test_mail_that_could_not_be_moved_stays_listed_and_a_typed_password_moves_it
     with SpamFilter() as spam_filter:
         Client(app.create(spam_filter, "token", review._logins(spam_filter))).post("/token/decide", **say)
     assert (mailbox["INBOX"], mailbox["Junk"]) == ([SPAM], [])
+
+
+def test_mail_stays_listed_if_the_store_goes_down_before_the_move(
+    postgresql_server, postgresql_url, mailbox, client, monkeypatch
+):
+    def cut_off(*arguments, refile=moving.refile):
+        postgresql_server.stop()
+        outage.callback(postgresql_server.start)
+        return refile(*arguments)
+
+    monkeypatch.setenv("SPAMNB_DB", postgresql_url)
+    stores.learn(postgresql_url, mail.SAMPLE)
+    spamnb("imap", "add", "home", *mailbox.options)
+    mailbox.put("INBOX", SPAM)
+    spamnb("imap", "sweep")
+    monkeypatch.setattr(moving, "refile", cut_off)
+    with ExitStack() as outage:
+        client().post("/token/decide", data={"say": "ham log:1"})
+    assert 'value="log:1"' in client().get("/token/").text and mailbox["Junk"] == [SPAM]
+
+
+def test_mail_stays_listed_if_a_later_users_correction_fails(trained, mailbox, client):
+    spamnb("imap", "add", "home", *mailbox.options)
+    mailbox.put("INBOX", SPAM)
+    spamnb("imap", "sweep")
+    log(UNSURE, user="bo")
+    stores.sql(trained, "CREATE TRIGGER full BEFORE INSERT ON user_messages BEGIN SELECT raise(FAIL, 'no room'); END")
+    assert "no room" in client().post("/token/decide", data={"say": "ham", "selected": ["log:1", "log:2"]}).text
+    assert 'value="log:1"' in client().get("/token/").text and (mailbox["Junk"], learned()) == ([SPAM], (21, 20))
 
 
 def test_a_mistyped_password_is_named_at_the_start(trained, mailbox, monkeypatch, capsys):
