@@ -44,6 +44,9 @@ def findings(spam_filter: SpamFilter) -> Iterator[Finding]:
     for account, activity in status.accounts.items():
         if activity.is_failing:
             yield WARNING, f"{account} is not being swept: {activity.error}"
+        # Such a store cannot keep the error. A recent sweep shows that this is a standby of one that can be written.
+        elif status.refuses_writes and activity.swept_at and time.time() - activity.swept_at > _STUCK_SECONDS:
+            yield WARNING, f"{account} is not being swept: the store is read-only"
     # A refit writes the whole store again beside the old one.
     if location.path and (free := shutil.disk_usage(location.path).free) < max(_LOW_BYTES, 2 * status.size):
         yield CRITICAL if free < _CRITICAL_BYTES else WARNING, f"the disk is nearly full: {free / 1e6:,.0f} MB free"

@@ -34,6 +34,8 @@ class Status:
     format: str | None = None
     """None if there is no store yet."""
     size: int = 0
+    refuses_writes: bool = False
+    """Whether its PostgreSQL server is read-only."""
     last_learned_at: float | None = None
     queued: int = 0
     accounts: dict[str, imap.Activity] = field(default_factory=dict)
@@ -98,6 +100,7 @@ def of(location: Location, opened: Callable[[], AbstractContextManager[Layer]]) 
     if not location.is_absent:
         with suppress(EmptyStoreError), opened() as layer:
             status.format, status.size = layer.database.format_found, layer.database.size()
+            status.refuses_writes = layer.database.refuses_writes()
             with ledger.reading(layer) as store:
                 _add_senders(status, store, layer.user)
                 _add_training(status, store)

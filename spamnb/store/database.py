@@ -116,6 +116,8 @@ class Database:
     def _connection(self) -> Iterator[Connection]:
         self._follow_replacement()
         with drivers.plain_errors(self.location), self._engine.connect() as connection:
+            if not self._read_only and drivers.refuses_writes(driver_of(connection), self.location):
+                connection.detach()  # it would stay so, while a new session may reach the primary again
             yield connection
 
     @contextmanager
@@ -142,6 +144,11 @@ class Database:
             return sum(map(os.path.getsize, [self.location.path, *permissions.side_files(self.location.path)[:1]]))
         with self.reading() as connection:
             return int(connection.exec_driver_sql("SELECT pg_database_size(current_database())").scalar_one())
+
+    def refuses_writes(self) -> bool:
+        """Whether a PostgreSQL server gives only read-only sessions."""
+        with self._connection() as connection:
+            return drivers.refuses_writes(driver_of(connection), self.location)
 
     def damage(self) -> list[str]:
         """What SQLite finds wrong with the file itself. PostgreSQL looks after its own."""
@@ -185,4 +192,4 @@ class Database:
 
 
 def driver_of(connection: Connection) -> Any:
-    return connection.connection.driver_connection
+    return connection.connection.dbapi_connection

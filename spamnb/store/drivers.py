@@ -68,6 +68,12 @@ def connect(location: Location, read_only: bool) -> Any:
     )
 
 
+def refuses_writes(connection: Any, location: Location) -> bool:
+    """Whether this is a read-only session of PostgreSQL, as on a standby. Servers say so from version 14."""
+    settings = ("in_hot_standby", "default_transaction_read_only") if location.url else ()
+    return any(connection.info.parameter_status(name) == "on" for name in settings)
+
+
 def is_frozen(location: Location) -> bool:
     """Whether to read the file as it lies, because its side files are gone and are not ours to make.
 

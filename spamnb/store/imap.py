@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Text, cast, delete, func, select, tuple_, update
 
 from spamnb.batching import batches
-from spamnb.store import bulk, schema
+from spamnb.store import bulk, locks, schema
 from spamnb.store.database import Database
 from spamnb.store.schema import imap_accounts, imap_messages, imap_verdicts
 
@@ -152,6 +152,17 @@ class ImapState:
         self._database, self._account = database, bulk.storable(account)
         self._our_messages = imap_messages.c.account == self._account
         self._our_verdicts = imap_verdicts.c.account == self._account
+        self._lock_name = f"imap {account}"
+        self._require_lock: Callable[[], None] | None = None
+
+    @contextmanager
+    def locked(self, patience: float) -> Iterator[None]:
+        """Hold the account's lock, or raise BusyError. If it is lost, ``record`` fails, which stops a move."""
+        try:
+            with locks.holding(self._database.location, self._lock_name, patience) as self._require_lock:
+                yield
+        finally:
+            self._require_lock = None
 
     def seen(self, folder: str) -> dict[int, Seen]:
         query = select(imap_messages).where(self._our_messages, imap_messages.c.folder == folder)
@@ -236,6 +247,8 @@ class ImapState:
         if not (seen or verdicts or gone or withdrawn):
             return
         with self._database.writing() as connection:
+            if self._require_lock:
+                self._require_lock()
             for folder in {row.folder for row in gone}:
                 in_folder = delete(imap_messages).where(self._our_messages, imap_messages.c.folder == folder)
                 for uids in batches(row.uid for row in gone if row.folder == folder):

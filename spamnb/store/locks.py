@@ -2,12 +2,15 @@
 
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from os import path
 
 from spamnb.store import drivers
 from spamnb.store.location import Location
+
+# A plain SET would fail before PostgreSQL 14, which lacks the setting.
+_MAY_IDLE = "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout'"
 
 
 class BusyError(Exception):
@@ -15,19 +18,27 @@ class BusyError(Exception):
 
 
 @contextmanager
-def holding(location: Location, name: str, patience: float) -> Iterator[None]:
-    """Hold a lock against other threads and processes. Raises BusyError after ``patience`` seconds of waiting."""
+def holding(location: Location, name: str, patience: float) -> Iterator[Callable[[], None]]:
+    """Hold a lock against other threads and processes. Raises BusyError after ``patience`` seconds of waiting.
+
+    A server that ends the lock's session releases it. The function that this gives then raises StoreError.
+    """
     key = zlib.crc32(name.encode(errors="replace"))
     with drivers.plain_errors(location):
         if location.url:
             connection = drivers.connect(location, read_only=False)
-            take = f"SET lock_timeout = {int(1000 * patience)}; SELECT pg_advisory_lock({key})"
+            take = f"{_MAY_IDLE}; SET lock_timeout = {int(1000 * patience)}; SELECT pg_advisory_lock({key})"
         else:  # an empty database is a lock that works wherever SQLite does
             folder, store = path.split(location.path)
             connection = sqlite3.connect(
                 path.join(folder, f"lock-{store}-{key:08x}"), timeout=patience, isolation_level=None
             )
             take = "BEGIN EXCLUSIVE"
+
+    def require_held() -> None:
+        with drivers.plain_errors(location):
+            connection.execute("SELECT 1")
+
     with closing(connection):
         with drivers.plain_errors(location):
             try:
@@ -39,4 +50,4 @@ def holding(location: Location, name: str, patience: float) -> Iterator[None]:
                 ):
                     raise BusyError from error
                 raise
-        yield
+        yield require_held

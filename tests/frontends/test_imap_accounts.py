@@ -80,6 +80,18 @@ def test_the_check_warns_of_an_account_until_it_is_swept_again_or_removed(traine
         spamnb("status", "--check")
 
 
+@pytest.mark.parametrize(("minutes", "setting", "status"), [(16, "on", 1), (1, "on", 0), (16, "off", 0)])
+def test_the_check_warns_when_a_read_only_store_stops_sweeps(
+    postgresql_url, mailbox, monkeypatch, minutes, setting, status
+):
+    monkeypatch.setenv("SPAMNB_DB", postgresql_url)
+    stores.learn(postgresql_url, mail.SAMPLE)
+    mailbox.run("sweep")
+    stores.sql(postgresql_url, f"UPDATE imap_accounts SET swept_at = swept_at - {60 * minutes}")
+    stores.set_read_only(postgresql_url, setting)
+    assert spamnb("status", "--check", status=status).stdout.count("the store is read-only") == status
+
+
 @pytest.mark.parametrize(("command", "status"), [("sweep", 1), ("watch", 1), ("train", 0)])
 def test_the_check_warns_of_a_saved_account_whose_first_sweep_fails(trained, mailbox, monkeypatch, command, status):
     mailbox.put("INBOX", HAM)

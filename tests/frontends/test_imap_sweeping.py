@@ -1,6 +1,7 @@
 """Sweeps that meet a limit, a backlog or trouble."""
 
 from spamnb.filtering.accounts import account as accounts
+from spamnb.filtering.accounts import moving
 from spamnb.store import locks
 from spamnb.store.location import Location
 from tests.support import mail, stores
@@ -27,6 +28,22 @@ def test_two_sweeps_of_one_account_take_turns(any_db, mailbox, monkeypatch):
     with locks.holding(Location(any_db), "imap owner@127.0.0.1", 1):
         assert "another run" in mailbox.refusal("sweep")
     mailbox.run("sweep")
+
+
+def test_a_sweep_that_has_lost_its_lock_moves_nothing(postgresql_url, mailbox, monkeypatch):
+    def unlocked(*arguments, move_out=moving.move_out):
+        stores.sql(postgresql_url, "SELECT pg_terminate_backend(pid, 30000) FROM pg_locks WHERE locktype = 'advisory'")
+        return move_out(*arguments)
+
+    monkeypatch.setenv("SPAMNB_DB", postgresql_url)
+    stores.learn(postgresql_url, mail.SAMPLE)
+    mailbox.put("INBOX", SPAM)
+    with monkeypatch.context() as patch:
+        patch.setattr(moving, "move_out", unlocked)
+        assert "terminating connection" in mailbox.refusal("sweep")
+    assert (mailbox["INBOX"], mailbox["Junk"]) == ([SPAM], [])
+    mailbox.run("sweep")
+    assert (mailbox["INBOX"], mailbox["Junk"]) == ([], [SPAM])
 
 
 def test_a_quiet_round_lists_nothing_and_prune_trims_verdicts(any_db, mailbox):

@@ -14,6 +14,12 @@ def sql(address, statement):
         return cursor.fetchall() if cursor.description else None
 
 
+def set_read_only(url, setting):
+    """For the sessions that begin from now on."""
+    [(name,)] = sql(url, "SELECT current_database()")
+    sql(url, f"BEGIN READ WRITE; ALTER DATABASE {name} SET default_transaction_read_only = {setting}; COMMIT")
+
+
 def counts(address):
     totals = sql(address, "SELECT value FROM settings WHERE name = 'totals'")
     return totals, sql(address, "SELECT token, ham, spam FROM tokens ORDER BY token")

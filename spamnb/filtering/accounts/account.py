@@ -56,7 +56,7 @@ class Account:
     def alone(self) -> Iterator[None]:
         """Keep every other run off this account. Raises Interrupted if one is at work, and stays so."""
         try:
-            with locks.holding(self.layer.database.location, f"imap {self.mailbox.account}", _PATIENCE_SECONDS):
+            with self.state.locked(_PATIENCE_SECONDS):
                 self._remember_junk()  # not earlier, since a dry run writes nothing
                 yield
         except locks.BusyError:
