@@ -153,16 +153,21 @@ class ImapState:
         self._our_messages = imap_messages.c.account == self._account
         self._our_verdicts = imap_verdicts.c.account == self._account
         self._lock_name = f"imap {account}"
-        self._require_lock: Callable[[], None] | None = None
+        self._require_held: Callable[[], None] | None = None
 
     @contextmanager
     def locked(self, patience: float) -> Iterator[None]:
-        """Hold the account's lock, or raise BusyError. If it is lost, ``record`` fails, which stops a move."""
+        """Hold the account's lock, or raise BusyError."""
         try:
-            with locks.holding(self._database.location, self._lock_name, patience) as self._require_lock:
+            with locks.holding(self._database.location, self._lock_name, patience) as self._require_held:
                 yield
         finally:
-            self._require_lock = None
+            self._require_held = None
+
+    def keep_lock(self) -> None:
+        """Show a proxy that the lock's connection is in use, if there is one. Raises StoreError if the lock is lost."""
+        if self._require_held:
+            self._require_held()
 
     def seen(self, folder: str) -> dict[int, Seen]:
         query = select(imap_messages).where(self._our_messages, imap_messages.c.folder == folder)
@@ -247,8 +252,6 @@ class ImapState:
         if not (seen or verdicts or gone or withdrawn):
             return
         with self._database.writing() as connection:
-            if self._require_lock:
-                self._require_lock()
             for folder in {row.folder for row in gone}:
                 in_folder = delete(imap_messages).where(self._our_messages, imap_messages.c.folder == folder)
                 for uids in batches(row.uid for row in gone if row.folder == folder):

@@ -22,6 +22,7 @@ def move_out(account: Account, going: dict[str, list[Seen]]) -> int:
             least_uid = account.mailbox.next_uid(destination)
             verdicts = [Verdict(str(row.digest), disposition, number, least_uid, destination) for row in batch]
             rows = [row._replace(stage=Stage.MOVING) for row in batch]
+            state.keep_lock()
             state.record(rows, verdicts)
             try:
                 account.mailbox.move(INBOX, [row.uid for row in rows], destination)
