@@ -1,5 +1,6 @@
 """status."""
 
+from contextlib import suppress
 from typing import Any, NoReturn
 
 import click
@@ -108,9 +109,12 @@ def _account_rows(account: dict[str, Any]) -> list[tuple[str, str]]:
 
 
 def _check(target: Target, servers: dict[str, str | tuple[str, int]]) -> NoReturn:
+    accounts = []
+    with suppress(SpamnbError, OSError):  # a plain 'status' names a mistake in the file
+        accounts = [profile.key for profile in saved.load().values()]
     try:
         with target.filter() as spam_filter:
-            found = list(health.findings(spam_filter))
+            found = list(health.findings(spam_filter, accounts))
     except SpamnbError as error:
         found = [(health.CRITICAL, describe(error))]
     found += [

@@ -3,7 +3,7 @@
 import os
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from spamnb.errors import SpamnbError, StoreError, describe
@@ -18,8 +18,11 @@ _STUCK_SECONDS = 15 * 60
 _CRITICAL_BYTES, _LOW_BYTES = 20e6, 200e6
 
 
-def findings(spam_filter: SpamFilter) -> Iterator[Finding]:
-    """Yield what is wrong, each with its severity, and what the store holds as an OK."""
+def findings(spam_filter: SpamFilter, saved_accounts: Collection[str] = ()) -> Iterator[Finding]:
+    """Yield what is wrong, each with its severity, and what the store holds as an OK.
+
+    ``saved_accounts`` are this user's, by the store's names for them.
+    """
     location = spam_filter.location
     try:
         status = spam_filter.status()
@@ -42,10 +45,10 @@ def findings(spam_filter: SpamFilter) -> Iterator[Finding]:
     if set_aside:
         yield WARNING, f"{len(set_aside):,} queued file(s) could not be read"
     for account, activity in status.accounts.items():
+        is_late = account in saved_accounts and activity.swept_at and time.time() - activity.swept_at > _STUCK_SECONDS
         if activity.is_failing:
             yield WARNING, f"{account} is not being swept: {activity.error}"
-        # Such a store cannot keep the error. A recent sweep shows that this is a standby of one that can be written.
-        elif status.refuses_writes and activity.swept_at and time.time() - activity.swept_at > _STUCK_SECONDS:
+        elif is_late and status.refuses_writes:  # such a store cannot keep the error
             yield WARNING, f"{account} is not being swept: the store is read-only"
     # A refit writes the whole store again beside the old one.
     if location.path and (free := shutil.disk_usage(location.path).free) < max(_LOW_BYTES, 2 * status.size):

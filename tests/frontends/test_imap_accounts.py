@@ -86,10 +86,13 @@ def test_the_check_warns_when_a_read_only_store_stops_sweeps(
 ):
     monkeypatch.setenv("SPAMNB_DB", postgresql_url)
     stores.learn(postgresql_url, mail.SAMPLE)
-    mailbox.run("sweep")
+    add(mailbox)
+    spamnb("imap", "sweep")
     stores.sql(postgresql_url, f"UPDATE imap_accounts SET swept_at = swept_at - {60 * minutes}")
     stores.set_read_only(postgresql_url, setting)
     assert spamnb("status", "--check", status=status).stdout.count("the store is read-only") == status
+    spamnb("imap", "remove", "home")
+    spamnb("status", "--check")
 
 
 @pytest.mark.parametrize(("command", "status"), [("sweep", 1), ("watch", 1), ("train", 0)])
