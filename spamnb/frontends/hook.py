@@ -9,11 +9,13 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import NoReturn
+
     from spamnb.frontends.tagging import Options
 
 _USAGE = "usage: spamnb-hook [--db PATH] [--for USER] [--log] [--spam-headers] [--timeout SECONDS] < message"
 _TIMEOUT_SECONDS = 5.0  # Sieve gives a filter 10
-_LOGGING_SECONDS = 0.5  # for the child to finish in, once it has answered
+_LOGGING_SECONDS = 0.5  # after this, a child that has answered finishes alone
 _TRY_AGAIN_LATER = 75  # EX_TEMPFAIL, the one failure on which no mail system bounces or drops a message
 
 
@@ -83,24 +85,15 @@ def _fields_from_child(raw: bytes) -> dict[str, str]:
     import signal
     from contextlib import suppress
 
-    from spamnb.errors import SpamnbError, describe
+    from spamnb.errors import SpamnbError
     from spamnb.frontends import tagging
 
     options, timeout = _options(sys.argv[1:])
     if not hasattr(os, "fork"):
         return tagging.fields_for(raw, options)
-    answer: dict[str, str] | str
     from_child, to_parent = os.pipe()
     if (child := os.fork()) == 0:
-        try:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-            signal.alarm(int(timeout) + 2)  # in case the parent is killed first
-            try:  # one short write to a pipe arrives whole
-                tagging.classify(raw, options, lambda fields: os.write(to_parent, marshal.dumps(fields)))
-            except BaseException as error:
-                os.write(to_parent, marshal.dumps(describe(error)[:1000]))
-        finally:
-            os._exit(0)
+        _answer_as_child(raw, options, timeout, to_parent)
     os.close(to_parent)
     if not select.select([from_child], [], [], timeout)[0]:
         with suppress(OSError):
@@ -108,11 +101,37 @@ def _fields_from_child(raw: bytes) -> dict[str, str]:
         raise SpamnbError(f"timed out after {timeout:g} seconds")
     written = os.read(from_child, 4096)
     with suppress(OSError):
-        if not select.select([from_child], [], [], _LOGGING_SECONDS)[0]:
-            os.kill(child, signal.SIGKILL)
-        else:
+        if select.select([from_child], [], [], _LOGGING_SECONDS)[0]:
             os.waitpid(child, 0)
-    answer = marshal.loads(written) if written else "the classifier crashed"
+    answer: dict[str, str] | str = marshal.loads(written) if written else "the classifier crashed"
     if isinstance(answer, str):
         raise SpamnbError(answer)
     return dict(answer)
+
+
+def _answer_as_child(raw: bytes, options: "Options", timeout: float, to_parent: int) -> "NoReturn":
+    """Send the parent the fields, or why there are none, and then log.
+
+    On a slow disk this outlives the parent, so by then it holds no stream whose end a mail system would wait for.
+    """
+    import marshal
+    import signal
+
+    from spamnb.errors import describe
+    from spamnb.frontends import tagging
+
+    def send(answer: dict[str, str] | str) -> None:
+        os.write(to_parent, marshal.dumps(answer))  # one short write to a pipe arrives whole
+        os.dup2(nowhere, 2)
+
+    try:
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        os.dup2(nowhere, 0)
+        os.dup2(nowhere, 1)
+        signal.alarm(int(timeout) + 2)  # the parent may be gone before then
+        try:
+            tagging.classify(raw, options, send)
+        except BaseException as error:
+            send(describe(error)[:1000])
+    finally:
+        os._exit(0)

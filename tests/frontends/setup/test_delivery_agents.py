@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support import mail, users
-from tests.support.programs import AWKWARD, required, run, spamnb
+from tests.support.programs import AWKWARD, eventually, required, run, spamnb
 
 
 def maildir(path):
@@ -84,4 +84,4 @@ def test_junk_with_no_slash_is_an_mbox_unless_it_is_a_maildir(system, open_folde
 def test_a_recipe_logs_in_the_folder_that_the_environment_names(system, open_folder, store, as_user, monkeypatch):
     monkeypatch.setenv("SPAMNB_LOG", str(store.parent / "elsewhere"))
     deliver_by(system, as_user("setup", system, "--log"), open_folder, mail.HAM)
-    assert json.loads(as_user("log", "--json"))["verdict"] == "ham"
+    assert json.loads(eventually(lambda: as_user("log", "--json")))["verdict"] == "ham"

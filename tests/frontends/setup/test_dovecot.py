@@ -64,14 +64,21 @@ def test_dovecot_gives_each_account_a_layer_and_keeps_other_rules(open_folder, a
     script = as_user("setup", "dovecot", "--config-dir", open_folder, "--per-user", "--log")
     for _ in range(2):
         run("/bin/sh", input=script, **users.UNPRIVILEGED)
+
+    def deliver_and_log(raw, user):
+        deliver(server, raw, user)
+        logged.append(user)
+        eventually(lambda: len(as_user("log", "--json").splitlines()) == len(logged))
+
+    logged = []
     with server.running(), server.client("ann") as ann, server.client("bo") as bo, server.client("cy") as cy:
-        deliver(server, mail.SPAM, "ann")
+        deliver_and_log(mail.SPAM, "ann")
         move_all(ann, "Junk", "INBOX")
         eventually(lambda: json.loads(as_user("--for", "ann", "status", "--json"))["ham"] == 1)
         for user in ("ann", "bo", "cy"):
-            deliver(server, mail.copy_of(mail.SPAM, 1), user)
+            deliver_and_log(mail.copy_of(mail.SPAM, 1), user)
         assert [len(dovecot.messages(*place)) for place in ((ann, "INBOX"), (bo, "Junk"), (cy, "Trash"))] == [2, 1, 1]
-    assert counts(as_user) == (20, 20, 0) and len(as_user("log", "--json").splitlines()) == 4
+    assert counts(as_user) == (20, 20, 0)
     assert b"theirs.sieve" in run("doveconf", "-c", open_folder / "dovecot.conf", "-h", "plugin/sieve_before").stdout
     run("/bin/sh", "-s", "remove", input=script, **users.UNPRIVILEGED)
     assert b"spamnb/" not in run("doveconf", "-c", open_folder / "dovecot.conf", "-n").stdout
