@@ -1,5 +1,7 @@
 """Sweeps that meet a limit, a backlog or trouble."""
 
+import pytest
+
 from spamnb.filtering.accounts import account as accounts
 from spamnb.filtering.accounts import moving
 from spamnb.store import locks
@@ -30,20 +32,24 @@ def test_two_sweeps_of_one_account_take_turns(any_db, mailbox, monkeypatch):
     mailbox.run("sweep")
 
 
-def test_a_sweep_that_has_lost_its_lock_moves_nothing(postgresql_url, mailbox, monkeypatch):
-    def unlocked(*arguments, move_out=moving.move_out):
+@pytest.mark.parametrize(("command", "step"), [("sweep", "move_out"), ("undo", "_undo")])
+def test_a_run_that_has_lost_its_lock_moves_nothing(postgresql_url, mailbox, monkeypatch, command, step):
+    def unlocked(*arguments):
         stores.sql(postgresql_url, "SELECT pg_terminate_backend(pid, 30000) FROM pg_locks WHERE locktype = 'advisory'")
-        return move_out(*arguments)
+        return original(*arguments)
 
     monkeypatch.setenv("SPAMNB_DB", postgresql_url)
     stores.learn(postgresql_url, mail.SAMPLE)
     mailbox.put("INBOX", SPAM)
+    if command == "undo":
+        mailbox.run("sweep")
+    inbox, junk, original = mailbox["INBOX"], mailbox["Junk"], getattr(moving, step)
     with monkeypatch.context() as patch:
-        patch.setattr(moving, "move_out", unlocked)
-        assert "terminating connection" in mailbox.refusal("sweep")
-    assert (mailbox["INBOX"], mailbox["Junk"]) == ([SPAM], [])
-    mailbox.run("sweep")
-    assert (mailbox["INBOX"], mailbox["Junk"]) == ([], [SPAM])
+        patch.setattr(moving, step, unlocked)
+        assert "terminating connection" in mailbox.refusal(command)
+    assert (mailbox["INBOX"], mailbox["Junk"]) == (inbox, junk)
+    mailbox.run(command)
+    assert (mailbox["INBOX"], mailbox["Junk"]) == (junk, inbox)
 
 
 def test_a_quiet_round_lists_nothing_and_prune_trims_verdicts(any_db, mailbox):

@@ -42,7 +42,7 @@ def test_learning_resumes_when_the_server_can_be_written_again(postgresql_url):
 
 
 def test_a_lock_outlasts_the_servers_limit_on_idle_sessions(postgresql_url):
-    with locks.holding(Location(f"{postgresql_url}&options=-cidle_session_timeout%3D500"), "work", 1):
-        time.sleep(1)
+    with locks.holding(Location(f"{postgresql_url}&options=-cidle_session_timeout%3D3000"), "work", 1):
+        time.sleep(3.5)
         with pytest.raises(locks.BusyError), locks.holding(Location(postgresql_url), "work", 0.1):
             pass

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from spamnb.batching import batches
 from spamnb.errors import InputError
 from spamnb.filtering.accounts import junk_folder
-from spamnb.filtering.accounts.mailbox import INBOX, Interrupted, Mailbox, Renumbered
+from spamnb.filtering.accounts.mailbox import INBOX, Fetched, Interrupted, Mailbox, Renumbered
 from spamnb.filtering.people import People
 from spamnb.filtering.scoring import Scorer
 from spamnb.filtering.verdict_log import VerdictLog
@@ -19,6 +19,7 @@ from spamnb.store.ledger import Layer
 
 MOVED_BY_SWEEP = (Disposition.JUNKED, Disposition.SET_ASIDE, Disposition.UNDOING)
 _PATIENCE_SECONDS = 10
+_FETCHED_PER_LOCK_CHECK = 16
 _COMPARED = 3  # messages of each folder, to tell one mailbox from another
 
 
@@ -61,6 +62,13 @@ class Account:
                 yield
         except locks.BusyError:
             raise Interrupted(f"another run is at work on {self.mailbox.account}", "try again later") from None
+
+    def fetch(self, folder: str, uids: Iterable[int]) -> Iterator[Fetched]:
+        """Yield messages, and keep the account's lock in use meanwhile. Raises StoreError if it is lost."""
+        for number, fetched in enumerate(self.mailbox.fetch(folder, uids)):
+            if number % _FETCHED_PER_LOCK_CHECK == 0:
+                self.state.keep_lock()
+            yield fetched
 
     def _remember_junk(self) -> None:
         if self.settings.junk:  # it may be named for this run only
@@ -131,7 +139,7 @@ class Account:
     def with_digests(self, folder: str, rows: Iterable[Seen]) -> list[Seen]:
         """Return these rows with their digests, less any message that has gone or cannot be fetched."""
         by_uid = {row.uid: row for row in rows}
-        fetched = self.mailbox.fetch(folder, [uid for uid, row in by_uid.items() if row.digest is None])
+        fetched = self.fetch(folder, [uid for uid, row in by_uid.items() if row.digest is None])
         for batch in batches(by_uid[uid]._replace(digest=Message(data).copy_digest) for uid, data in fetched):
             self.state.record(batch)
             by_uid.update((row.uid, row) for row in batch)

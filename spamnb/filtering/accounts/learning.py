@@ -112,7 +112,7 @@ class Learner:
             for row in folder.messages
             if seen.get(row.uid, row).digest in older or account.source(folder.name, row.uid) in older
         ]
-        fetched = account.mailbox.fetch(folder.name, uids)
+        fetched = account.fetch(folder.name, uids)
         items = (Item(account.source(folder.name, uid), data, HAM) for uid, data in fetched)  # any label would do
         with closing(spread(all_tokenized, items, self._jobs)) as found:
             for batch in batches(found, _BATCH):
@@ -124,7 +124,7 @@ class Learner:
         account = self._account
         if account.settings.trusts_sent and (sent := account.mailbox.special_folders().get(folders.SENT)):
             new = {row.uid: row for row in account.look(sent).messages if row.stage != Stage.DONE}
-            for batch in batches(account.mailbox.fetch(sent, new), 50):
+            for batch in batches(account.fetch(sent, new), 50):
                 self.new_correspondents += account.people.learn_sent(data for _, data in batch).new_addresses
                 self._state.record([new[uid]._replace(stage=Stage.DONE) for uid, _ in batch])
 
@@ -140,7 +140,7 @@ class Learner:
         self._tags, self._own = {}, set()
 
         def items() -> Iterator[Item]:
-            for uid, data in account.mailbox.fetch(folder.name, by_uid):
+            for uid, data in account.fetch(folder.name, by_uid):
                 if doubt_tags and (tag := _TAG.search(data, *splice.header_span(data))):
                     self._tags[uid] = tag[1].decode()
                 if is_all and account.mailbox.address in senders.addresses(Message(data), "from"):
@@ -170,6 +170,7 @@ class Learner:
                 outcomes = [outcome(message, verdicts.get(message.copy_digest)) for message in batch]
                 self._training.learn(_present([each.message for each in outcomes]))
                 self._state.record([each.row for each in outcomes], [each.verdict for each in outcomes if each.verdict])
+                self._state.keep_lock()  # fetching runs ahead, and may be over
 
     def _left_out(self, row: Seen, reason: str) -> _Outcome:
         self.skipped[reason] += 1

@@ -42,6 +42,7 @@ def settle(account: Account) -> None:
     state = account.state
     if not any(row.stage == Stage.MOVING for row in state.seen(INBOX).values()):
         return
+    state.keep_lock()
     inbox = account.look(INBOX)
     vouched_for = [row for row in inbox.messages if row.stage == Stage.MOVING and row.uid in inbox.marked_not_junk]
     _take_back(account, vouched_for)
@@ -94,6 +95,7 @@ def _undo(account: Account, number: int | None) -> tuple[int, int, int]:
         sent = {verdict.digest: verdict for verdict in verdicts if verdict.destination == destination}
         rows = [row for row in account.contents(destination) if row.digest in sent]
         uncopied = (sent[str(row.digest)] for row in rows if row.digest not in copied)
+        state.keep_lock()
         state.record(
             verdicts=[verdict._replace(state=Disposition.UNDOING, least_uid=least_uid) for verdict in uncopied]
         )
@@ -144,6 +146,7 @@ def refile(account: Account, digests: Iterable[str], to_junk: bool, is_decided: 
         moved: set[str] = set()
         for folder in places:
             rows = _holding(account, folder, wanted)
+            account.state.keep_lock()
             account.mailbox.move(folder, [row.uid for row in rows], destination)
             found = [str(row.digest) for row in rows]
             sweeps = {digest: verdict.sweep for digest, verdict in earlier.items()}

@@ -143,8 +143,7 @@ def judge(account: Account, rules: Rules, advance: Callable[[int], None], is_log
         if rules.everything
         or (row.uid in inbox.unread and (is_due(row.stage) or (row.stage == Stage.HELD and rules.takes_backlog)))
     }
-    for batch in batches(account.mailbox.fetch(INBOX, due), _CLASSIFIED_AT_ONCE):
-        account.state.keep_lock()
+    for batch in batches(account.fetch(INBOX, due), _CLASSIFIED_AT_ONCE):
         read = [scoring.read(data) for _, data in batch]
         results = account.scorer.judge(read, account.layer.user, servers=account.settings.servers)
         verdicts = account.state.verdicts(message.copy_digest for message, _ in read if message)
