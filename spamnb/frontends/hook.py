@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _USAGE = "usage: spamnb-hook [--db PATH] [--for USER] [--log] [--spam-headers] [--timeout SECONDS] < message"
 _TIMEOUT_SECONDS = 5.0  # Sieve gives a filter 10
 _LOGGING_SECONDS = 0.5  # after this, a child that has answered finishes alone
+_MOST_DESCRIPTORS = 1024  # the real limit can be a billion, and some systems close them one by one
 _TRY_AGAIN_LATER = 75  # EX_TEMPFAIL, the one failure on which no mail system bounces or drops a message
 
 
@@ -110,10 +111,7 @@ def _fields_from_child(raw: bytes) -> dict[str, str]:
 
 
 def _answer_as_child(raw: bytes, options: "Options", timeout: float, to_parent: int) -> "NoReturn":
-    """Send the parent the fields, or why there are none, and then log.
-
-    On a slow disk this outlives the parent, so by then it holds no stream whose end a mail system would wait for.
-    """
+    """Send the parent the fields, or why there are none, and then log. On a slow disk this outlives the parent."""
     import marshal
     import signal
 
@@ -121,13 +119,18 @@ def _answer_as_child(raw: bytes, options: "Options", timeout: float, to_parent: 
     from spamnb.frontends import tagging
 
     def send(answer: dict[str, str] | str) -> None:
+        # From here on, hold nothing that the mail system may wait for. Dovecot passes on even its listening sockets.
+        os.dup2(1, 0)
+        os.dup2(1, 2)
+        os.closerange(3, to_parent)
+        os.closerange(to_parent + 1, _MOST_DESCRIPTORS)
         os.write(to_parent, marshal.dumps(answer))  # one short write to a pipe arrives whole
-        os.dup2(nowhere, 2)
 
     try:
-        nowhere = os.open(os.devnull, os.O_RDWR)
-        os.dup2(nowhere, 0)
-        os.dup2(nowhere, 1)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)  # maildrop sends it as it exits
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
         signal.alarm(int(timeout) + 2)  # the parent may be gone before then
         try:
             tagging.classify(raw, options, send)

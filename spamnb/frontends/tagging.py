@@ -53,16 +53,21 @@ class Options(NamedTuple):
 
 
 def classify(raw: bytes, options: Options, answer: Callable[[Fields], object]) -> None:
-    """Give ``answer`` the fields that carry the verdict on a message. Logging comes after, so it cannot harm them."""
+    """Give ``answer`` the fields that carry the verdict on a message.
+
+    The store is closed by then, and logging comes after. So a slow log neither harms the fields nor holds a connection.
+    """
     from spamnb.filtering.spam_filter import SpamFilter
 
     with SpamFilter(options.db, user=options.user, read_only=True) as spam_filter:
-        judged = spam_filter.judge(raw)
-        if judged.result.reason:
-            complain(judged.result.reason)
-        answer(fields(judged.result, options.spam_headers or _has_our_spam_headers(raw)))
-        if options.log:
-            spam_filter.record(judged)
+        judged, log = spam_filter.judge(raw), None
+        with suppress(Exception):  # the verdict matters more than its record
+            log = spam_filter.verdict_log() if options.log else None
+    if judged.result.reason:
+        complain(judged.result.reason)
+    answer(fields(judged.result, options.spam_headers or _has_our_spam_headers(raw)))
+    if log:
+        log.record([judged])
 
 
 def _has_our_spam_headers(raw: bytes) -> bool:

@@ -8,7 +8,7 @@ from spamnb.store.reader import Snapshot
 from tests.support import mail, stores
 from tests.support.mail import HAM, SPAM
 from tests.support.people import BO, result
-from tests.support.programs import learned, records, refusal, run_logging_hook, spamnb
+from tests.support.programs import learned, records, refusal, spamnb
 
 
 def test_one_users_training_changes_nobody_elses_scores(store):
@@ -144,7 +144,7 @@ def test_refitting_for_a_stranger_makes_no_layer(trained):
 def test_removing_a_user_leaves_no_word(trained, tmp_path):
     private = mail.message("xylophonist", "xylophonist")
     spamnb(*BO, "train", "--ham", "-", input=private)
-    run_logging_hook(*BO, input=private)
+    spamnb(*BO, "filter", "--log", input=private)
     assert [user["user"] for user in records("users")] == ["bo"]
     spamnb("users", "remove", "BO")
     assert not any(b"xylophonist" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())

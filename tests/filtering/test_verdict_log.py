@@ -1,6 +1,7 @@
 """The verdict log."""
 
 import os
+import signal
 import socket
 import sqlite3
 import time
@@ -9,28 +10,19 @@ from contextlib import closing
 import pytest
 
 from spamnb import SpamFilter
-from tests.support import mail, users
+from tests.support import mail, stores, users
 from tests.support.mail import HAM, SPAM
 from tests.support.people import BO, result, spam_from
-from tests.support.programs import (
-    HOOK,
-    SPAMNB,
-    background,
-    eventually,
-    learned,
-    records,
-    refusal,
-    run,
-    run_logging_hook,
-    spamnb,
-)
+from tests.support.programs import HOOK, SPAMNB, background, eventually, learned, records, refusal, run, spamnb
 
 
 def test_a_logged_message_is_the_same_message_as_its_file(store, monkeypatch, tmp_path):
     monkeypatch.setenv("SPAMNB_LOG", str(tmp_path / "log"))
     hostile = mail.message(subject="=?utf-8?q?=1B[2J=E2=80=AE?=")
-    for raw in (SPAM, HAM, hostile):
-        run_logging_hook(input=raw)
+    run(HOOK, "--log", input=SPAM)
+    eventually(lambda: records("log"))  # on a slow disk, the entry comes after the hook has ended
+    for raw in (HAM, hostile):
+        spamnb("filter", "--log", input=raw)
     run(HOOK, input=SPAM)
     assert [entry["id"] for entry in records("log", "--since", "1h")] == [3, 2, 1]
     assert spamnb("log").stdout.replace("\n", "").isprintable()
@@ -48,7 +40,7 @@ def test_a_logged_message_is_explained_as_it_was_delivered(trained):
     spamnb(*BO, "train", "--ham", "-", input=mail.copy_of(SPAM, 1))
     spamnb(*BO, "block", "friend.example")
     for raw in (blocked := spam_from("ann@friend.example"), mail.GTUBE):
-        run_logging_hook(*BO, input=raw)
+        spamnb(*BO, "filter", "--log", input=raw)
     [explained], delivered = records("explain", "log:1"), result(blocked, *BO)
     assert [explained[name] for name in ("verdict", "score", "rule")] == ["spam", delivered["score"], "blocked-sender"]
     assert "never learned" in spamnb("train", "--spam", "log:2").stderr
@@ -57,7 +49,7 @@ def test_a_logged_message_is_explained_as_it_was_delivered(trained):
 
 @pytest.mark.parametrize("command", [["log"], ["prune", "--keep", 1000]])
 def test_expired_entries_are_erased_when_nothing_more_is_logged(trained, tmp_path, monkeypatch, command):
-    run_logging_hook(input=mail.message("xylophonist", "xylophonist"))
+    spamnb("filter", "--log", input=mail.message("xylophonist", "xylophonist"))
     monkeypatch.setattr(time, "time", lambda now=time.time(): now + 31 * 86400)  # noqa: B008
     spamnb(*command)
     assert not any(b"xylophonist" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
@@ -82,25 +74,29 @@ def test_a_log_that_cannot_be_written_drops_the_entry_and_status_warns(trained, 
             other.execute("BEGIN IMMEDIATE")
         else:
             (tmp_path / "log-spamnb.db" / "log.db").write_bytes(b"damage" * 1000)
-        assert run_logging_hook(input=SPAM).stdout.startswith(b"X-Spamnb: spam;")
+        assert spamnb("filter", "--log", input=SPAM).stdout.startswith("X-Spamnb: spam;")
     assert any("log" in warning for warning in records("status")[0]["warnings"])
 
 
-def test_a_stalled_disk_holds_up_no_mail_and_logging_goes_on_afterwards(trained, tmp_path):
-    spamnb("log", "--prepare")
-    spamnb("log")
-    os.mkfifo(note := tmp_path / "log-spamnb.db" / "dropped")  # opening it stalls until there is a reader
+def test_a_stalled_log_holds_neither_the_mail_system_nor_the_store_and_goes_on(postgresql_url, tmp_path, monkeypatch):
+    monkeypatch.setenv("SPAMNB_DB", postgresql_url)
+    monkeypatch.setenv("SPAMNB_LOG", str(tmp_path))
+    stores.learn(postgresql_url, mail.SAMPLE)
+    os.mkfifo(note := tmp_path / "dropped")  # opening it stalls until there is a reader
+    (tmp_path / "log.db").write_bytes(b"damage" * 1000)
     ours, theirs = socket.socketpair()
-    with ours, theirs, closing(sqlite3.connect(note.with_name("log.db"), isolation_level=None)) as other:
-        other.execute("BEGIN IMMEDIATE")
-        with background(HOOK, "--log", "--timeout", 100, stdin=theirs, stdout=theirs, stderr=theirs) as hook:
-            theirs.close()
-            ours.sendall(SPAM)
-            ours.shutdown(socket.SHUT_WR)
-            delivered = b"".join(iter(lambda: ours.recv(4096), b""))
-            assert (mail.untagged(delivered), hook.wait()) == (SPAM, 0)
-        with open(os.open(note, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as reader:
-            assert b"locked" in eventually(reader.read)
+    streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs, "pass_fds": [theirs.fileno()]}
+    with ours, theirs, background(HOOK, "--log", "--timeout", 100, start_new_session=True, **streams) as hook:
+        theirs.close()
+        ours.sendall(SPAM)
+        ours.shutdown(socket.SHUT_WR)
+        delivered = b"".join(iter(lambda: ours.recv(4096), b""))
+        assert (mail.untagged(delivered), hook.wait()) == (SPAM, 0)
+    os.killpg(hook.pid, signal.SIGHUP)  # as maildrop does
+    sessions = "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+    eventually(lambda: not stores.sql(postgresql_url, sessions))
+    with open(os.open(note, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as reader:
+        assert b"not a database" in eventually(reader.read)
 
 
 @users.needs_root
@@ -116,8 +112,8 @@ def test_a_user_who_may_only_read_the_store_writes_the_log(open_folder, open_scr
 
     assert b"log --prepare" in as_user(guest, "status")
     as_user(owner, "log", "--prepare")
-    run_logging_hook("--db", db, hook=open_scripts / HOOK.name, input=SPAM, **users.acting_as(guest, group))
-    assert b"log:1" in as_user(owner, "log")
+    run(open_scripts / HOOK.name, "--db", db, "--log", input=SPAM, **users.acting_as(guest, group))
+    assert b"spam" in eventually(lambda: as_user(owner, "log", "--json"))
     assert not any(path.stat().st_mode & 0o007 for path in open_folder.rglob("*"))
 
 

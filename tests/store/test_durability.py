@@ -12,17 +12,7 @@ from spamnb.store import ledger
 from spamnb.store.database import Database
 from spamnb.store.location import Location
 from tests.support import mail, stores, users
-from tests.support.programs import (
-    HOOK,
-    SPAMNB,
-    background,
-    files_of_at_most,
-    learned,
-    records,
-    run,
-    run_logging_hook,
-    spamnb,
-)
+from tests.support.programs import HOOK, SPAMNB, background, files_of_at_most, learned, records, run, spamnb
 
 MAIL = mail.generated(400)
 
@@ -133,7 +123,7 @@ def test_an_export_that_cannot_be_written_is_named_and_spares_the_last(trained, 
 
 
 def test_a_full_disk_is_no_reason_to_delete_the_log(trained):
-    run_logging_hook(input=mail.HAM)
+    spamnb("filter", "--log", input=mail.HAM)
     with closing(sqlite3.connect(trained)) as reader:  # so that the store needs no new file
         reader.execute("SELECT 1 FROM tokens").fetchall()
         said = run(SPAMNB, "status", preexec_fn=files_of_at_most(0)).stdout

@@ -49,16 +49,6 @@ def run(*command, input=b"", status=0, **options):
     return done
 
 
-def run_logging_hook(*arguments, hook=HOOK, **options):
-    """Run the hook with --log, and also wait for its child, which on a slow disk writes the entry afterwards."""
-    ending, inherited = os.pipe()
-    with open(ending, "rb") as pipe:
-        with open(inherited, "wb"):
-            done = run(hook, "--log", *arguments, pass_fds=[inherited], **options)
-        pipe.read()
-    return done
-
-
 def files_of_at_most(size):
     """A ``preexec_fn`` that stands in for a full disk."""
     return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
