@@ -32,8 +32,11 @@ def test_two_sweeps_of_one_account_take_turns(any_db, mailbox, monkeypatch):
     mailbox.run("sweep")
 
 
-@pytest.mark.parametrize(("command", "step"), [("sweep", "move_out"), ("undo", "_undo")])
-def test_a_run_that_has_lost_its_lock_moves_nothing(postgresql_url, mailbox, monkeypatch, command, step):
+@pytest.mark.parametrize(
+    ("command", "owner", "step"),
+    [("sweep", moving, "move_out"), ("undo", moving, "_undo"), ("train", accounts.Account, "fetch")],
+)
+def test_a_run_that_has_lost_its_lock_stops(postgresql_url, mailbox, monkeypatch, command, owner, step):
     def unlocked(*arguments):
         stores.sql(postgresql_url, "SELECT pg_terminate_backend(pid, 30000) FROM pg_locks WHERE locktype = 'advisory'")
         return original(*arguments)
@@ -41,15 +44,15 @@ def test_a_run_that_has_lost_its_lock_moves_nothing(postgresql_url, mailbox, mon
     monkeypatch.setenv("SPAMNB_DB", postgresql_url)
     stores.learn(postgresql_url, mail.SAMPLE)
     mailbox.put("INBOX", SPAM)
-    if command == "undo":
+    if command != "sweep":
         mailbox.run("sweep")
-    inbox, junk, original = mailbox["INBOX"], mailbox["Junk"], getattr(moving, step)
+    inbox, junk, original = mailbox["INBOX"], mailbox["Junk"], getattr(owner, step)
     with monkeypatch.context() as patch:
-        patch.setattr(moving, step, unlocked)
+        patch.setattr(owner, step, unlocked)
         assert "terminating connection" in mailbox.refusal(command)
     assert (mailbox["INBOX"], mailbox["Junk"]) == (inbox, junk)
     mailbox.run(command)
-    assert (mailbox["INBOX"], mailbox["Junk"]) == (junk, inbox)
+    assert (mailbox["INBOX"], mailbox["Junk"]) == ((inbox, junk) if command == "train" else (junk, inbox))
 
 
 def test_a_quiet_round_lists_nothing_and_prune_trims_verdicts(any_db, mailbox):

@@ -101,6 +101,7 @@ def _undo(account: Account, number: int | None) -> tuple[int, int, int]:
         )
         mailbox.remove_copied(destination, [row.uid for row in rows if row.digest in copied])
         for uids in batches((row.uid for row in rows if row.digest not in copied), _MOVED_AT_ONCE):
+            state.keep_lock()
             mailbox.move(destination, uids, INBOX)
         found.update(str(row.digest) for row in rows)
         count += len(rows)
