@@ -115,7 +115,7 @@ class Scorer:
                 result = dataclasses.replace(result, verdict=senders.VERDICT_OF_RULE[rule], rule=rule)
         is_protected = result.reason or (result.rule and result.verdict == HAM)
         is_rejectable = not is_protected and verdicts.is_large_enough(view.state)
-        return Judged(verdicts.TEST_SPAM if _is_test(found) else result, *found, is_rejectable)
+        return Judged(verdicts.TEST_SPAM if _is_test(found) else result, *found, is_rejectable, self._views.site)
 
     def explain(self, content: Content, user: str | None) -> Explanation:
         found = _as_read(content)

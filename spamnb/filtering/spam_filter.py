@@ -220,9 +220,12 @@ class SpamFilter:
         return self._store.scorer.judge([content], self.user)[0]
 
     def record(self, judged: Judged, is_rejected: bool = False) -> None:
-        """Add a verdict to the log. This never fails: what cannot be written is dropped."""
-        with suppress(SpamnbError):
-            self.verdict_log().record([judged], is_rejected=is_rejected)
+        """Add a verdict to the log, even after ``close``. This never fails: what cannot be written is dropped."""
+        from spamnb.filtering.verdict_log import VerdictLog
+
+        if judged.site:
+            with suppress(SpamnbError):
+                VerdictLog(self._store.log, judged.site, self.user).record([judged], is_rejected=is_rejected)
 
     def read(self, paths: Iterable[str], columns: "Columns | None" = None) -> "Iterator[Mail | Skipped]":
         """Yield the mail in each path, or under each name such as ``stored:DIGEST``, with no regard to labels."""

@@ -33,7 +33,7 @@ class VerdictLog:
     def record(self, verdicts: Sequence[Judged], account: str = "", is_rejected: bool = False) -> None:
         """Add verdicts, keeping no raw mail. This never fails: what cannot be written is dropped."""
         records = []
-        for result, message, reading, _ in verdicts:
+        for result, message, reading, *_ in verdicts:
             if message and reading:
                 sender, subject, identifier, date = (
                     printable(message.header(name))[:_LONGEST_FIELD]

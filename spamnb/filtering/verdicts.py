@@ -7,6 +7,7 @@ from spamnb.bayes.logspace import sigmoid
 from spamnb.labels import HAM, SPAM, UNSURE
 from spamnb.message.canonical import Message
 from spamnb.model.classifier import Pull
+from spamnb.store.site import Site
 from spamnb.store.state import State
 from spamnb.tokens.tokenizer import Reading
 
@@ -35,6 +36,8 @@ class Judged(NamedTuple):
     reading: Reading | None
     is_rejectable: bool = False
     """Whether a server could be asked to refuse it: it was read, no rule protects it, and the store is large enough."""
+    site: Site | None = None
+    """As it was then, so that the verdict can be logged without the store."""
 
 
 TEST_SPAM = Classification(SPAM, 1.0, 100.0, rule="gtube")

@@ -60,14 +60,12 @@ def classify(raw: bytes, options: Options, answer: Callable[[Fields], object]) -
     from spamnb.filtering.spam_filter import SpamFilter
 
     with SpamFilter(options.db, user=options.user, read_only=True) as spam_filter:
-        judged, log = spam_filter.judge(raw), None
-        with suppress(Exception):  # the verdict matters more than its record
-            log = spam_filter.verdict_log() if options.log else None
+        judged = spam_filter.judge(raw)
     if judged.result.reason:
         complain(judged.result.reason)
     answer(fields(judged.result, options.spam_headers or _has_our_spam_headers(raw)))
-    if log:
-        log.record([judged])
+    if options.log:
+        spam_filter.record(judged)
 
 
 def _has_our_spam_headers(raw: bytes) -> bool:

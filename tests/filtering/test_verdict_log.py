@@ -19,10 +19,10 @@ from tests.support.programs import HOOK, SPAMNB, background, eventually, learned
 def test_a_logged_message_is_the_same_message_as_its_file(store, monkeypatch, tmp_path):
     monkeypatch.setenv("SPAMNB_LOG", str(tmp_path / "log"))
     hostile = mail.message(subject="=?utf-8?q?=1B[2J=E2=80=AE?=")
-    run(HOOK, "--log", input=SPAM)
-    eventually(lambda: records("log"))  # on a slow disk, the entry comes after the hook has ended
-    for raw in (HAM, hostile):
+    for raw in (SPAM, HAM):
         spamnb("filter", "--log", input=raw)
+    run(HOOK, "--log", "--timeout", 100, input=hostile)
+    eventually(lambda: len(records("log")) == 3)  # on a slow disk, the entry comes after the hook has ended
     run(HOOK, input=SPAM)
     assert [entry["id"] for entry in records("log", "--since", "1h")] == [3, 2, 1]
     assert spamnb("log").stdout.replace("\n", "").isprintable()
@@ -74,7 +74,8 @@ def test_a_log_that_cannot_be_written_drops_the_entry_and_status_warns(trained, 
             other.execute("BEGIN IMMEDIATE")
         else:
             (tmp_path / "log-spamnb.db" / "log.db").write_bytes(b"damage" * 1000)
-        assert spamnb("filter", "--log", input=SPAM).stdout.startswith("X-Spamnb: spam;")
+        assert run(HOOK, "--log", input=SPAM).stdout.startswith(b"X-Spamnb: spam;")
+        eventually((tmp_path / "log-spamnb.db" / "dropped").exists)
     assert any("log" in warning for warning in records("status")[0]["warnings"])
 
 
@@ -85,8 +86,8 @@ def test_a_stalled_log_holds_neither_the_mail_system_nor_the_store_and_goes_on(p
     os.mkfifo(note := tmp_path / "dropped")  # opening it stalls until there is a reader
     (tmp_path / "log.db").write_bytes(b"damage" * 1000)
     ours, theirs = socket.socketpair()
-    streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs, "pass_fds": [theirs.fileno()]}
-    with ours, theirs, background(HOOK, "--log", "--timeout", 100, start_new_session=True, **streams) as hook:
+    command = ("/bin/sh", "-c", 'exec "$0" --log --timeout 100 >&0 2>&0 3>&0 9>&0', HOOK)
+    with ours, theirs, background(*command, stdin=theirs, start_new_session=True) as hook:
         theirs.close()
         ours.sendall(SPAM)
         ours.shutdown(socket.SHUT_WR)
