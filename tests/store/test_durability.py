@@ -18,7 +18,7 @@ MAIL = mail.generated(400)
 
 # The real command, in batches of 150, which signals its own process group on the given call of a function.
 STRUCK = """
-import os, sys
+import os, signal, sys
 from itertools import count
 from pkgutil import resolve_name
 from spamnb.cli.main import main
@@ -36,6 +36,7 @@ def struck(*args, **options):
 
 setattr(resolve_name(home), name, struck)
 training._BATCH = 150
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell has its background jobs ignore it
 main(arguments)
 """
 
