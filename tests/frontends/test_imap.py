@@ -5,14 +5,8 @@ import pytest
 from spamnb.filtering.accounts import learning
 from spamnb.tokens import tokenizer
 from tests.support import mail, stores
-from tests.support.mailbox import DELETED, SEEN, UNSURE, of_sample, renumber
+from tests.support.mailbox import DELETED, SEEN, SERVERS, UNSURE, of_sample, renumber
 from tests.support.programs import SPAMNB, background, eventually, learned, records, spamnb
-
-SERVERS = {
-    "with MOVE": "",
-    "without MOVE": "imap_capability = IMAP4rev1 UIDPLUS MULTIAPPEND LITERAL+",
-    "without UIDPLUS or IDLE": "imap_capability = IMAP4rev1 MULTIAPPEND LITERAL+",
-}
 
 
 def live(mailbox, folder):

@@ -4,11 +4,12 @@ import pytest
 
 from spamnb.filtering.accounts import account as accounts
 from spamnb.filtering.accounts import moving
+from spamnb.filtering.training import Training
 from spamnb.store import locks
 from spamnb.store.location import Location
 from tests.support import mail, stores
 from tests.support.mail import HAM, SPAM
-from tests.support.mailbox import SEEN
+from tests.support.mailbox import SEEN, SERVERS
 from tests.support.programs import records, spamnb
 
 
@@ -34,25 +35,39 @@ def test_two_sweeps_of_one_account_take_turns(any_db, mailbox, monkeypatch):
 
 @pytest.mark.parametrize(
     ("command", "owner", "step"),
-    [("sweep", moving, "move_out"), ("undo", moving, "_undo"), ("train", accounts.Account, "fetch")],
+    [
+        ("sweep", moving, "move_out"),
+        ("undo", moving, "_undo"),
+        ("train", accounts.Account, "fetch"),
+        ("train", Training, "learn"),
+    ],
 )
 def test_a_run_that_has_lost_its_lock_stops(postgresql_url, mailbox, monkeypatch, command, owner, step):
-    def unlocked(*arguments):
-        stores.sql(postgresql_url, "SELECT pg_terminate_backend(pid, 30000) FROM pg_locks WHERE locktype = 'advisory'")
-        return original(*arguments)
-
     monkeypatch.setenv("SPAMNB_DB", postgresql_url)
     stores.learn(postgresql_url, mail.SAMPLE)
     mailbox.put("INBOX", SPAM)
     if command != "sweep":
         mailbox.run("sweep")
-    inbox, junk, original = mailbox["INBOX"], mailbox["Junk"], getattr(owner, step)
-    with monkeypatch.context() as patch:
-        patch.setattr(owner, step, unlocked)
+    inbox, junk = mailbox["INBOX"], mailbox["Junk"]
+    with stores.losing_locks_before(postgresql_url, owner, step):
         assert "terminating connection" in mailbox.refusal(command)
     assert (mailbox["INBOX"], mailbox["Junk"]) == (inbox, junk)
     mailbox.run(command)
     assert (mailbox["INBOX"], mailbox["Junk"]) == ((inbox, junk) if command == "train" else (junk, inbox))
+
+
+def test_a_run_that_has_lost_its_lock_leaves_a_cut_move_as_it_is(postgresql_url, open_mailbox, monkeypatch):
+    monkeypatch.setenv("SPAMNB_DB", postgresql_url)
+    stores.learn(postgresql_url, mail.SAMPLE)
+    mailbox = open_mailbox(more=SERVERS["without MOVE"])
+    mailbox.put("INBOX", SPAM)
+    mailbox.line.cut(b"UID COPY", True)
+    mailbox.refusal("sweep")
+    with stores.losing_locks_before(postgresql_url, moving, "settle"):
+        assert "terminating connection" in mailbox.refusal("sweep")
+    assert (mailbox["INBOX"], mailbox["Junk"]) == ([SPAM], [SPAM])
+    mailbox.run("sweep")
+    assert (mailbox["INBOX"], mailbox["Junk"]) == ([], [SPAM])
 
 
 def test_a_quiet_round_lists_nothing_and_prune_trims_verdicts(any_db, mailbox):

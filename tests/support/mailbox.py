@@ -5,6 +5,11 @@ from tests.support.programs import refusal, run, spamnb
 
 SEEN, DELETED = rb"\Seen", rb"\Deleted"
 UNSURE = b"Subject: zzz\n\nzzz\n"
+SERVERS = {
+    "with MOVE": "",
+    "without MOVE": "imap_capability = IMAP4rev1 UIDPLUS MULTIAPPEND LITERAL+",
+    "without UIDPLUS or IDLE": "imap_capability = IMAP4rev1 MULTIAPPEND LITERAL+",
+}
 FOLDERS = """namespace inbox {
   mailbox Gesendet {
     auto = create

@@ -1,6 +1,7 @@
 """Looking inside a store."""
 
-from contextlib import closing
+from contextlib import closing, contextmanager
+from unittest import mock
 
 from spamnb import SpamFilter
 from spamnb.store import drivers
@@ -18,6 +19,19 @@ def set_read_only(url, setting):
     """For the sessions that begin from now on."""
     [(name,)] = sql(url, "SELECT current_database()")
     sql(url, f"BEGIN READ WRITE; ALTER DATABASE {name} SET default_transaction_read_only = {setting}; COMMIT")
+
+
+@contextmanager
+def losing_locks_before(url, owner, step):
+    """Has the server end the sessions that hold a lock, whenever that function is about to run."""
+    original = getattr(owner, step)
+
+    def unlocked(*arguments):
+        sql(url, "SELECT pg_terminate_backend(pid, 30000) FROM pg_locks WHERE locktype = 'advisory'")
+        return original(*arguments)
+
+    with mock.patch.object(owner, step, unlocked):
+        yield
 
 
 def counts(address):
