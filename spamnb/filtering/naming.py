@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from spamnb.filtering.scoring import Scorer
 from spamnb.filtering.tokenized import STORED, TEST, Mail, TokenizedMessage, content_of
-from spamnb.filtering.verdict_log import LOGGED, VerdictLog
-from spamnb.filtering.verdicts import TEST_SPAM, Explanation
+from spamnb.filtering.verdict_log import LOGGED, VerdictLog, is_test
+from spamnb.filtering.verdicts import Explanation
 from spamnb.message.canonical import seconds_in
 from spamnb.sources import reading
 from spamnb.sources.items import Found, Skipped
@@ -35,7 +35,7 @@ def read(
                 yield found
             elif needs_labels and not label:
                 yield Skipped(name, reading.UNLABELLED)
-            elif needs_labels and found.logged and found.logged.rule == TEST_SPAM.rule:
+            elif needs_labels and is_test(found.logged):
                 yield found._replace(tokens=b"", name=TEST)
             else:  # whoever names one message has looked at it, so its label is a correction however many are named
                 yield found._replace(label=label or found.label, is_correction=True, name=name)
@@ -45,7 +45,7 @@ def explain(scorer: Scorer, user: str | None, mail: Mail) -> Explanation:
     """Explain mail. A logged message keeps its recipient and, until it is learned, the rule that gave its verdict."""
     entry = mail.logged if isinstance(mail, TokenizedMessage) else None
     explanation = scorer.explain(content_of(mail), entry.user if entry and entry.user else user)
-    if entry and entry.rule and not entry.label:
+    if entry and entry.rule and (is_test(entry) or not entry.label):
         return replace(explanation, result=replace(explanation.result, verdict=entry.verdict, rule=entry.rule))
     return explanation
 

@@ -13,7 +13,7 @@ from spamnb.filtering.accounts import moving
 from spamnb.filtering.accounts.account import Account
 from spamnb.filtering.spam_filter import SpamFilter
 from spamnb.filtering.tokenized import Mail, TokenizedMessage, tokenized, tokens_of
-from spamnb.filtering.verdict_log import LOGGED, Entry
+from spamnb.filtering.verdict_log import LOGGED, Entry, is_test
 from spamnb.labels import SPAM
 from spamnb.message.canonical import Message
 from spamnb.sources.items import Item, Skipped
@@ -58,6 +58,11 @@ class Decision:
     """Each with its user."""
     moves: Moves = field(default_factory=Moves)
 
+    @property
+    def tests(self) -> list[Entry]:
+        """Those that hold GTUBE. They are moved and leave the list like any other, but are not learned."""
+        return [case.entry for case in self.cases if case.entry and is_test(case.entry)]
+
 
 def named(spam_filter: SpamFilter, name: str) -> Case:
     """Return the message called ``log:ID`` or ``stored:DIGEST``. Raises InputError for any other name, or a path."""
@@ -101,7 +106,9 @@ def decide(spam_filter: SpamFilter, cases: Sequence[Case], label: str, accounts:
     log = spam_filter.verdict_log().file  # now, since finding it takes the store, which may be what fails
     is_settled = False
     try:
-        decision.runs = _learn(spam_filter, cases, label)
+        decision.runs = _learn(spam_filter, [case for case in cases if not is_test(case.entry)], label)
+        for entry in decision.tests:
+            log.set_labels([(entry.digest, label)], entry.user)
         decision.moves = _refile(entries, accounts, label == SPAM, is_decided=True)
         is_settled = not decision.moves.troubles
     finally:
@@ -127,6 +134,8 @@ def take_back(spam_filter: SpamFilter, decision: Decision, accounts: Accounts) -
     """Undo what a decision taught, and move its mail back."""
     for user, run in decision.runs:
         spam_filter.for_user(user).undo(run)
+    for entry in decision.tests:
+        spam_filter.verdict_log().file.set_labels([(entry.digest, entry.label)], entry.user)
     was_spam = decision.label == SPAM
     # Only what was junk goes back to Junk. Mail that was merely set aside is safer in the inbox.
     entries = [entry for entry in decision.moves.moved if was_spam or (entry.label or entry.verdict) == SPAM]

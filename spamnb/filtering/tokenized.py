@@ -78,8 +78,10 @@ def _read_together(items: Sequence[Mail]) -> Iterator[scoring.Read]:
 
 def _of_read(item: Item, read: scoring.Read) -> TokenizedMessage:
     label, (message, reading) = labels.checked(item.label), read
-    if not (message and reading) or reading.is_test:
-        return TokenizedMessage(("",), label, item.source, None, b"", name=TEST if reading else "")
+    if not (message and reading):
+        return TokenizedMessage(("",), label, item.source, None, b"")
+    if reading.is_test:
+        return TokenizedMessage(message.digests, label, item.source, None, b"", name=TEST)
     packed = documents.packed(reading)
     return TokenizedMessage(
         message.digests, label, item.source, message.date, *packed, tokenizer_version=tokenizer.VERSION

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from spamnb.errors import StoreError, printable
 from spamnb.filtering import documents
-from spamnb.filtering.verdicts import Judged
+from spamnb.filtering.verdicts import TEST_SPAM, Judged
 from spamnb.message import limits
 from spamnb.store.log import Content, Entry, Log, Query, Tally
 from spamnb.store.site import Site
@@ -17,6 +17,11 @@ __all__ = ["Entry", "Query", "Tally", "VerdictLog"]
 LOGGED = "log:"
 """With an entry's number, this names a logged message."""
 _LONGEST_FIELD = 300
+
+
+def is_test(entry: Entry | None) -> bool:
+    """Return whether this is the entry of a message that holds GTUBE, which is never learned."""
+    return entry is not None and entry.rule == TEST_SPAM.rule
 
 
 class VerdictLog:

@@ -300,6 +300,17 @@ def test_mail_stays_listed_if_the_store_goes_down_before_the_move(
     assert 'value="log:1"' in client().get("/token/").text and mailbox["Junk"] == [SPAM]
 
 
+def test_mail_stays_listed_and_unmoved_if_the_accounts_lock_is_lost(postgresql_url, mailbox, client, monkeypatch):
+    monkeypatch.setenv("SPAMNB_DB", postgresql_url)
+    stores.learn(postgresql_url, mail.SAMPLE)
+    spamnb("imap", "add", "home", *mailbox.options)
+    mailbox.put("INBOX", HAM)
+    spamnb("imap", "sweep")
+    with stores.losing_locks_before(postgresql_url, moving, "settle"):
+        text = client().post("/token/decide", data={"say": "spam log:1"}, follow_redirects=True).text
+    assert "terminating connection" in text and 'value="log:1"' in text and mailbox["INBOX"] == [HAM]
+
+
 def test_mail_stays_listed_if_a_later_users_correction_fails(trained, mailbox, client):
     spamnb("imap", "add", "home", *mailbox.options)
     mailbox.put("INBOX", SPAM)
@@ -308,6 +319,21 @@ def test_mail_stays_listed_if_a_later_users_correction_fails(trained, mailbox, c
     stores.sql(trained, "CREATE TRIGGER full BEFORE INSERT ON user_messages BEGIN SELECT raise(FAIL, 'no room'); END")
     assert "no room" in client().post("/token/decide", data={"say": "ham", "selected": ["log:1", "log:2"]}).text
     assert 'value="log:1"' in client().get("/token/").text and (mailbox["Junk"], learned()) == ([SPAM], (21, 20))
+
+
+def test_a_test_message_is_moved_and_settled_but_never_learned(trained, mailbox, client):
+    spamnb("imap", "add", "home", *mailbox.options)
+    for raw in (mail.GTUBE, SPAM):
+        mailbox.put("INBOX", raw)
+        spamnb("imap", "sweep")
+    page, junk = client(), mailbox["Junk"]
+    text = page.post("/token/decide", data={"say": "spam log:1"}, follow_redirects=True).text
+    assert "It was a GTUBE test, and so not learned" in text and 'value="log:1"' not in text and learned() == (20, 20)
+    assert 'value="log:1"' in page.post("/token/undo", data={"notice": 1}, follow_redirects=True).text
+    page.post("/token/decide", data={"say": "ham", "selected": ["log:1", "log:2"]})
+    spamnb("imap", "sweep")
+    assert (mailbox["INBOX"], mailbox["Junk"], learned()) == (junk, [], (21, 20))
+    assert records("explain", "log:1")[0]["rule"] == "gtube"
 
 
 def test_a_mistyped_password_is_named_at_the_start(trained, mailbox, monkeypatch, capsys):

@@ -150,12 +150,10 @@ class Learner:
 
         def outcome(message: TokenizedMessage, verdict: Verdict | None) -> _Outcome:
             row = by_uid[int(message.source.rpartition(":")[2])]
+            row = row._replace(digest=message.copy_digest or row.digest, is_learned=True)
             if not message.tokens:  # it cannot be read, or must never be learned
-                return _Outcome(row._replace(is_learned=True, stage=Stage.DONE))
-            row, is_elsewhere = (
-                row._replace(digest=message.copy_digest, is_learned=True),
-                message.copy_digest in elsewhere,
-            )
+                return _Outcome(row._replace(stage=Stage.DONE))
+            is_elsewhere = message.copy_digest in elsewhere
             if is_junk:
                 return self._in_junk(row, message, verdict, is_elsewhere)
             if is_all and is_elsewhere:  # with its digest, this view of Junk would pass for a copy outside it

@@ -49,25 +49,27 @@ def decide() -> Response:
         return _back(Notice("No message was selected."))
     cases = [desk().case(name) for name in dict.fromkeys(names)]
     decision = reviewing.decide(desk().whole, cases, label, desk().account)
-    can_be_undone = decision.runs or decision.moves.moved
+    can_be_undone = decision.runs or decision.tests or decision.moves.moved
     return _back(Notice(_outcome(decision), tuple(decision.moves.troubles), decision if can_be_undone else None))
 
 
 def _outcome(decision: Decision) -> str:
     what, where = ("spam", "Junk") if decision.label == SPAM else ("not spam", "the inbox")
     count, moves = len(decision.cases), decision.moves
-    learned = f"{'Learned' if decision.runs else 'Already knew'} {_messages(count)} as {what}"
+    verb = "Marked" if decision.tests else "Learned" if decision.runs else "Already knew"
+    learned = f"{verb} {_messages(count)} as {what}"
     if moves.troubles:
         return f"{learned}. What could not be moved to {where} stays in the list, so that you can try again."
     moved = f", and moved {'it' if count == 1 else f'{len(moves.moved):,}'} to {where}" * bool(moves.moved)
-    unmoved = {
+    exceptions = {
+        "a GTUBE test, and so not learned": len(decision.tests),
         f"already in {where}": moves.in_place,
         "no longer in the inbox or Junk, and so not moved": moves.missing,
         "not from a saved IMAP account, and so not moved": count - len(moves.moved) - moves.in_place - moves.missing,
     }
     reasons = (
         f"{'It' if count == 1 else f'{number:,}'} {'was' if number == 1 else 'were'} {reason}."
-        for reason, number in unmoved.items()
+        for reason, number in exceptions.items()
         if number
     )
     return " ".join([f"{learned}{moved}.", *reasons])
