@@ -68,9 +68,12 @@ def evaluate(
     skips = Skips()
     with progress("Reading") as advance:
         items = skips.messages(reading.read_labelled(paths, columns))
-        given = list(counting(spread(protocols.samples, items, jobs), advance))
+        found = list(counting(spread(protocols.samples, items, jobs), advance))
     for line in skips.reasons_by_design():
         warn(line)
+    given = protocols.without_tests(found)
+    if tests := len(found) - len(given):
+        warn(f"messages that hold the GTUBE test string: {tests:,}, left out")
     if not given:
         skips.finish()
     protocols.require_enough(given)

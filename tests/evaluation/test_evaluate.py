@@ -76,3 +76,10 @@ def test_the_report_replaces_no_other_file():
 @pytest.mark.parametrize("labelled", [MAIL[:8], [(raw, "ham") for raw, _ in MAIL]])
 def test_too_little_mail_is_an_error(labelled):
     assert "at least 10 of each class" in refusal("evaluate", write_index(labelled))
+
+
+def test_test_messages_are_left_out():
+    mail.write_corpus("clean", mail.SAMPLE)
+    mail.write_corpus("mixed", [*mail.SAMPLE, *((b"X-Try: %d\n%s" % (at, mail.GTUBE), "spam") for at in range(3))])
+    clean, mixed = (spamnb("evaluate", name, "--mistakes", 0) for name in ("clean", "mixed"))
+    assert mixed.stdout == clean.stdout and "GTUBE test string: 3, left out" in mixed.stderr
