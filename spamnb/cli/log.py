@@ -9,7 +9,7 @@ import click
 from spamnb.cli.inputs import NumberRange, json_option
 from spamnb.cli.output import local_time, say, say_json, say_table
 from spamnb.cli.target import Target
-from spamnb.filtering.verdict_log import LOGGED, Entry, Query
+from spamnb.filtering.verdict_log import LOGGED, Entry, Query, is_test
 from spamnb.labels import HAM, SPAM, UNSURE
 
 _SECONDS = {"m": 60, "h": 3600, "d": 86400, "": 86400, "w": 7 * 86400}
@@ -92,9 +92,8 @@ def log(
 
 
 def _outcome(entry: Entry) -> str:
-    notes = ", ".join(
-        filter(None, [entry.rule, "rejected" * entry.is_rejected, entry.label and f"learned as {entry.label}"])
-    )
+    label = entry.label and f"{'marked' if is_test(entry) else 'learned'} as {entry.label}"
+    notes = ", ".join(filter(None, [entry.rule, "rejected" * entry.is_rejected, label]))
     return entry.verdict + f" ({notes})" * bool(notes)
 
 

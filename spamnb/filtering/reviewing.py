@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from spamnb import labels
-from spamnb.errors import InputError, SpamnbError, describe, printable
+from spamnb.errors import InputError, SpamnbError, StoreError, describe, printable
 from spamnb.filtering import naming, senders
 from spamnb.filtering.accounts import moving
 from spamnb.filtering.accounts.account import Account
@@ -107,8 +107,7 @@ def decide(spam_filter: SpamFilter, cases: Sequence[Case], label: str, accounts:
     is_settled = False
     try:
         decision.runs = _learn(spam_filter, [case for case in cases if not is_test(case.entry)], label)
-        for entry in decision.tests:
-            log.set_labels([(entry.digest, label)], entry.user)
+        _note_labels(spam_filter, dict.fromkeys(decision.tests, label))
         decision.moves = _refile(entries, accounts, label == SPAM, is_decided=True)
         is_settled = not decision.moves.troubles
     finally:
@@ -130,12 +129,17 @@ def _learn(spam_filter: SpamFilter, cases: Sequence[Case], label: str) -> list[t
     return runs
 
 
+def _note_labels(spam_filter: SpamFilter, labelled: dict[Entry, str | None]) -> None:
+    with suppress(StoreError):  # the mail must move all the same, and status reports a log that cannot be used
+        for entry, label in labelled.items():
+            spam_filter.verdict_log().file.set_labels([(entry.digest, label)], entry.user)
+
+
 def take_back(spam_filter: SpamFilter, decision: Decision, accounts: Accounts) -> Moves:
     """Undo what a decision taught, and move its mail back."""
     for user, run in decision.runs:
         spam_filter.for_user(user).undo(run)
-    for entry in decision.tests:
-        spam_filter.verdict_log().file.set_labels([(entry.digest, entry.label)], entry.user)
+    _note_labels(spam_filter, {entry: entry.label for entry in decision.tests})
     was_spam = decision.label == SPAM
     # Only what was junk goes back to Junk. Mail that was merely set aside is safer in the inbox.
     entries = [entry for entry in decision.moves.moved if was_spam or (entry.label or entry.verdict) == SPAM]

@@ -55,7 +55,9 @@ class Training:
         self.report = Report()
 
     def learn(self, messages: Sequence[TokenizedMessage], is_last: bool = False) -> None:
-        """Learn one batch. Only the last can end with a replay."""
+        """Learn one batch, less any message with no tokens. Only the last can end with a replay."""
+        corrections = {each.digest: each.label for each in messages if each.is_correction}
+        messages = [each for each in messages if each.tokens]
         self.report.given += len(messages)
         with ledger.writing(self._layer) as store:
             _merge_copies(store, messages)
@@ -64,7 +66,7 @@ class Training:
             is_one_step = self.report.given == 1 and (self._is_urgent or all(each.is_correction for each in messages))
             last = Part.ONLY_MESSAGE if is_one_step else Part.LAST_BATCH
             self.report.replayed = fitting.apply(store, change, last if is_last else Part.BATCH)
-        note_labels(self._layer, {each.digest: each.label for each in messages if each.is_correction})
+        note_labels(self._layer, corrections)
 
     def renew(self, messages: Sequence[TokenizedMessage]) -> None:
         """Give new tokens to those of a batch that an older tokenizer read. They keep the labels that they had."""

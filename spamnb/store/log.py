@@ -72,7 +72,7 @@ class Entry(NamedTuple):
     digest: str
     copy_digest: str
     label: str | None = None
-    """What it has since been learned as."""
+    """What a person has since said that it is."""
 
 
 class Content(NamedTuple):
@@ -239,7 +239,7 @@ class Log:
         ]
 
     def set_labels(self, labels: Iterable[tuple[str, str | None]], user: str | None) -> None:
-        """Note what messages, by digest, have been learned as. ``user`` keeps that to one user's entries."""
+        """Note what a person has said of messages, by digest. ``user`` keeps that to one user's entries."""
         if self._exists():
             with self._connection(is_writing=True) as connection:
                 statement = "UPDATE entries SET label = ? WHERE digest = ? AND user = coalesce(?, user)"

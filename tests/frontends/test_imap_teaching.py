@@ -1,9 +1,11 @@
 """Which of an owner's acts teach the filter."""
 
+import pytest
+
 from tests.support import mail, stores
 from tests.support.mail import HAM, SPAM
-from tests.support.mailbox import FOLDERS, SEEN, UNSURE, add
-from tests.support.programs import learned
+from tests.support.mailbox import FOLDERS, SEEN, SERVERS, UNSURE, add
+from tests.support.programs import learned, spamnb
 
 
 def test_suspect_mail_becomes_ham_only_by_its_owners_act(trained, mailbox):
@@ -19,6 +21,27 @@ def test_suspect_mail_becomes_ham_only_by_its_owners_act(trained, mailbox):
     mailbox.mark(UNSURE, SEEN, b"$NotJunk")
     assert "'spamnb undo 2'" in mailbox.run("sweep")
     assert learned() == (21, 20)
+
+
+@pytest.mark.parametrize("folder", ["INBOX", "Junk"])
+def test_a_rescued_test_message_stays_and_teaches_nothing(trained, mailbox, folder):
+    add(mailbox)
+    mailbox.put(folder, mail.GTUBE)
+    spamnb("imap", "sweep")
+    mailbox.move("Junk", mail.GTUBE, "INBOX")
+    spamnb("imap", "sweep")
+    assert (mailbox["INBOX"], mailbox["Junk"], learned()) == ([mail.GTUBE], [], (20, 20))
+    assert ("marked as ham" in spamnb("log").stdout) == (folder == "INBOX")
+
+
+def test_training_does_not_double_a_half_moved_test_message(trained, open_mailbox):
+    mailbox = open_mailbox(more=SERVERS["without MOVE"])
+    mailbox.put("INBOX", mail.GTUBE)
+    mailbox.line.cut(b"UID COPY", True)
+    mailbox.refusal("sweep")
+    mailbox.run("train", "--all")
+    mailbox.run("sweep")
+    assert (mailbox["INBOX"], mailbox["Junk"], learned()) == ([], [mail.GTUBE], (20, 20))
 
 
 def test_only_marks_that_show_a_decision_count(trained, mailbox):

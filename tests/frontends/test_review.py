@@ -328,12 +328,19 @@ def test_a_test_message_is_moved_and_settled_but_never_learned(trained, mailbox,
         spamnb("imap", "sweep")
     page, junk = client(), mailbox["Junk"]
     text = page.post("/token/decide", data={"say": "spam log:1"}, follow_redirects=True).text
-    assert "It was a GTUBE test, and so not learned" in text and 'value="log:1"' not in text and learned() == (20, 20)
+    assert "It was not learned" in text and 'value="log:1"' not in text and learned() == (20, 20)
     assert 'value="log:1"' in page.post("/token/undo", data={"notice": 1}, follow_redirects=True).text
+    stores.sql(trained, "UPDATE imap_messages SET digest = NULL WHERE is_learned")  # as earlier releases left it
     page.post("/token/decide", data={"say": "ham", "selected": ["log:1", "log:2"]})
     spamnb("imap", "sweep")
     assert (mailbox["INBOX"], mailbox["Junk"], learned()) == (junk, [], (21, 20))
-    assert records("explain", "log:1")[0]["rule"] == "gtube"
+    assert records("explain", "log:1")[0]["rule"] == "gtube" and "gtube, marked as ham" in spamnb("log").stdout
+    stores.sql(
+        trained.parent / "log-spamnb.db/log.db",
+        "CREATE TRIGGER full BEFORE UPDATE ON entries BEGIN SELECT raise(FAIL, 'no room'); END",
+    )
+    page.post("/token/undo", data={"notice": 3})
+    assert (mailbox["INBOX"], mailbox["Junk"], learned()) == ([], junk, (20, 20))
 
 
 def test_a_mistyped_password_is_named_at_the_start(trained, mailbox, monkeypatch, capsys):

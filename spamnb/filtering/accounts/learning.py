@@ -150,9 +150,9 @@ class Learner:
 
         def outcome(message: TokenizedMessage, verdict: Verdict | None) -> _Outcome:
             row = by_uid[int(message.source.rpartition(":")[2])]
-            row = row._replace(digest=message.copy_digest or row.digest, is_learned=True)
-            if not message.tokens:  # it cannot be read, or must never be learned
-                return _Outcome(row._replace(stage=Stage.DONE))
+            if not message.digest:  # it cannot be read
+                return _Outcome(row._replace(is_learned=True, stage=Stage.DONE))
+            row = row._replace(digest=message.copy_digest, is_learned=True)
             is_elsewhere = message.copy_digest in elsewhere
             if is_junk:
                 return self._in_junk(row, message, verdict, is_elsewhere)

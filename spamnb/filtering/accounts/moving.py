@@ -158,6 +158,6 @@ def refile(account: Account, digests: Iterable[str], to_junk: bool, is_decided: 
 
 
 def _holding(account: Account, folder: str, digests: set[str]) -> list[Seen]:
-    """A sweep has read whatever it judged, so only mail that has arrived since can be unrecognised."""
-    rows = (row for row in account.look(folder).messages if row.digest or row.stage == Stage.ARRIVED)
+    """The backlog that no run has read cannot have been judged, so it is not fetched."""
+    rows = (row for row in account.look(folder).messages if row.digest or row.is_learned or row.stage == Stage.ARRIVED)
     return [row for row in account.with_digests(folder, rows) if row.digest in digests]

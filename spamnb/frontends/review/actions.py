@@ -62,7 +62,7 @@ def _outcome(decision: Decision) -> str:
         return f"{learned}. What could not be moved to {where} stays in the list, so that you can try again."
     moved = f", and moved {'it' if count == 1 else f'{len(moves.moved):,}'} to {where}" * bool(moves.moved)
     exceptions = {
-        "a GTUBE test, and so not learned": len(decision.tests),
+        "not learned, because of the GTUBE test string": len(decision.tests),
         f"already in {where}": moves.in_place,
         "no longer in the inbox or Junk, and so not moved": moves.missing,
         "not from a saved IMAP account, and so not moved": count - len(moves.moved) - moves.in_place - moves.missing,
