@@ -107,7 +107,7 @@ def decide(spam_filter: SpamFilter, cases: Sequence[Case], label: str, accounts:
     is_settled = False
     try:
         decision.runs = _learn(spam_filter, [case for case in cases if not is_test(case.entry)], label)
-        _note_labels(spam_filter, dict.fromkeys(decision.tests, label))
+        _mark_in_log(spam_filter, dict.fromkeys(decision.tests, label))
         decision.moves = _refile(entries, accounts, label == SPAM, is_decided=True)
         is_settled = not decision.moves.troubles
     finally:
@@ -129,7 +129,7 @@ def _learn(spam_filter: SpamFilter, cases: Sequence[Case], label: str) -> list[t
     return runs
 
 
-def _note_labels(spam_filter: SpamFilter, labelled: dict[Entry, str | None]) -> None:
+def _mark_in_log(spam_filter: SpamFilter, labelled: dict[Entry, str | None]) -> None:
     with suppress(StoreError):  # the mail must move all the same, and status reports a log that cannot be used
         for entry, label in labelled.items():
             spam_filter.verdict_log().file.set_labels([(entry.digest, label)], entry.user)
@@ -139,7 +139,7 @@ def take_back(spam_filter: SpamFilter, decision: Decision, accounts: Accounts) -
     """Undo what a decision taught, and move its mail back."""
     for user, run in decision.runs:
         spam_filter.for_user(user).undo(run)
-    _note_labels(spam_filter, {entry: entry.label for entry in decision.tests})
+    _mark_in_log(spam_filter, {entry: entry.label for entry in decision.tests})
     was_spam = decision.label == SPAM
     # Only what was junk goes back to Junk. Mail that was merely set aside is safer in the inbox.
     entries = [entry for entry in decision.moves.moved if was_spam or (entry.label or entry.verdict) == SPAM]
@@ -154,8 +154,10 @@ def _refile(entries: Iterable[Entry], accounts: Accounts, to_junk: bool, is_deci
     for name, own in by_account.items():
         try:
             if opened := accounts(name):
+                digests = [entry.copy_digest for entry in own]
+                tests = {entry.copy_digest for entry in own if is_test(entry)}
                 with opened as account:
-                    moved, missing = moving.refile(account, (entry.copy_digest for entry in own), to_junk, is_decided)
+                    moved, missing = moving.refile(account, digests, tests, to_junk, is_decided)
                 for entry in own:
                     if entry.copy_digest in moved:
                         moves.moved.append(entry)

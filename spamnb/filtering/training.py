@@ -55,8 +55,12 @@ class Training:
         self.report = Report()
 
     def learn(self, messages: Sequence[TokenizedMessage], is_last: bool = False) -> None:
-        """Learn one batch, less any message with no tokens. Only the last can end with a replay."""
+        """Learn one batch. Only the last can end with a replay.
+
+        A GTUBE message is reported and not learned, though the verdict log still hears of its correction.
+        """
         corrections = {each.digest: each.label for each in messages if each.is_correction}
+        self.report.tests += [each.source for each in messages if not each.tokens]
         messages = [each for each in messages if each.tokens]
         self.report.given += len(messages)
         with ledger.writing(self._layer) as store:

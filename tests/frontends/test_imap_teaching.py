@@ -34,6 +34,14 @@ def test_a_rescued_test_message_stays_and_teaches_nothing(trained, mailbox, fold
     assert ("marked as ham" in spamnb("log").stdout) == (folder == "INBOX")
 
 
+@pytest.mark.parametrize("tag", [b"", b"X-Spamnb: spam; probability=1.0000\n"])
+def test_training_says_why_it_skips_a_test_message(trained, mailbox, tag):
+    mailbox.put("Junk", tag + mail.GTUBE)
+    result = spamnb("imap", "train", *mailbox.options)
+    assert "skipped 1." in result.stdout and "holds the GTUBE test string" in result.stderr
+    assert "--all" not in result.stdout and learned() == (20, 20)
+
+
 def test_training_does_not_double_a_half_moved_test_message(trained, open_mailbox):
     mailbox = open_mailbox(more=SERVERS["without MOVE"])
     mailbox.put("INBOX", mail.GTUBE)

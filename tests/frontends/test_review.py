@@ -330,7 +330,7 @@ def test_a_test_message_is_moved_and_settled_but_never_learned(trained, mailbox,
     text = page.post("/token/decide", data={"say": "spam log:1"}, follow_redirects=True).text
     assert "It was not learned" in text and 'value="log:1"' not in text and learned() == (20, 20)
     assert 'value="log:1"' in page.post("/token/undo", data={"notice": 1}, follow_redirects=True).text
-    stores.sql(trained, "UPDATE imap_messages SET digest = NULL WHERE is_learned")  # as earlier releases left it
+    stores.sql(trained, "UPDATE imap_messages SET digest = NULL WHERE is_learned")  # as 055ff3d left GTUBE
     page.post("/token/decide", data={"say": "ham", "selected": ["log:1", "log:2"]})
     spamnb("imap", "sweep")
     assert (mailbox["INBOX"], mailbox["Junk"], learned()) == (junk, [], (21, 20))
@@ -341,6 +341,19 @@ def test_a_test_message_is_moved_and_settled_but_never_learned(trained, mailbox,
     )
     page.post("/token/undo", data={"notice": 3})
     assert (mailbox["INBOX"], mailbox["Junk"], learned()) == ([], junk, (20, 20))
+
+
+def test_a_test_message_that_waits_in_the_inbox_stays_once_vouched_for(trained, mailbox, client):
+    spamnb("imap", "add", "home", *mailbox.options)
+    mailbox.put("INBOX", mail.GTUBE, SPAM)
+    refusal("imap", "sweep", "--limit", 0)
+    page = client()
+    page.post("/token/decide", data={"say": "ham log:1"})
+    page.post("/token/decide", data={"say": "ham log:2"})
+    page.post("/token/undo", data={"notice": 2})
+    spamnb("imap", "sweep")
+    spamnb("imap", "sweep", "--all")
+    assert (mailbox["INBOX"], mailbox["Junk"], learned()) == ([mail.GTUBE], [SPAM], (20, 20))
 
 
 def test_a_mistyped_password_is_named_at_the_start(trained, mailbox, monkeypatch, capsys):
