@@ -85,7 +85,7 @@ def _read(path: str) -> "tuple[str | None, TokenizedMessage | None]":
         raise InputError("cannot be read")
     if user is not None:
         Site().plain(user)  # refuses a name that no layer could have
-    return user, message if message and message.tokens else None
+    return user, message
 
 
 def _set_aside(path: str, report: "Report") -> None:

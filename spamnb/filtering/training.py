@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from spamnb.errors import StoreError
 from spamnb.filtering import fitting
 from spamnb.filtering.fitting import Change, Part
-from spamnb.filtering.tokenized import TokenizedMessage
+from spamnb.filtering.tokenized import TEST, TokenizedMessage
 from spamnb.labels import HAM
 from spamnb.store import bulk, ledger
 from spamnb.store.history import History
@@ -44,6 +44,10 @@ class Report:
     tests: list[str] = field(default_factory=list)
     """The sources of those that hold GTUBE, which is never learned."""
 
+    def note_skipped(self, message: TokenizedMessage) -> None:
+        """Record a message that has no tokens."""
+        (self.tests if message.name == TEST else self.unreadable).append(message.source)
+
 
 class Training:
     """One run. Each batch is learned wholly or not at all."""
@@ -60,7 +64,8 @@ class Training:
         A GTUBE message is reported and not learned, though the verdict log still hears of its correction.
         """
         corrections = {each.digest: each.label for each in messages if each.is_correction}
-        self.report.tests += [each.source for each in messages if not each.tokens]
+        for skipped in (each for each in messages if not each.tokens):
+            self.report.note_skipped(skipped)
         messages = [each for each in messages if each.tokens]
         self.report.given += len(messages)
         with ledger.writing(self._layer) as store:
@@ -200,7 +205,7 @@ def train(
     training, batch = Training(layer, description, force), list[TokenizedMessage]()
     for message in messages:
         if not message.tokens:
-            (training.report.tests if message.name else training.report.unreadable).append(message.source)
+            training.report.note_skipped(message)
             continue
         if len(batch) == _BATCH:
             training.learn(batch)

@@ -13,3 +13,10 @@ def test_a_file_that_cannot_be_read_is_set_aside(trained, tmp_path):
     [status] = records("status")
     assert (learned(), status["queued"]) == ((20, 21), 0)
     assert any("3 queued file(s) could not be read" in warning for warning in status["warnings"])
+
+
+def test_a_test_message_leaves_the_queue_and_teaches_nothing(trained, tmp_path):
+    (queue := tmp_path / "queue").mkdir()
+    (queue / "1-a.ham").write_bytes(mail.GTUBE)
+    spamnb("drain", queue)
+    assert (list(queue.iterdir()), learned()) == ([], (20, 20))

@@ -185,6 +185,7 @@ class Learner:
             self._training.report.known += 1
             return _Outcome(row)
         is_moved_by_owner = was_seen_outside or disposition not in (None, Disposition.FILED)
+        # GTUBE has no tokens, and must not be reported as something that --all would learn.
         if self._tags.get(row.uid) == SPAM and message.tokens and not is_moved_by_owner:
             return self._left_out(row, _HOOKS_OWN)._replace(verdict=filed)
         return _Outcome(row, message._replace(is_correction=is_moved_by_owner), filed)
