@@ -2,8 +2,10 @@
 
 from collections.abc import Generator, Iterable
 from functools import partial
+from itertools import groupby
 
 from spamnb.batching import batches
+from spamnb.filtering import naming
 from spamnb.filtering.parallel import spread
 from spamnb.filtering.scoring import Scorer
 from spamnb.filtering.tokenized import Mail, contents_of, name_of
@@ -17,7 +19,7 @@ _scorers: dict[str, Scorer] = {}  # one in each process, so that its cache outli
 def classify(
     location: Location, user: str | None, items: Iterable[Mail], plain: bool, jobs: int, may_fork: bool
 ) -> Generator[tuple[str, Classification], None, None]:
-    """Yield each item's source and result, in order."""
+    """Yield each item's source and result, in order. A logged message is judged as it was delivered."""
     try:
         yield from spread(partial(_classified, location.address, user, plain), items, jobs, may_fork)
     finally:
@@ -28,6 +30,8 @@ def classify(
 def _classified(address: str, user: str | None, plain: bool, items: list[Mail]) -> list[tuple[str, Classification]]:
     if address not in _scorers:
         _scorers[address] = Scorer(Location(address), is_bulk=True)
-    judge = partial(_scorers[address].judge, user=user, plain=plain)
-    results = [each.result for batch in batches(contents_of(items), _BATCH) for each in judge(batch)]
-    return list(zip(map(name_of, items), results, strict=True))
+    results: list[Classification] = []
+    for recipient, group in groupby(items, naming.recipient):
+        for batch in batches(contents_of(list(group)), _BATCH):
+            results += (each.result for each in _scorers[address].judge(batch, recipient or user, plain))
+    return [(name_of(item), naming.under_its_rule(item, result)) for item, result in zip(items, results, strict=True)]

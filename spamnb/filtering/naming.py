@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from spamnb.filtering.scoring import Scorer
 from spamnb.filtering.tokenized import STORED, TEST, Mail, TokenizedMessage, content_of
-from spamnb.filtering.verdict_log import LOGGED, VerdictLog, is_test
-from spamnb.filtering.verdicts import Explanation
+from spamnb.filtering.verdict_log import LOGGED, Entry, VerdictLog, is_test
+from spamnb.filtering.verdicts import Classification, Explanation
 from spamnb.message.canonical import seconds_in
 from spamnb.sources import reading
 from spamnb.sources.items import Found, Skipped
@@ -42,12 +42,27 @@ def read(
 
 
 def explain(scorer: Scorer, user: str | None, mail: Mail) -> Explanation:
-    """Explain mail. A logged message keeps its recipient and, until it is learned, the rule that gave its verdict."""
-    entry = mail.logged if isinstance(mail, TokenizedMessage) else None
-    explanation = scorer.explain(content_of(mail), entry.user if entry and entry.user else user)
+    """Explain mail, and a logged message as it was delivered."""
+    explanation = scorer.explain(content_of(mail), recipient(mail) or user)
+    return replace(explanation, result=under_its_rule(mail, explanation.result))
+
+
+def recipient(mail: Mail) -> str | None:
+    """Return the user to whom a logged message was delivered, whose layer still judges it."""
+    entry = _entry(mail)
+    return entry.user if entry and entry.user else None
+
+
+def under_its_rule(mail: Mail, result: Classification) -> Classification:
+    """Return a result with the rule that gave a logged message its verdict, which holds until it is learned."""
+    entry = _entry(mail)
     if entry and entry.rule and (is_test(entry) or not entry.label):
-        return replace(explanation, result=replace(explanation.result, verdict=entry.verdict, rule=entry.rule))
-    return explanation
+        return replace(result, verdict=entry.verdict, rule=entry.rule)
+    return result
+
+
+def _entry(mail: Mail) -> Entry | None:
+    return mail.logged if isinstance(mail, TokenizedMessage) else None
 
 
 def is_name(path: str) -> bool:

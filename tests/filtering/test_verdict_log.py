@@ -47,6 +47,18 @@ def test_a_logged_message_is_explained_as_it_was_delivered(trained):
     assert learned() == (20, 20)
 
 
+def test_classify_and_explain_agree_on_a_logged_message(trained):
+    spamnb(*BO, "train", "--ham", "-", input=mail.copy_of(SPAM, 1))
+    spamnb("block", "friend.example")
+    for user, raw in [(BO, SPAM), ((), SPAM), ((), mail.GTUBE), (BO, spam_from("ann@friend.example")), ((), HAM)]:
+        spamnb(*user, "filter", "--log", input=raw)
+    names = [f"log:{number}" for number in range(1, 6)]
+    classified = records("classify", *names)
+    assert [each.get("rule") for each in classified] == [None, None, "gtube", "blocked-sender", None]
+    assert [each["score"] for each in classified[:2]] == [result(SPAM, *BO)["score"], result(SPAM)["score"]]
+    assert all(each.items() <= records("explain", each["source"])[0].items() for each in classified)
+
+
 @pytest.mark.parametrize("command", [["log"], ["prune", "--keep", 1000]])
 def test_expired_entries_are_erased_when_nothing_more_is_logged(trained, tmp_path, monkeypatch, command):
     spamnb("filter", "--log", input=mail.message("xylophonist", "xylophonist"))
