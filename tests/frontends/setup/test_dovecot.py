@@ -95,6 +95,23 @@ def test_dovecots_script_leaves_users_the_extensions_that_they_had(open_folder, 
         assert len(dovecot.messages(client, "Trash")) == 1, server.log()
 
 
+@pytest.mark.parametrize(
+    ("rules", "folder"),
+    [
+        ("keep; stop;", "Junk"),
+        ('fileinto "INBOX";', "INBOX"),
+        ('if header :matches "X-Spamnb" "spam;*" { stop; } fileinto "Trash";', "Junk"),
+    ],
+)
+def test_where_a_users_own_rules_leave_spam(open_folder, as_user, rules, folder):
+    users.hand_over(path := mail.write(open_folder / "own.sieve", f'require "fileinto"; {rules}'))
+    server = dovecot.Dovecot(open_folder, more=f"plugin {{\n sieve = {path}\n}}")
+    run("/bin/sh", input=as_user("setup", "dovecot", "--config-dir", open_folder), **users.UNPRIVILEGED)
+    with server.running(), server.client() as client:
+        deliver(server, mail.SPAM)
+        assert [name for name in ("INBOX", "Junk", "Trash") if dovecot.messages(client, name)] == [folder]
+
+
 @pytest.mark.parametrize(("junk", "prefix"), [("Junk", "INBOX."), ("Courrier d'indésirables", ""), ("Spam", "INBOX.")])
 def test_dovecots_script_names_the_folder_that_junk_should_be(open_folder, as_user, junk, prefix):
     dovecot.Dovecot(open_folder, junk, more=f"namespace inbox {{\n prefix = {prefix}\n}}")
@@ -166,6 +183,44 @@ def test_a_rule_that_follows_ours_stays_in_use_until_ours_are_removed(open_folde
     assert b"mailbox1_name = Junk" in settings and b"mailbox3_name = Archive" in settings
     said = run("/bin/sh", "-s", "remove", input=script, **users.UNPRIVILEGED).stderr
     assert b"ignores imapsieve_mailbox3" in said
+
+
+@pytest.mark.parametrize(
+    ("theirs", "unused"),
+    [
+        ("plugin {\n sieve_before2 = /a.sieve\n}", "sieve_before2"),
+        ("plugin {\n sieve_after = /a.sieve\n sieve_after3 = /b.sieve\n}", "sieve_after3"),
+        ("protocol lmtp {\n plugin {\n  sieve_after2 = /a.sieve\n }\n}", "sieve_after2"),
+    ],
+)
+def test_dovecots_script_brings_no_unused_script_back_into_use(open_folder, as_user, theirs, unused):
+    dovecot.Dovecot(open_folder, more=theirs)
+    script = as_user("setup", "dovecot", "--config-dir", open_folder)
+    assert f"{unused} is unused" in run("/bin/sh", input=script, status=1, **users.UNPRIVILEGED).stderr.decode()
+    assert not (open_folder / "conf.d" / "95-spamnb.conf").exists()
+
+
+def test_scripts_that_are_added_later_stay_in_use_until_ours_are_removed(open_folder, as_user):
+    dovecot.Dovecot(open_folder, more="plugin {\n sieve_after9 = /unused.sieve\n}")
+    script = as_user("setup", "dovecot", "--config-dir", open_folder)
+    run_script = partial(run, "/bin/sh", "-s", input=script, **users.UNPRIVILEGED)
+    run_script()
+    mail.write(open_folder / "conf.d" / "90-site.conf", "plugin {\n sieve_before = /a\n sieve_after2 = /b\n}\n")
+    assert run_script().stderr == b""
+    assert b"sieve_before = /a" in run("doveconf", "-c", open_folder / "dovecot.conf", "plugin").stdout
+    [warning] = run_script("remove").stderr.splitlines()
+    assert b"ignores sieve_after2" in warning
+
+
+@pytest.mark.parametrize(
+    ("protocol", "extensions", "missing"),
+    [("lmtp", "fileinto vacation copy", "mailbox"), ("lda", "-fileinto", "fileinto"), ("imap", "-copy", "copy")],
+)
+def test_dovecots_script_names_an_extension_that_a_protocol_lacks(open_folder, as_user, protocol, extensions, missing):
+    dovecot.Dovecot(open_folder, more=f"protocol {protocol} {{\n plugin {{\n  sieve_extensions = {extensions}\n }}\n}}")
+    script = as_user("setup", "dovecot", "--config-dir", open_folder)
+    said = run("/bin/sh", input=script, status=1, **users.UNPRIVILEGED).stderr.decode()
+    assert f"`{missing}'" in said and f"sieve_extensions for {protocol}" in said
 
 
 @pytest.mark.parametrize(
