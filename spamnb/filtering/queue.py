@@ -67,6 +67,7 @@ def drain(shared: "Layer", folder: str) -> "Report":
             run.catch_up()
     for name in ("ham", "spam", "moved", "relearned", "known", "given"):
         setattr(report, name, sum(getattr(run.report, name) for run in runs.values()))
+    report.tests = [source for run in runs.values() for source in run.report.tests]
     return report
 
 

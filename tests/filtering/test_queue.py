@@ -18,5 +18,5 @@ def test_a_file_that_cannot_be_read_is_set_aside(trained, tmp_path):
 def test_a_test_message_leaves_the_queue_and_teaches_nothing(trained, tmp_path):
     (queue := tmp_path / "queue").mkdir()
     (queue / "1-a.ham").write_bytes(mail.GTUBE)
-    spamnb("drain", queue)
+    assert "holds the GTUBE test string" in spamnb("drain", queue).stderr
     assert (list(queue.iterdir()), learned()) == ([], (20, 20))

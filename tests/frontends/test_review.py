@@ -356,6 +356,17 @@ def test_a_test_message_that_waits_in_the_inbox_stays_once_vouched_for(trained, 
     assert (mailbox["INBOX"], mailbox["Junk"], learned()) == ([mail.GTUBE], [SPAM], (20, 20))
 
 
+def test_vouching_for_a_copy_of_a_junked_test_message_keeps_the_sweeps_record(trained, mailbox, client):
+    spamnb("imap", "add", "home", *mailbox.options)
+    mailbox.put("INBOX", mail.GTUBE)
+    spamnb("imap", "sweep")
+    mailbox.put("INBOX", mail.GTUBE)
+    client().post("/token/decide", data={"say": "ham log:1"})
+    mailbox.put("INBOX", SPAM)
+    assert "imap undo 2" in spamnb("imap", "sweep", "--all").stdout
+    assert mailbox["INBOX"] == [mail.GTUBE] and "gtube, marked as ham" in spamnb("log").stdout
+
+
 def test_a_mistyped_password_is_named_at_the_start(trained, mailbox, monkeypatch, capsys):
     spamnb("imap", "add", "home", *mailbox.options)
     monkeypatch.delenv("SPAMNB_IMAP_PASSWORD")

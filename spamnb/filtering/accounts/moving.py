@@ -147,7 +147,8 @@ def refile(account: Account, digests: Iterable[str], tests: set[str], to_junk: b
         in_place = _holding(account, destination, wanted)
         wanted -= {row.digest for row in in_place}
         if disposition == Disposition.RESCUED:
-            spared = [row._replace(stage=Stage.DONE) for row in in_place if row.digest in tests]
+            waiting = tests & {digest for digest, verdict in earlier.items() if verdict.state == Disposition.LEFT}
+            spared = [row._replace(stage=Stage.DONE) for row in in_place if row.digest in waiting]
             account.state.record(spared, [Verdict(str(row.digest), disposition, None, None, INBOX) for row in spared])
         moved: set[str] = set()
         for folder in places:
