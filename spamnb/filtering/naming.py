@@ -54,9 +54,9 @@ def recipient(mail: Mail) -> str | None:
 
 
 def under_its_rule(mail: Mail, result: Classification) -> Classification:
-    """Return a result with the rule that gave a logged message its verdict, which holds until it is learned."""
+    """Return a result with the rule that gave a logged message its verdict, unless a correction has overruled it."""
     entry = _entry(mail)
-    if entry and entry.rule and (is_test(entry) or not entry.label):
+    if entry and entry.rule and (is_test(entry) or entry.label in (None, entry.verdict)):
         return replace(result, verdict=entry.verdict, rule=entry.rule)
     return result
 

@@ -59,6 +59,14 @@ def test_classify_and_explain_agree_on_a_logged_message(trained):
     assert all(each.items() <= records("explain", each["source"])[0].items() for each in classified)
 
 
+def test_a_logged_rule_holds_until_a_correction_contradicts_it(trained):
+    spamnb(*BO, "block", "friend.example")
+    spamnb(*BO, "filter", "--log", input=spam_from("ann@friend.example"))
+    for label, rule in (("spam", "blocked-sender"), ("ham", None)):
+        spamnb(*BO, "train", f"--{label}", "log:1")
+        assert records("classify", "log:1")[0].get("rule") == rule
+
+
 @pytest.mark.parametrize("command", [["log"], ["prune", "--keep", 1000]])
 def test_expired_entries_are_erased_when_nothing_more_is_logged(trained, tmp_path, monkeypatch, command):
     spamnb("filter", "--log", input=mail.message("xylophonist", "xylophonist"))
