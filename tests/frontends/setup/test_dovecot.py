@@ -224,6 +224,48 @@ def test_dovecots_script_names_an_extension_that_a_protocol_lacks(open_folder, a
 
 
 @pytest.mark.parametrize(
+    "theirs",
+    [
+        "protocol imap {\n plugin {\n  sieve_extensions = copy environment variables\n }\n}",
+        "protocol lmtp {\n plugin {\n  sieve_extensions = fileinto\n"
+        "  sieve_global_extensions = +mailbox +vnd.dovecot.filter\n }\n}",
+    ],
+)
+def test_dovecots_script_accepts_extensions_that_a_protocol_has_by_other_means(open_folder, as_user, theirs):
+    dovecot.Dovecot(open_folder, more=theirs)
+    run("/bin/sh", input=as_user("setup", "dovecot", "--config-dir", open_folder), **users.UNPRIVILEGED)
+    assert (open_folder / "conf.d" / "95-spamnb.conf").exists()
+
+
+def test_dovecots_script_stops_if_a_protocol_would_not_reach_its_scripts(open_folder, as_user):
+    dovecot.Dovecot(
+        open_folder, more="plugin {\n sieve_before = /a\n}\nprotocol lmtp {\n plugin {\n sieve_before =\n}\n}"
+    )
+    script = as_user("setup", "dovecot", "--config-dir", open_folder)
+    assert b"lmtp would not reach sieve_before2" in run("/bin/sh", input=script, status=1, **users.UNPRIVILEGED).stderr
+
+
+def test_the_sites_settings_are_kept_where_our_file_is_included_by_name(open_folder, as_user):
+    dovecot.Dovecot(open_folder, more="plugin {\n sieve_before = /a\n}")
+    settings = open_folder / "dovecot.conf"
+    settings.write_text(settings.read_text().replace("!include_try conf.d/*", "!include conf.d/95-spamnb"))
+    script = as_user("setup", "dovecot", "--config-dir", open_folder)
+    for _ in range(2):
+        assert run("/bin/sh", input=script, **users.UNPRIVILEGED).stderr == b""
+        assert run("doveconf", "-c", settings, "-h", "plugin/sieve_before").stdout == b"/a\n"
+    [warning] = run("/bin/sh", "-s", "remove", input=script, **users.UNPRIVILEGED).stderr.splitlines()
+    assert b"cannot read its configuration" in warning
+
+
+def test_our_scripts_are_known_through_a_link_to_the_configuration(open_folder, as_user):
+    dovecot.Dovecot(open_folder)
+    (link := open_folder / "link").symlink_to(open_folder)
+    for options in ([open_folder], [link, "--remove"]):
+        script = as_user("setup", "dovecot", "--config-dir", *options)
+        assert run("/bin/sh", input=script, **users.UNPRIVILEGED).stderr == b""
+
+
+@pytest.mark.parametrize(
     ("later", "reason"),
     [
         ("1_name =", "empties imapsieve_mailbox1_name"),
