@@ -79,7 +79,7 @@ def _read(path: str) -> "tuple[str | None, TokenizedMessage | None]":
     from spamnb.store.site import Site
 
     with trees.open_file(path) as file:
-        user = os.fsdecode(file.readline(1000).rstrip(b"\n")) if _FOR_A_USER.search(path) else None
+        user = os.fsdecode(file.readline(limits.MESSAGE_BYTES).rstrip(b"\n")) if _FOR_A_USER.search(path) else None
         raw = file.read(limits.MESSAGE_BYTES)
     message = tokenized(Item("moved", raw, path.rpartition(".")[2]))._replace(is_correction=True) if raw else None
     if message and not (message.tokens or message.name):

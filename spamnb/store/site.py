@@ -8,7 +8,7 @@ from spamnb import names
 from spamnb.errors import InputError, printable
 from spamnb.store.state import DamagedSettingsError
 
-_LONGEST_NAME = 320  # of a mail address
+_LONGEST_PART = 320  # of a name, before or after its @
 
 
 class Site(NamedTuple):
@@ -50,9 +50,10 @@ class Site(NamedTuple):
     def plain(self, name: str) -> str:
         """Like ``user_named``, without the aliases."""
         name = printable(names.folded(name).strip().removeprefix("<").removesuffix(">"))
-        if not 0 < len(name) <= _LONGEST_NAME:
-            raise InputError(f"a user's name must have from 1 to {_LONGEST_NAME} characters")
         mailbox, _, domain = name.rpartition("@") if "@" in name else (name, "", self.default_domain)
         for mark in self.delimiter:
             mailbox = mailbox[:1] + mailbox[1:].partition(mark)[0]
+        # Only what is kept counts: a sender chooses the extension, and a name that we return must be taken again.
+        if not name or max(len(mailbox), len(domain)) > _LONGEST_PART:
+            raise InputError(f"a user's name must have from 1 to {_LONGEST_PART} characters, and its domain no more")
         return f"{mailbox}@{domain.rstrip('.')}" if domain else mailbox

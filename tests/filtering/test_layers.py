@@ -3,7 +3,7 @@
 import pytest
 
 from spamnb import SpamFilter
-from spamnb.filtering import views
+from spamnb.filtering import arrivals, views
 from spamnb.store.reader import Snapshot
 from tests.support import mail, stores
 from tests.support.mail import HAM, SPAM
@@ -82,6 +82,30 @@ def test_one_person_has_one_layer_under_any_name(store):
     assert learned("--for", "bo@other.example") == (0, 0)
     spamnb("--for", "cy", "allow", "a.example")
     assert "each has a layer" in refusal("users", "names", "--alias", "cy=bo")
+
+
+def test_a_name_that_the_default_domain_lengthens_still_works(store):
+    name = "b" * 320
+    spamnb("users", "names", "--domain", "example.org")
+    spamnb("--for", name, "train", "--ham", "-", input=HAM)
+    spamnb("--for", name, "filter", "--log", input=SPAM)
+    assert records("classify", "log:1")[0]["score"] == result(SPAM, "--for", name)["score"]
+    spamnb("users", "names", "--alias", "robert=bo")
+    spamnb("users", "remove", f"{name}@example.org")
+    assert records("users") == []
+
+
+def test_no_extension_is_long_enough_to_get_past_a_users_layer(trained):
+    spamnb("--for", "bo@example.org", "block", "sender@example.org")
+    with SpamFilter.open(trained) as spam_filter:
+        judged, _ = arrivals.decide(spam_filter, mail.message(), [f"bo+{'x' * 1000}@example.org"], None, False)
+    assert judged.result.rule == "blocked-sender"
+
+
+@pytest.mark.parametrize("name", ["<>", "b" * 321, "bo@" + "x" * 321], ids=len)
+def test_a_name_that_is_empty_or_too_long_is_refused(trained, name):
+    assert "a user's name" in refusal("--for", name, "train", "--ham", "-", input=HAM)
+    assert records("users") == []
 
 
 @pytest.mark.parametrize("domain", ["", "exmaple.org"])
