@@ -76,17 +76,15 @@ def _read(path: str) -> "tuple[str | None, TokenizedMessage | None]":
     from spamnb.message import limits
     from spamnb.sources import trees
     from spamnb.sources.items import Item
-    from spamnb.store.site import Site
+    from spamnb.store.site import checked_name
 
     with trees.open_file(path) as file:
-        user = os.fsdecode(file.readline(limits.MESSAGE_BYTES).rstrip(b"\n")) if _FOR_A_USER.search(path) else None
+        user = os.fsdecode(file.readline(1000).rstrip(b"\n")) if _FOR_A_USER.search(path) else None
         raw = file.read(limits.MESSAGE_BYTES)
     message = tokenized(Item("moved", raw, path.rpartition(".")[2]))._replace(is_correction=True) if raw else None
     if message and not (message.tokens or message.name):
         raise InputError("cannot be read")
-    if user is not None:
-        Site().plain(user)  # refuses a name that no layer could have
-    return user, message
+    return checked_name(user), message
 
 
 def _set_aside(path: str, report: "Report") -> None:

@@ -14,7 +14,7 @@ from spamnb.filtering.scoring import Content
 from spamnb.filtering.verdicts import Classification, Cutoffs, Explanation, Judged
 from spamnb.message.canonical import text_as_message
 from spamnb.store.location import Location
-from spamnb.store.site import Site
+from spamnb.store.site import Site, checked_name
 
 # What writes is imported where it is used, so that a process which only classifies never loads SQLAlchemy.
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ class SpamFilter:
 
         A ``scratch`` store never waits for the disk. ``patience`` cuts the seconds to wait for another writer.
         """
-        self.location, self.user = Location(path_or_url), _checked(user)
+        self.location, self.user = Location(path_or_url), checked_name(user)
         self._store = OpenStore(self.location, read_only, scratch, patience)
 
     @classmethod
@@ -193,7 +193,7 @@ class SpamFilter:
     def for_user(self, user: str | None) -> "SpamFilter":
         """Return a filter on the same connections for another user, or for nobody. Closing one closes both."""
         other = object.__new__(SpamFilter)
-        other.location, other.user, other._store = self.location, _checked(user), self._store
+        other.location, other.user, other._store = self.location, checked_name(user), self._store
         return other
 
     def reopen(self) -> None:
@@ -413,9 +413,3 @@ class SpamFilter:
 
     def _reading(self) -> "AbstractContextManager[Layer]":
         return self._store.reading(self.user)
-
-
-def _checked(user: str | None) -> str | None:
-    if user is not None:
-        Site().plain(user)  # refuses a name that no layer could have
-    return user

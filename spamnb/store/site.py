@@ -57,3 +57,10 @@ class Site(NamedTuple):
         if not name or max(len(mailbox), len(domain)) > _LONGEST_PART:
             raise InputError(f"a user's name must have from 1 to {_LONGEST_PART} characters, and its domain no more")
         return f"{mailbox}@{domain.rstrip('.')}" if domain else mailbox
+
+
+def checked_name(user: str | None) -> str | None:
+    """Return a user's name as it is. Raises InputError unless every site would take it, whatever its delimiter."""
+    if user is not None:
+        Site(delimiter="").plain(user)
+    return user

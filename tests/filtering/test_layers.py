@@ -95,10 +95,12 @@ def test_a_name_that_the_default_domain_lengthens_still_works(store):
     assert records("users") == []
 
 
-def test_no_extension_is_long_enough_to_get_past_a_users_layer(trained):
+@pytest.mark.parametrize("delimiter", "+-")
+def test_no_extension_takes_arriving_mail_past_a_users_layer(trained, delimiter):
+    spamnb("users", "names", "--delimiter", delimiter)
     spamnb("--for", "bo@example.org", "block", "sender@example.org")
     with SpamFilter.open(trained) as spam_filter:
-        judged, _ = arrivals.decide(spam_filter, mail.message(), [f"bo+{'x' * 1000}@example.org"], None, False)
+        judged, _ = arrivals.decide(spam_filter, mail.message(), [f"bo{delimiter}{'x' * 999}@example.org"], None, False)
     assert judged.result.rule == "blocked-sender"
 
 

@@ -15,6 +15,14 @@ def test_a_file_that_cannot_be_read_is_set_aside(trained, tmp_path):
     assert any("3 queued file(s) could not be read" in warning for warning in status["warnings"])
 
 
+def test_a_name_that_is_too_long_holds_up_no_other_file(trained, tmp_path):
+    spamnb("users", "names", "--delimiter", "-")
+    for number, name in enumerate([b"bo+" + b"x" * 400, b"ann"]):
+        queue = mail.write(tmp_path / "queue" / f"{number}-a.user.spam", name + b"\n" + mail.SPAM).parent
+    assert spamnb("drain", queue).stderr.count("set aside") == 1
+    assert learned("--for", "ann") == (0, 1)
+
+
 def test_a_test_message_leaves_the_queue_and_teaches_nothing(trained, tmp_path):
     (queue := tmp_path / "queue").mkdir()
     (queue / "1-a.ham").write_bytes(mail.GTUBE)
