@@ -9,6 +9,8 @@ import pytest
 from tests.support import dovecot, mail, users
 from tests.support.programs import eventually, run
 
+SIEVE_AT_DELIVERY = "protocol lda {\n mail_plugins = sieve\n}\nprotocol lmtp {\n mail_plugins = sieve\n}\n"
+
 
 @pytest.fixture
 def server(open_folder, as_user):
@@ -226,6 +228,7 @@ def test_dovecots_script_names_an_extension_that_a_protocol_lacks(open_folder, a
 @pytest.mark.parametrize(
     "theirs",
     [
+        "plugin {\n sieve_extensions = fileinto mailbox copy environment variables\n}",
         "protocol imap {\n plugin {\n  sieve_extensions = copy environment variables\n }\n}",
         "protocol lmtp {\n plugin {\n  sieve_extensions = fileinto\n"
         "  sieve_global_extensions = +mailbox +vnd.dovecot.filter\n }\n}",
@@ -245,16 +248,50 @@ def test_dovecots_script_stops_if_a_protocol_would_not_reach_its_scripts(open_fo
     assert b"lmtp would not reach sieve_before2" in run("/bin/sh", input=script, status=1, **users.UNPRIVILEGED).stderr
 
 
-def test_the_sites_settings_are_kept_where_our_file_is_included_by_name(open_folder, as_user):
-    dovecot.Dovecot(open_folder, more="plugin {\n sieve_before = /a\n}")
-    settings = open_folder / "dovecot.conf"
+@pytest.mark.parametrize(("earlier", "later"), [("", "$mail_plugins zlib"), ("quota,zlib", "quota")])
+def test_dovecots_script_stops_if_it_would_change_the_sites_plugins(open_folder, as_user, earlier, later):
+    dovecot.Dovecot(open_folder, more=f"mail_plugins = {earlier}")
+    setting = mail.write(open_folder / "conf.d" / "99-site.conf", f"mail_plugins = {later}\n")
+    users.hand_over(setting.parent)
+    script = as_user("setup", "dovecot", "--config-dir", open_folder)
+    assert b"turn zlib on or off" in run("/bin/sh", input=script, status=1, **users.UNPRIVILEGED).stderr
+    assert not (open_folder / "conf.d" / "95-spamnb.conf").exists()
+    setting.rename(setting.with_name("10-mail.conf"))
+    assert run("/bin/sh", input=script, **users.UNPRIVILEGED).stderr == b""
+
+
+def test_dovecots_script_warns_of_a_script_that_had_no_sieve_to_run_it(open_folder, as_user):
+    dovecot.Dovecot(open_folder, more="plugin {\n sieve_before = /a\n}\nprotocol lda {\n mail_plugins = sieve\n}")
+    script = as_user("setup", "dovecot", "--config-dir", open_folder)
+    [warning] = run("/bin/sh", input=script, **users.UNPRIVILEGED).stderr.splitlines()
+    assert b"Sieve for lmtp" in warning and b"sieve_before" in warning
+
+
+def include_by_name(folder):
+    settings = folder / "dovecot.conf"
     settings.write_text(settings.read_text().replace("!include_try conf.d/*", "!include conf.d/95-spamnb"))
+    return settings
+
+
+def test_the_mail_user_is_checked_where_our_file_is_included_by_name(open_folder, as_user):
+    dovecot.Dovecot(open_folder, more="mail_uid = no-such-user")
+    include_by_name(open_folder)
+    script = as_user("setup", "dovecot", "--config-dir", open_folder)
+    assert b"no user no-such-user" in run("/bin/sh", input=script, status=1, **users.UNPRIVILEGED).stderr
+    assert not (open_folder / "conf.d" / "95-spamnb.conf").exists()
+
+
+def test_the_sites_settings_are_kept_where_our_file_is_included_by_name(open_folder, as_user):
+    theirs = f"plugin {{\n sieve_before = /a\n sieve_pipe_bin_dir = {open_folder}/p\n}}"
+    dovecot.Dovecot(open_folder, more=SIEVE_AT_DELIVERY + theirs)
+    settings = include_by_name(open_folder)
     script = as_user("setup", "dovecot", "--config-dir", open_folder)
     for _ in range(2):
         assert run("/bin/sh", input=script, **users.UNPRIVILEGED).stderr == b""
         assert run("doveconf", "-c", settings, "-h", "plugin/sieve_before").stdout == b"/a\n"
     [warning] = run("/bin/sh", "-s", "remove", input=script, **users.UNPRIVILEGED).stderr.splitlines()
     assert b"cannot read its configuration" in warning
+    assert list((open_folder / "p").iterdir()) == []
 
 
 def test_our_scripts_are_known_through_a_link_to_the_configuration(open_folder, as_user):
@@ -315,12 +352,13 @@ def test_dovecots_script_raises_the_limit_on_memory_and_never_lowers_it(open_fol
     assert found.decode().strip() == limit
 
 
-def test_dovecots_script_rolls_back(open_folder, as_user):
+@pytest.mark.parametrize("fault", [(b"vsz_limit = ", b"unknown = "), (b"chmod 755", b"kill $$; chmod 755")])
+def test_dovecots_script_rolls_back(open_folder, as_user, fault):
     dovecot.Dovecot(open_folder)
     script = as_user("setup", "dovecot", "--config-dir", open_folder)
     run("/bin/sh", input=script, **users.UNPRIVILEGED)
     before = (open_folder / "conf.d" / "95-spamnb.conf").read_bytes()
-    failed = run("/bin/sh", input=script.replace(b"vsz_limit = ", b"unknown = "), status=None, **users.UNPRIVILEGED)
+    failed = run("/bin/sh", input=script.replace(*fault), status=None, **users.UNPRIVILEGED)
     assert failed.returncode and b"back as it was" in failed.stderr
     assert (open_folder / "conf.d" / "95-spamnb.conf").read_bytes() == before
 
