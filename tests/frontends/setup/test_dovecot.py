@@ -254,7 +254,7 @@ def test_dovecots_script_stops_if_it_would_change_the_sites_plugins(open_folder,
     setting = mail.write(open_folder / "conf.d" / "99-site.conf", f"mail_plugins = {later}\n")
     users.hand_over(setting.parent)
     script = as_user("setup", "dovecot", "--config-dir", open_folder)
-    assert b"turn zlib on or off" in run("/bin/sh", input=script, status=1, **users.UNPRIVILEGED).stderr
+    assert b"turns zlib on or off for imap" in run("/bin/sh", input=script, status=1, **users.UNPRIVILEGED).stderr
     assert not (open_folder / "conf.d" / "95-spamnb.conf").exists()
     setting.rename(setting.with_name("10-mail.conf"))
     assert run("/bin/sh", input=script, **users.UNPRIVILEGED).stderr == b""
@@ -265,6 +265,14 @@ def test_dovecots_script_warns_of_a_script_that_had_no_sieve_to_run_it(open_fold
     script = as_user("setup", "dovecot", "--config-dir", open_folder)
     [warning] = run("/bin/sh", input=script, **users.UNPRIVILEGED).stderr.splitlines()
     assert b"Sieve for lmtp" in warning and b"sieve_before" in warning
+
+
+def test_dovecots_script_warns_of_no_script_that_it_leaves_off(open_folder, as_user):
+    dovecot.Dovecot(open_folder, more="plugin {\n sieve_before = /a\n}\nprotocol lmtp {\n mail_plugins = sieve\n}")
+    users.hand_over(mail.write(open_folder / "conf.d" / "99-site.conf", "protocol lda {\n mail_plugins =\n}\n").parent)
+    script = as_user("setup", "dovecot", "--config-dir", open_folder)
+    [warning] = run("/bin/sh", input=script, **users.UNPRIVILEGED).stderr.splitlines()
+    assert b"Add sieve there" in warning
 
 
 def include_by_name(folder):
@@ -352,7 +360,26 @@ def test_dovecots_script_raises_the_limit_on_memory_and_never_lowers_it(open_fol
     assert found.decode().strip() == limit
 
 
-@pytest.mark.parametrize("fault", [(b"vsz_limit = ", b"unknown = "), (b"chmod 755", b"kill $$; chmod 755")])
+def test_a_failed_check_keeps_the_sites_links(open_folder, as_user):
+    dovecot.Dovecot(open_folder, more=f"plugin {{\n sieve_pipe_bin_dir = {open_folder}\n}}")
+    users.hand_over(mail.write(open_folder / "conf.d" / "available", "").parent)
+    targets = {open_folder / "conf.d" / "95-spamnb.conf": "available", open_folder / "spamnb-learn": "/bin/true"}
+    for link, target in targets.items():
+        link.symlink_to(target)
+    script = as_user("setup", "dovecot", "--config-dir", open_folder, "--user", "no-such-user")
+    assert b"no user no-such-user" in run("/bin/sh", input=script, status=1, **users.UNPRIVILEGED).stderr
+    assert {link: str(link.readlink()) for link in targets} == targets
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        (b"vsz_limit = ", b"unknown = "),
+        (b"chmod 755", b"kill $$; chmod 755"),
+        (b"chmod 755", b"kill -PIPE $$; chmod 755"),
+        (b"chmod 755", b"(roll_back); exit 1; chmod 755"),
+    ],
+)
 def test_dovecots_script_rolls_back(open_folder, as_user, fault):
     dovecot.Dovecot(open_folder)
     script = as_user("setup", "dovecot", "--config-dir", open_folder)
