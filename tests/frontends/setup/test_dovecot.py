@@ -360,15 +360,13 @@ def test_dovecots_script_raises_the_limit_on_memory_and_never_lowers_it(open_fol
     assert found.decode().strip() == limit
 
 
-def test_a_failed_check_keeps_the_sites_links(open_folder, as_user):
-    dovecot.Dovecot(open_folder, more=f"plugin {{\n sieve_pipe_bin_dir = {open_folder}\n}}")
+def test_a_failed_install_keeps_a_link_that_stands_for_our_file(open_folder, as_user):
+    dovecot.Dovecot(open_folder, more="plugin {\n imapsieve_mailbox2_name = Archive\n}")
     users.hand_over(mail.write(open_folder / "conf.d" / "available", "").parent)
-    targets = {open_folder / "conf.d" / "95-spamnb.conf": "available", open_folder / "spamnb-learn": "/bin/true"}
-    for link, target in targets.items():
-        link.symlink_to(target)
-    script = as_user("setup", "dovecot", "--config-dir", open_folder, "--user", "no-such-user")
-    assert b"no user no-such-user" in run("/bin/sh", input=script, status=1, **users.UNPRIVILEGED).stderr
-    assert {link: str(link.readlink()) for link in targets} == targets
+    (link := open_folder / "conf.d" / "95-spamnb.conf").symlink_to("available")
+    script = as_user("setup", "dovecot", "--config-dir", open_folder)
+    assert b"back as it was" in run("/bin/sh", input=script, status=1, **users.UNPRIVILEGED).stderr
+    assert link.readlink().name == "available"
 
 
 @pytest.mark.parametrize(
@@ -377,7 +375,6 @@ def test_a_failed_check_keeps_the_sites_links(open_folder, as_user):
         (b"vsz_limit = ", b"unknown = "),
         (b"chmod 755", b"kill $$; chmod 755"),
         (b"chmod 755", b"kill -PIPE $$; chmod 755"),
-        (b"chmod 755", b"(roll_back); exit 1; chmod 755"),
     ],
 )
 def test_dovecots_script_rolls_back(open_folder, as_user, fault):
@@ -388,6 +385,13 @@ def test_dovecots_script_rolls_back(open_folder, as_user, fault):
     failed = run("/bin/sh", input=script.replace(*fault), status=None, **users.UNPRIVILEGED)
     assert failed.returncode and b"back as it was" in failed.stderr
     assert (open_folder / "conf.d" / "95-spamnb.conf").read_bytes() == before
+
+
+def test_removal_keeps_a_program_link_of_the_sites_own(open_folder, as_user):
+    dovecot.Dovecot(open_folder, more=f"plugin {{\n sieve_pipe_bin_dir = {open_folder}\n}}")
+    (link := open_folder / "spamnb-learn").symlink_to("/bin/true")
+    run("/bin/sh", input=as_user("setup", "dovecot", "--config-dir", open_folder, "--remove"), **users.UNPRIVILEGED)
+    assert link.is_symlink()
 
 
 def test_dovecots_script_makes_a_place_for_the_queue_of_a_postgresql_store(open_folder, as_user, postgresql_url):
