@@ -120,7 +120,7 @@ class People:
         """Return the new name of each layer and alias that ``configure`` would rename, which it cannot undo."""
         with suppress(StoreError), self._store.reading(None) as layer, ledger.reading(layer) as shared:
             site = _changed(shared.site(), changes)
-            found = {name: site.user_named(name) for name in people.all_users(shared.connection)}
+            found = {name: _layer_name(site, name) for name in people.all_users(shared.connection)}
             found |= {alias: site.plain(alias) for alias in _kept_aliases(shared.site(), site, changes)}
             return {name: new_name for name, new_name in found.items() if new_name != name}
         return {}
@@ -128,8 +128,8 @@ class People:
     def remove_user(self, name: str) -> str:
         """Remove a user's layer, senders and log entries, words and all. Return their name, or raise InputError."""
         with self._store.writing(None) as layer, ledger.writing(layer) as shared:
-            name, known = shared.site().user_named(name), people.all_users(shared.connection)
-            was_logged = self._store.log.remove(None, name)
+            name, known = _layer_name(shared.site(), name), people.all_users(shared.connection)
+            was_logged = name and self._store.log.remove(None, name)  # in the log, no name is the shared store's
             if name in known:
                 people.remove_user(shared.connection, known[name])
                 self._store.has_forgotten = True
@@ -146,15 +146,22 @@ class People:
             site = _changed(shared.site(), changes)
             owners: dict[str, tuple[str, int]] = {}
             for name, number in people.all_users(shared.connection).items():
-                if (other := owners.setdefault(site.user_named(name), (name, number))[0]) != name:
+                if (other := owners.setdefault(_layer_name(site, name), (name, number))[0]) != name:
                     raise InputError(f"{other} and {name} would be one user, but each has a layer; remove one first")
             for new_name, (name, number) in owners.items():
                 if new_name != name:
                     people.rename_user(shared.connection, number, new_name)
             shared.save_settings({"site": site._asdict()})
         log = self._store.log
-        log.rename_users([(name, site.user_named(name)) for name in log.distinct("user")])
+        log.rename_users([(name, _layer_name(site, name)) for name in log.distinct("user")])
         return site
+
+
+def _layer_name(site: Site, name: str) -> str:
+    """A store can hold a name that a new layer could not have. It stays as it is, and can still be removed."""
+    with suppress(InputError):
+        return site.user_named(name)
+    return name
 
 
 def _changed(earlier: Site, changes: Mapping[str, Any]) -> Site:

@@ -54,9 +54,12 @@ class Site(NamedTuple):
         for mark in self.delimiter:
             mailbox = mailbox[:1] + mailbox[1:].partition(mark)[0]
         # Only what is kept counts: a sender chooses the extension, and a name that we return must be taken again.
-        if not name or max(len(mailbox), len(domain)) > _LONGEST_PART:
-            raise InputError(f"a user's name must have from 1 to {_LONGEST_PART} characters, and its domain no more")
-        return f"{mailbox}@{domain.rstrip('.')}" if domain else mailbox
+        if max(len(mailbox), len(domain)) > _LONGEST_PART:
+            raise InputError(f"a user's name and its domain may each have at most {_LONGEST_PART} characters")
+        plain = f"{mailbox}@{domain.rstrip('.')}" if domain else mailbox
+        if not (name and plain.strip("<>@ ")):
+            raise InputError("a user's name cannot be empty, nor just an @ or angle brackets")
+        return plain
 
 
 def checked_name(user: str | None) -> str | None:

@@ -1,5 +1,8 @@
 """Personal layers."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from spamnb import SpamFilter
@@ -104,10 +107,21 @@ def test_no_extension_takes_arriving_mail_past_a_users_layer(trained, delimiter)
     assert judged.result.rule == "blocked-sender"
 
 
-@pytest.mark.parametrize("name", ["<>", "b" * 321, "bo@" + "x" * 321], ids=len)
+@pytest.mark.parametrize("name", ["<>", "@", "< @ >", "@.", "<<>>", "b" * 321, "bo@" + "x" * 321], ids=len)
 def test_a_name_that_is_empty_or_too_long_is_refused(trained, name):
     assert "a user's name" in refusal("--for", name, "train", "--ham", "-", input=HAM)
     assert records("users") == []
+
+
+def test_a_layer_without_a_name_blocks_no_setting_and_goes_without_the_shared_log(trained):
+    spamnb(*BO, "train", "--ham", "-", input=HAM)
+    spamnb("filter", "--log", input=SPAM)
+    with closing(sqlite3.connect(trained)) as connection, connection:
+        connection.execute("UPDATE users SET name = ''")  # as some releases stored "--for @"
+    spamnb("users", "names", "--domain", "example.org")
+    assert "no user '@'" in refusal("users", "remove", "@")
+    spamnb("users", "remove", "")
+    assert (records("users"), len(records("log"))) == ([], 1)
 
 
 @pytest.mark.parametrize("domain", ["", "exmaple.org"])
