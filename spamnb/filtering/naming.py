@@ -7,9 +7,9 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from spamnb.filtering.scoring import Scorer
-from spamnb.filtering.tokenized import STORED, TEST, Mail, TokenizedMessage, content_of
+from spamnb.filtering.tokenized import STORED, TEST, Mail, TokenizedMessage, content_of, tokens_of
 from spamnb.filtering.verdict_log import LOGGED, Entry, VerdictLog, is_test
-from spamnb.filtering.verdicts import Classification, Explanation
+from spamnb.filtering.verdicts import TEST_SPAM, Classification, Explanation
 from spamnb.message.canonical import seconds_in
 from spamnb.sources import reading
 from spamnb.sources.items import Found, Skipped
@@ -43,6 +43,8 @@ def read(
 
 def explain(scorer: Scorer, user: str | None, mail: Mail) -> Explanation:
     """Explain mail, and a logged message as it was delivered."""
+    if is_test(_entry(mail)):
+        return Explanation(TEST_SPAM, [], len(tokens_of(mail)))
     explanation = scorer.explain(content_of(mail), recipient(mail) or user)
     return replace(explanation, result=under_its_rule(mail, explanation.result))
 
@@ -56,7 +58,9 @@ def recipient(mail: Mail) -> str | None:
 def under_its_rule(mail: Mail, result: Classification) -> Classification:
     """Return a result with the rule that gave a logged message its verdict, unless a correction has overruled it."""
     entry = _entry(mail)
-    if entry and entry.rule and (is_test(entry) or entry.label in (None, entry.verdict)):
+    if is_test(entry):
+        return TEST_SPAM
+    if entry and entry.rule and entry.label in (None, entry.verdict):
         return replace(result, verdict=entry.verdict, rule=entry.rule)
     return result
 

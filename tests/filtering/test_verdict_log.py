@@ -55,8 +55,10 @@ def test_classify_and_explain_agree_on_a_logged_message(trained):
     names = [f"log:{number}" for number in range(1, 6)]
     classified = records("classify", *names)
     assert [each.get("rule") for each in classified] == [None, None, "gtube", "blocked-sender", None]
-    assert [each["score"] for each in classified[:2]] == [result(SPAM, *BO)["score"], result(SPAM)["score"]]
+    delivered = result(SPAM, *BO), result(SPAM), result(mail.GTUBE)
+    assert [each["score"] for each in classified[:3]] == [each["score"] for each in delivered]
     assert all(each.items() <= records("explain", each["source"])[0].items() for each in classified)
+    assert records("explain", "log:3")[0] == records("explain", input=mail.GTUBE)[0] | {"source": "log:3"}
 
 
 def test_a_logged_rule_holds_until_a_correction_contradicts_it(trained):
