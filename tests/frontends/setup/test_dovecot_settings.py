@@ -145,6 +145,15 @@ def test_dovecots_script_warns_of_a_script_that_had_no_sieve_to_run_it(open_fold
     assert b"Sieve for lmtp" in warning and b"sieve_before" in warning
 
 
+@pytest.mark.parametrize("plugins", ["sieve", "quota,sieve", "sieve,quota"])
+def test_dovecots_script_says_where_users_scripts_start_to_run(open_folder, as_user, plugins):
+    dovecot.Dovecot(open_folder, more=f"protocol lda {{\n mail_plugins = {plugins}\n}}")
+    script = as_user("setup", "dovecot", "--config-dir", open_folder)
+    [notice] = sh(script).stdout.splitlines()
+    assert b"Sieve for lmtp" in notice and b"discards mail" in notice
+    assert sh(script).stdout == b""
+
+
 def test_dovecots_script_warns_of_no_script_that_it_leaves_off(open_folder, as_user):
     dovecot.Dovecot(open_folder, more="plugin {\n sieve_before = /a\n}\nprotocol lmtp {\n mail_plugins = sieve\n}")
     users.hand_over(mail.write(open_folder / "conf.d" / "99-site.conf", "protocol lda {\n mail_plugins =\n}\n").parent)
