@@ -182,15 +182,24 @@ def _changed(earlier: Site, changes: Mapping[str, Any]) -> Site:
 
 
 def _kept_aliases(earlier: Site, later: Site, changes: Mapping[str, Any]) -> dict[str, str]:
-    """A name to remove means the alias that had it, if any did, since a new delimiter can give it to others too."""
+    """A name to remove means the alias that had it, if any did, since a new delimiter can give it to others too.
+
+    An alias of or for a name that no user can have is dropped, since nothing could name it to remove it.
+    """
     removed = [name for name, user in changes.get("aliases", {}).items() if not user]
     old_names = {earlier.plain(name) for name in removed}
     new_names = {later.plain(name) for name in removed if earlier.plain(name) not in earlier.aliases}
     return {
         alias: user
         for alias, user in earlier.aliases.items()
-        if alias not in old_names and later.plain(alias) not in new_names
+        if _are_names(earlier, alias, user) and alias not in old_names and later.plain(alias) not in new_names
     }
+
+
+def _are_names(site: Site, *texts: str) -> bool:
+    with suppress(InputError):
+        return all(map(site.plain, texts))
+    return False
 
 
 def _require_apart(site: Site, aliases: Iterable[str]) -> None:

@@ -1,5 +1,6 @@
 """Personal layers."""
 
+import json
 import sqlite3
 from contextlib import closing
 
@@ -122,6 +123,15 @@ def test_a_layer_without_a_name_blocks_no_setting_and_goes_without_the_shared_lo
     assert "no user '@'" in refusal("users", "remove", "@")
     spamnb("users", "remove", "")
     assert (records("users"), len(records("log"))) == ([], 1)
+
+
+@pytest.mark.parametrize("alias", [{"": "bo"}, {"bo": ""}])
+def test_an_alias_without_a_name_blocks_no_setting(trained, alias):
+    site = json.dumps({"aliases": {"robert": "bo2", **alias}})
+    with closing(sqlite3.connect(trained)) as connection, connection:
+        connection.execute("INSERT OR REPLACE INTO settings VALUES ('site', ?)", [site])
+    spamnb("users", "names", "--domain", "example.org")
+    assert spamnb("users", "names").stdout.count("@example.org") == 2  # the sound alias, and its user
 
 
 @pytest.mark.parametrize("domain", ["", "exmaple.org"])
