@@ -107,6 +107,7 @@ def test_dovecots_script_names_an_extension_that_a_protocol_lacks(open_folder, a
     "theirs",
     [
         "plugin {\n sieve_extensions = fileinto mailbox copy environment variables\n}",
+        "plugin {\n sieve_extensions = +special-use, +editheader\n}",
         "protocol imap {\n plugin {\n  sieve_extensions = copy environment variables\n }\n}",
         "protocol lmtp {\n plugin {\n  sieve_extensions = fileinto\n"
         "  sieve_global_extensions = +mailbox +vnd.dovecot.filter\n }\n}",
@@ -256,12 +257,20 @@ def test_a_failed_install_keeps_a_link_that_stands_for_our_file(open_folder, as_
     assert link.readlink().name == "available"
 
 
+def test_a_refused_install_keeps_an_empty_file_that_an_include_needs(open_folder, as_user):
+    dovecot.Dovecot(open_folder, more="plugin {\n imapsieve_mailbox2_name = Archive\n}")
+    users.hand_over(mail.write(conf := open_folder / "conf.d" / "95-spamnb.conf", "").parent)
+    sh(as_user("setup", "dovecot", "--config-dir", open_folder), status=1)
+    assert conf.read_bytes() == b""
+
+
 @pytest.mark.parametrize(
     "fault",
     [
         (b"vsz_limit = ", b"unknown = "),
         (b"chmod 755", b"kill $$; chmod 755"),
         (b"chmod 755", b"kill -PIPE $$; chmod 755"),
+        (b"suggest() {", b"kill -HUP $$; suggest() {"),
     ],
 )
 def test_dovecots_script_rolls_back(open_folder, as_user, fault):
@@ -271,6 +280,7 @@ def test_dovecots_script_rolls_back(open_folder, as_user, fault):
     before = (open_folder / "conf.d" / "95-spamnb.conf").read_bytes()
     failed = sh(script.replace(*fault), status=None)
     assert failed.returncode and b"back as it was" in failed.stderr
+    assert (b"Interrupted" in failed.stderr) == (b"kill" in fault[1])
     assert (open_folder / "conf.d" / "95-spamnb.conf").read_bytes() == before
 
 
