@@ -2,21 +2,17 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from spamnb.errors import InputError
 from spamnb.message import headers, limits
 from spamnb.message.headers import Field
+from spamnb.message.received import Hop, hop
 
 _CLAUSE = re.compile(r'(?>[^;"]++|"(?>[^"\\]|\\.)*+"?)++')
 _PAIR = re.compile(
     r'(?<![\w.-])([\w-]++(?>\s*+\.\s*+[\w-]++)?+)(?>\s*+/\s*+\d++)?+\s*+=\s*+((?>[^\s"]++|"(?>[^"\\]|\\.)*+"?)*+)'
 )
-_BY = re.compile(r"by (?<!\Sby )([\w.-]+)")
-_CLIENT = re.compile(r"from (\S+)(?: \((?:\S+@)?([a-z][\w.-]*)(?: |\)))?")
-_ADDRESS = re.compile(r"[\[(@ ](?:ipv6:)?(?:::ffff:)?(\d+(?:\.\d+){3}|[23][\da-f]{3}:[\da-f:]+)[\])]")
-_PRIVATE = re.compile(r"127\.|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.")
 MICROSOFT = "outlook.com"
 """Stands for the name that Microsoft's servers leave out."""
 PROVIDERS = {
@@ -42,15 +38,6 @@ class Result(NamedTuple):
         """The domain that was checked, or an empty string."""
         found = (self.properties.get(name) for name in _NAMES_OF_DOMAIN.get(self.method, ()))
         return next(filter(None, found), "").rpartition("@")[2].strip("<>")
-
-
-class Client(NamedTuple):
-    """The server that handed a message to the receiving site."""
-
-    greeting: str
-    """The name that it gave, which it is free to choose."""
-    host: str
-    """The name that its address has, or an empty string."""
 
 
 class Verification(NamedTuple):
@@ -80,35 +67,57 @@ def receivers_fields(fields: list[Field], owner_of: Callable[[str], str]) -> Ite
     """Yield the fields above the first Received that the receiving site did not write.
 
     ``owner_of`` gives a host's registered domain. The last of them can still be the sender's, since servers write
-    both above and below their own Received; ``verifications`` looks closer.
+    both above and below their own Received; ``believed_results`` looks closer.
     """
     has_entered = False
     for name, value in fields:
         if name == "received":
             if has_entered:
                 return
-            has_entered = _is_from_outside(value, owner_of)
+            has_entered = _is_from_outside(hop(value), owner_of)
         yield name, value
 
 
-def verifications(fields: list[Field], owner_of: Callable[[str], str]) -> list[Verification]:
-    """Return the receiving site's own Authentication-Results, topmost first, with each method's first results alone."""
-    found: list[Verification] = []
-    sites: set[str] = set()  # that wrote the Received fields so far
+def believed_results(fields: list[Field], owner_of: Callable[[str], str]) -> list[Result]:
+    """Return the receiving site's own results, topmost first, with each method's from one field alone.
+
+    Where no sender can write, a server may give each DKIM signature a field of its own.
+    """
+    found: list[Result] = []
     methods: set[str] = set()
-    is_below_entry = False
+    for (_, results), is_continued in _own_verifications(fields, owner_of):
+        settled = methods - {"dkim"} if is_continued else methods
+        found += [result for result in results if result.method not in settled]
+        methods.update(result.method for result in results)
+    return found
+
+
+def _own_verifications(fields: list[Field], owner_of: Callable[[str], str]) -> Iterator[tuple[Verification, bool]]:
+    """Each comes with whether it follows one of the same server, above the Received with which the message came in.
+
+    A server strips only the forgeries that bear its exact name. So below that Received, a site that has written results
+    is believed only under a name that it has used.
+    """
+    relaying: set[str] = set()  # sites that wrote the Received fields so far
+    verifying: set[str] = set()  # and those that wrote results
+    names: set[str] = set()
+    is_below_entry, last = False, None
     for name, value in receivers_fields(fields, owner_of):
         if name == "received":
-            sites.update(_site(host, owner_of) for host in _BY.findall(_text(value))[:1])
-            is_below_entry = _is_from_outside(value, owner_of)
+            is_below_entry, last = _is_from_outside(step := hop(value), owner_of), None
+            if step.server:
+                relaying.add(_site(step.server, owner_of))
+                names.add(step.server)
         elif name == "authentication-results":
-            server, results = parse(value)
-            site = _site(server, owner_of)
-            is_ours = site in sites or (site == _site(found[0].server, owner_of) if found else not is_below_entry)
+            server, _ = verification = parse(value)
+            if (site := _site(server, owner_of)) in verifying:
+                is_ours = server in names or not is_below_entry
+            else:
+                is_ours = site in relaying or not (verifying or is_below_entry)
             if is_ours:
-                found.append(Verification(server, [result for result in results if result.method not in methods]))
-                methods.update(result.method for result in results)
-    return found
+                yield verification, server == last and not is_below_entry
+                verifying.add(site)
+                names.add(last := server)
 
 
 def server_named(name: str) -> str:
@@ -120,7 +129,7 @@ def server_named(name: str) -> str:
 
 
 def results_by(servers: Sequence[str], fields: list[Field], owner_of: Callable[[str], str]) -> list[Result]:
-    """Return what these servers, or their subdomains, surely wrote. This is stricter than ``verifications``.
+    """Return what these servers, or their subdomains, surely wrote. This is stricter than ``believed_results``.
 
     A forged field can bear a server's name, and lie just below its own. Only above the Received with which the message
     came in can no sender write, so below that only one field is believed, and only if there was none above.
@@ -135,8 +144,8 @@ def results_by(servers: Sequence[str], fields: list[Field], owner_of: Callable[[
     is_below_entry = has_spoken = False
     for name, value in receivers_fields(fields, owner_of):
         if name == "received":
-            is_below_entry |= _is_from_outside(value, owner_of)
-            hosts.update(_BY.findall(_text(value))[:1])
+            is_below_entry |= _is_from_outside(hop(value), owner_of)
+            hosts.add(hop(value).server)
         elif name == "authentication-results" and not (is_below_entry and has_spoken):
             server, found = parse(value)
             if named := [each for each in servers if f".{server}".endswith(f".{each}")]:
@@ -149,15 +158,10 @@ def results_by(servers: Sequence[str], fields: list[Field], owner_of: Callable[[
     return results
 
 
-def entering_client(fields: list[Field], owner_of: Callable[[str], str]) -> Client | None:
-    """Return the client in the topmost Received that came from outside."""
-    received = (value for name, value in fields if name == "received")
-    client = next((_CLIENT.match(_text(value)) for value in received if _is_from_outside(value, owner_of)), None)
-    return client and Client(client[1], "" if client[2] in (None, "unknown") else client[2].rstrip("."))
-
-
-def _text(value: bytes) -> str:
-    return value[: limits.FIELD_BYTES].decode("latin-1").lower()
+def entry(fields: list[Field], owner_of: Callable[[str], str]) -> Hop | None:
+    """Return the topmost hop that came from outside."""
+    hops = (hop(value) for name, value in fields if name == "received")
+    return next((each for each in hops if _is_from_outside(each, owner_of)), None)
 
 
 def _site(host: str, owner_of: Callable[[str], str]) -> str:
@@ -166,13 +170,5 @@ def _site(host: str, owner_of: Callable[[str], str]) -> str:
     return MICROSOFT if (owner := owner_of(host)) in _MICROSOFT_DOMAINS else owner
 
 
-@lru_cache(maxsize=8)  # several readers ask about each field
-def _is_from_outside(value: bytes, owner_of: Callable[[str], str]) -> bool:
-    received = _text(value)
-    client, by = _CLIENT.match(received), _BY.search(received)
-    addresses = _ADDRESS.findall(received, 0, by.start() if by else len(received))
-    if not client or all(map(_PRIVATE.match, addresses)):
-        return False
-    # A client chooses the name that it greets with. The one in brackets is what the server looked up.
-    is_nameless = received.startswith(" ([", client.end(1))
-    return not by or is_nameless or _site(client[2] or client[1], owner_of) != _site(by[1], owner_of)
+def _is_from_outside(step: Hop, owner_of: Callable[[str], str]) -> bool:
+    return step.is_public and not (step.relay and _site(step.relay, owner_of) == _site(step.server, owner_of))

@@ -22,11 +22,7 @@ _COMPARED_WITH_FROM = ("return-path", "reply-to", "sender", "message-id", "to", 
 def sender_tokens(message: Message, link_domains: set[str], text: str) -> Iterator[str]:
     """Yield what the receiving server verified, and how From compares with the rest of the message."""
     top = dict(reversed(message.fields))
-
-    def value(name: str) -> str:
-        return _text(top.get(name, b""))
-
-    mailbox, host = _address(value("from"))
+    mailbox, host = _address(top.get("from", b""))
     home = domains.registered(host)
     yield from _route_tokens(message, home)
     if not home:
@@ -39,7 +35,7 @@ def sender_tokens(message: Message, link_domains: set[str], text: str) -> Iterat
         share = "agree" if link_domains == {home} else "partly-agree" if home in link_domains else "differ"
         yield f"from-domain:links-{share}"
     for name in _COMPARED_WITH_FROM:
-        other_mailbox, other_host = _address(value(name))
+        other_mailbox, other_host = _address(top.get(name, b""))
         if other := domains.registered(other_host):
             agreement = "differs" if other != home else "same-address" if other_mailbox == mailbox else "agrees"
             yield f"from-domain:{name}-{agreement}"
@@ -61,21 +57,21 @@ def _mentions(name: str, text: str) -> int:
 
 def _route_tokens(message: Message, home: str) -> Iterator[str]:
     ours = list(authentication.receivers_fields(message.fields, domains.registered))
-    methods = set()
-    for _, results in authentication.verifications(ours, domains.registered):
-        for result in results:
-            methods.add(result.method)
-            if result.method in _METHODS:
-                yield f"auth:{result.method}={result.outcome}"
-            if result.method in ("spf", "dkim") and (result.domain or result.outcome != "pass"):  # some name no domain
-                alignment = "aligned" if domains.registered(result.domain) == home else "unaligned"
-                yield f"origin:{result.method}={result.outcome}-{alignment}"
-    if "spf" not in methods and (spf := _text(headers.first(ours, "received-spf")).partition(" ")[0]):
+    results = authentication.believed_results(ours, domains.registered)
+    for result in results:
+        if result.method in _METHODS:
+            yield f"auth:{result.method}={result.outcome}"
+        if result.method in ("spf", "dkim") and (result.domain or result.outcome != "pass"):  # some name no domain
+            alignment = "aligned" if domains.registered(result.domain) == home else "unaligned"
+            yield f"origin:{result.method}={result.outcome}-{alignment}"
+    has_spf = any(result.method == "spf" for result in results)
+    if not has_spf and (spf := _text(headers.first(ours, "received-spf")).partition(" ")[0]):
         yield f"auth:spf={spf}"
-    if client := authentication.entering_client(ours, domains.registered):
-        yield f"origin:client-of-{domains.registered(client.host) or 'no-name'}"
-        yield f"origin:client-{'named' if client.host else 'nameless'}"
-        yield f"origin:greeting-{'agrees' if client.greeting == client.host else 'differs'}"
+    if client := authentication.entry(ours, domains.registered):
+        if client.host is not None:
+            yield f"origin:client-of-{domains.registered(client.host) or 'no-name'}"
+            yield f"origin:client-{'named' if client.host else 'nameless'}"
+            yield f"origin:greeting-{'agrees' if client.greeting == client.host else 'differs'}"
         yield f"origin:client-{'agrees' if domains.registered(client.host or client.greeting) == home else 'differs'}"
 
 
@@ -101,8 +97,9 @@ def _display_name_agreement(author: str, home: str) -> str:
     return "name-agrees" if any(word in home for word in _NAME_WORD.findall(name)) else "name-differs"
 
 
-def _address(value: str) -> tuple[str, str]:
-    """The mailbox and host of the real address, which is the last: a display name may hold a false one."""
-    before, at, after = value.rpartition("@")
+def _address(value: bytes) -> tuple[str, str]:
+    """The mailbox and host of the real address. It is the last outside comments, since a name may hold a false one."""
+    plain = headers.without_comments(value[: limits.FIELD_BYTES])  # a bracket that is never closed takes all the rest
+    before, at, after = _text(plain if b"@" in plain else value).rpartition("@")
     host = _HOST.match(after) if at else None
     return (before.rpartition("<")[2].rpartition(" ")[2], host[0].strip(".")) if host else ("", "")

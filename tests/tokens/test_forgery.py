@@ -35,14 +35,61 @@ def field(value):
             + field("amazonses.com; spf=pass"),
             "spf=pass",
         ),
+        (field("dkim.host.example; dkim=fail") + field("dkim.host.example; dkim=pass") + ENTRY, "dkim=fail dkim=pass"),
+        (ENTRY + field("mx1.host.example; dkim=fail") + field("mx1.host.example; dkim=pass"), "dkim=fail"),
+        (ENTRY + field("mx1.host.example; spf=none") + field("a.host.example; dkim=pass"), "spf=none"),
+        (field("in.host.example; dkim=none") + ENTRY + field("mx1.host.example; spf=none"), "dkim=none spf=none"),
     ],
     ids=[
         *("comments", "several fields", "a forged twin", "below the sender's own hop", "another server", "Microsoft"),
         *("a second opinion", "a client that greets as the server", "Amazon SES"),
+        *("a field for each signature", "a forged signature", "a forged sibling", "a relay and the server behind it"),
     ],
 )
 def test_only_the_receiving_servers_results_count(headers, expected):
     assert results(headers) == set(expected.split())
+
+
+@pytest.mark.parametrize(
+    ("client", "owner"),
+    [
+        ("mx2.host.example (9.113.0.203.shop.example. [203.0.113.9]) by mx1.host.example", "shop.example"),
+        ("mx2.host.example (root@[203.0.113.9]) by mx1.host.example", "no-name"),
+        ("mx2.host.example (unknown [203.0.113.9]) by mx1.host.example", "no-name"),
+        ("a.example (a.host.example [203.0.113.9] (may be forged)) by mx1.host.example", "host.example"),
+        ("out.shop.example (HELO mx2.host.example) (203.0.113.9) by mx1.host.example", "shop.example"),
+        (
+            'b.host.example (a.shop.example [203.0.113.9]) (Client CN "a helo=b (may be forged)") by mx1.host.example',
+            "shop.example",
+        ),
+        ("unknown (HELO shop.example) (203.0.113.9) by mx1.host.example", "no-name"),
+        ("out.shop.example ([203.0.113.9]:4321 helo=a.example) by mx1.host.example", "shop.example"),
+        ("[203.0.113.9] (port=4321 helo=shop.example) by mx1.host.example", "no-name"),
+        ("out.shop.example ([203.0.113.9]) by mx1.host.example with esmtps (TLS1.3) (Exim 4.96)", "shop.example"),
+        ('shop.example ([203.0.113.9]) by mx1.host.example with ESMTP for <"a (Exim 4"@host.example>', "no-name"),
+        ("203.0.113.9 (EHLO out.shop.example) by 10.0.0.1 with SMTPs", None),
+        ("203.0.113.9 (EHLO [10.0.0.2]) by 10.0.0.1 with SMTPs", None),
+        ("out.shop.example (203.0.113.9) by mx1.host.example (10.0.0.1) with Microsoft SMTP Server", None),
+    ],
+)
+def test_the_client_is_found_in_each_servers_layout_and_nothing_below_it_is_believed(client, owner):
+    forged = "Received: from bank.example (bank.example [192.0.2.1]) by mx1.host.example\n"
+    headers = f"Received: from {client}; today\n{forged}{field('mx1.host.example; dkim=pass')}"
+    found = {token for token in tokens(message(headers=headers)) if token.startswith(("origin:client-of", "auth:"))}
+    assert found == ({f"origin:client-of-{owner}"} if owner else set())
+
+
+@pytest.mark.parametrize(
+    "author",
+    [
+        *("<ann@bank.example> (x@shop.example)", "ann@bank.example (a (nested) <x@shop.example>)"),
+        *("Ann :( <ann@bank.example>", '"(x@shop.example" <ann@bank.example>'),
+    ],
+)
+def test_a_comment_holds_no_address(author):
+    signed = field("mx1.host.example; dkim=pass header.d=shop.example") + ENTRY
+    found = tokens(f"{signed}From: {author}\nReply-To: ann@bank.example\n\nHi".encode())
+    assert {"origin:dkim=pass-unaligned", "from-domain:reply-to-same-address"} <= found
 
 
 def test_no_header_can_write_a_token_that_is_worked_out():

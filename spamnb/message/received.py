@@ -1,0 +1,62 @@
+"""Who handed a message to whom, as the common servers write it in a Received field."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from spamnb.message import limits
+
+_BY = re.compile(r"by (?<!\Sby )([\w.-]+)")
+_FROM = re.compile(r"from (\S+)")
+_IP = r"\d+(?:\.\d+){3}"
+_ADDRESS = re.compile(rf"[\[(@ ](?:ipv6:)?(?:::ffff:)?({_IP}|[23][\da-f]{{3}}:[\da-f:]+)[\])]")
+_PRIVATE = re.compile(r"127\.|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.")
+_LOOKUP = re.compile(r" \((?:\S+@)?(?:\[|(?=[\d.-]*+[a-z])([\w.-]++)[ )])")
+# Later comments can quote a sender, as Postfix's does the name in a certificate. So these stop short of them.
+_UNCONFIRMED = re.compile(r" \([^()]*+\(may be forged\)")
+_GREETING = re.compile(r" \((?:helo |ehlo |(?:\[\S++ |port=\d++ )?helo=)([^\s)]*)")
+_EXIM = re.compile(r' with [^<@"]{0,200}\(exim ')
+
+
+class Hop(NamedTuple):
+    """All is in lower case."""
+
+    server: str
+    greeting: str = ""
+    """The name that the client gave, which it is free to choose."""
+    host: str | None = None
+    """The name that the client's address has. It is empty if there is none, and None if the server does not say."""
+    is_public: bool = False
+    """Whether the client has an address outside any private network."""
+    relay: str = ""
+    """The name by which the client can pass for one of the server's own site, or an empty string."""
+
+
+@lru_cache(maxsize=16)  # several readers ask about each field
+def hop(value: bytes) -> Hop:
+    """Read a field's value.
+
+    >>> hop(b"from hello.example (out.example [192.0.2.1]) by mx.example; today")
+    Hop(server='mx.example', greeting='hello.example', host='out.example', is_public=True, relay='out.example')
+    """
+    text = value[: limits.FIELD_BYTES].decode("latin-1").lower()
+    by, client = _BY.search(text), _FROM.match(text)
+    server, end = (by[1], by.start()) if by else ("", len(text))
+    if not client:
+        return Hop(server)
+    name, rest = client[1], text[client.end() : end]
+    is_public = not all(map(_PRIVATE.match, _ADDRESS.findall(text, 0, end)))
+    greeting = _GREETING.match(rest)
+    if greeting and re.fullmatch(_IP, name):  # Yahoo
+        return Hop(server, greeting[1], None, is_public or not _PRIVATE.match(name))
+    if greeting or (by and _EXIM.match(text, by.end())):  # Exim and qmail put the host first
+        return Hop(server, greeting[1] if greeting else name, _host(name), is_public)
+    if lookup := _LOOKUP.match(rest):  # Postfix and sendmail put it in brackets
+        host = _host(lookup[1] or "")
+        # sendmail could not confirm such a host. A site's rented relay often has one, so its greeting must do.
+        return Hop(server, name, host, is_public, name if _UNCONFIRMED.match(rest) else host)
+    return Hop(server, name, None, is_public, name)  # Exchange tells its own hops by nothing better
+
+
+def _host(name: str) -> str:
+    return "" if name == "unknown" or name.startswith("[") else name.rstrip(".")
