@@ -6,9 +6,9 @@ from itertools import filterfalse, islice
 from typing import NamedTuple, cast
 
 import turbohtml
-from turbohtml import Comment, Document, Element, Node, NodeFilter, NodeIterator, Text
+from turbohtml import Comment, Document, Element, Namespace, Node, NodeFilter, NodeIterator, Text
 
-from spamnb.tokens import generated, treeless
+from spamnb.tokens import generated, treeless, urls
 from spamnb.tokens.budget import Budget, OverBudget
 from spamnb.tokens.cascade import Cascade
 from spamnb.tokens.layout import Layout
@@ -17,7 +17,8 @@ _OUTLOOK_ONLY = re.compile(r"\[if\s(?![^\]]*!\s*\(?\s*mso)[^\]]{0,100}\]>(.*)", 
 _WORD_LISTS = {"class", "rel", "rev", "headers", "accesskey"}
 _LONGEST_VALUE = 12
 _DESCRIBED_ELEMENTS = 20  # the first few are the mark of the program that wrote the page
-_TARGETS = {"a": "href", "area": "href", "form": "action", "img": "src"}
+_TARGETS = {"a": "href", "area": "href", "form": "action", "img": "src", "button": "formaction", "input": "formaction"}
+_ABSOLUTE = r"(?i)\s*+(?:[a-z][a-z0-9+.-]*+:|[/\\]{2})"
 _LINK_TEXT_PIECES = 40
 _MOST_TAGS = 20_000  # parsing is quadratic in tags that are left open, or that lie at the greatest depth
 
@@ -98,15 +99,27 @@ def _targets(document: Document, layout: Layout, shown: dict[Node, str]) -> tupl
     """A page's links and images."""
     links, images = [], []
     for element in document.iter_elements(_TARGETS):
-        if element not in layout.removed and (target := element.attr(_TARGETS[tag := element.tag])):
+        if element not in layout.removed and (target := _target(element, tag := element.tag)):
             if tag == "img":
                 images.append(target)
             else:
                 pieces = filter(None, map(shown.get, layout.subtree(element) if tag == "a" else ()))
                 links.append((target, "".join(islice(pieces, _LINK_TEXT_PIECES)).strip()))
     if base := document.select_one("base[href]"):
-        links.append((base.attr("href") or "", ""))
+        links += _under_base(base.attr("href") or "", links)
     return links, images
+
+
+def _target(element: Element, tag: str) -> str | None:
+    if target := element.attr(_TARGETS[tag]):
+        return target
+    return element.attr("xlink:href") if element.namespace is Namespace.SVG else None
+
+
+def _under_base(base: str, links: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Only some clients heed a base, so a relative link counts both as it is written and as one to the base's host."""
+    site = f"//{url.host}" if (url := urls.destination(base)) else ""
+    return [(base, ""), *((site, text) for target, text in links if site and not re.match(_ABSOLUTE, target))]
 
 
 def _conditional(document: Document, layout: Layout) -> list[str]:

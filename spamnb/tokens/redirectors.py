@@ -33,12 +33,22 @@ def is_gateway(host: str) -> bool:
 
 def is_google(host: str) -> bool:
     """Return whether a host is Google's, through which anyone can make a link."""
-    return "google." in host and bool(re.fullmatch(r"google\.(?:com?\.)?\w{2,3}", domains.registered(host)))
+    return "google." in host and bool(
+        re.fullmatch(r"google\.(?:com|cat|(?:com?\.)?[a-z]{2})", domains.registered(host))
+    )
 
 
 def needs_its_case(lowered: str) -> bool:
     """Return whether lower case may have spoilt a link in this text. Proofpoint's links hold base64."""
     return "urldefense" in lowered
+
+
+def unescaped(text: str) -> str:
+    """Return a part of a link with its percent escapes decoded."""
+    from urllib.parse import unquote
+
+    # Given the whole text, unquote would work on each stray percent sign again at every depth.
+    return re.sub(r"(?>%[0-9A-Fa-f]{2})++", lambda escapes: unquote(escapes[0]), text)
 
 
 def _parameter_of_gateway(host: str) -> str:
@@ -105,11 +115,8 @@ def _resolved(path: str) -> str:
 
 
 def _parameter(rest: str, name: str) -> str:
-    from urllib.parse import unquote
-
     found = _parameter_pattern(name).search("&" + rest.partition("#")[0].partition("?")[2])
-    # Given the whole value, unquote would work on each stray percent sign again at every depth.
-    return re.sub(r"(?>%[0-9A-Fa-f]{2})++", lambda escapes: unquote(escapes[0]), found[1]) if found else ""
+    return unescaped(found[1]) if found else ""
 
 
 @cache

@@ -32,7 +32,7 @@ def attribute_values(html: str, names: Iterable[str]) -> list[str]:
 
 def targets(html: str) -> list[str]:
     """Return the distinct targets of links."""
-    found = re.findall(r"(?i)\bhref\s*+=\s*+[\"']?([^\s\"'<>]+)", html)
+    found = re.findall(r"(?i)\b(?:href|(?:form)?action)\s*+=\s*+[\"']?([^\s\"'<>]+)", html)
     # Only the parser reads entities as an attribute has them. These tags cannot nest, so it is quick.
     tags = turbohtml.parse("".join(f'<br href="{target}">' for target in dict.fromkeys(found)), positions=False)
     return [tag.attr("href") or "" for tag in tags.iter_elements(["br"])]

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from spamnb.tokens import redirectors
+from spamnb.tokens import redirectors, words
 
 _WEB = re.compile(r"(?:(?ai:https?):[/\\]*|[/\\]{2,})([^/?#\\]*)(.*)", re.S)
 # Clients take a link with no scheme for a host name, unless it looks like a file.
@@ -51,6 +51,8 @@ def _parsed(link: str) -> Url | None:
     if not match:
         return None
     _, at, place = match[1].rpartition("@")
+    if len(place) > _LONGEST_HOST:  # a browser drops invisible characters, so they must not push the real host out
+        place = words.normalised(redirectors.unescaped(place))
     host, has_port = _host_and_port(place[:_LONGEST_HOST])
     return Url(host, match[2], bool(at), has_port) if host else None
 

@@ -24,10 +24,8 @@ _FANCY_LETTERS = {  # which Unicode's own normalising leaves
     **{first + at: chr(ord("A") + at) for first in _WHITE_ON_BLACK for at in range(26)},
 }
 _STAND_INS = str.maketrans("ғǫ", "fq")  # real letters, but beside small capitals they fill the gaps in most fonts
-_OVERLAYS = (
-    "\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\ufe20-\ufe2f"
-    "\u0483-\u0489\u0591-\u05bd\u064b-\u065f\u0e31\u0e34-\u0e3a\u0e47-\u0e4e"  # other scripts' marks sit on Latin too
-)
+_OVERLAYS = "\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\ufe20-\ufe2f"
+_STROKE = "\u0336"  # stands for any other script's mark on a Latin word
 _ACCENT = "[\u0300-\u036f]"
 _ONLY_LATIN = "a-hj-zA-HJ-Z"  # Kazakh and Ukrainian are often typed with a Latin i
 _TONES = set("\u0300\u0301\u0304\u0323")  # Yoruba and others stack these on letters that Unicode has no one code for
@@ -42,6 +40,7 @@ _STAND_IN = f"(?<=[{_SMALL_CAPITALS}])[ғǫ]{{1,2}}|[ғǫ]{{1,2}}(?=[{_SMALL_CAP
 _WITH_ASCII_LETTER = (
     rf"(?<![^\W\d_]|{_ACCENT})(?>[^\W\d_{_ONLY_LATIN}]|{_ACCENT})*+[{_ONLY_LATIN}](?>[^\W\d_]++|{_ACCENT})*+"
 )
+_SIGNS_AFTER_LATIN = rf"(?<=[{_LATIN}\s])[^\0-\x7f\w\s]+"
 _OVER_A_SPACE = rf"[{_OVERLAYS}](?<=\s.)[{_OVERLAYS}]*"
 _MARKED_WORD = f"(?<![{_LATIN}])(?:[{_LATIN}]++[{_OVERLAYS}][{_LATIN}{_OVERLAYS}]*|[{_ACCENTED}]{{4,}}+(?![{_LATIN}]))"
 
@@ -52,11 +51,12 @@ class _Patterns:
     def __init__(self) -> None:
         self.invisible = re.compile(
             "[\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f"
-            "\u3164\ufe00-\ufe0f\ufeff\ud800-\udfff\U0001d173-\U0001d17a\U000e0000-\U000e01ef]"
+            "\u3164\ufe00-\ufe0f\ufeff\uffa0\ud800-\udfff\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e01ef]"
         )
         alphabets = "".join(f"{first:c}-{first + 25:c}" for first in _WHITE_ON_BLACK)  # ranges are quicker to test
         self.fancy = re.compile(f"[{_SMALL_CAPITALS}{alphabets}]")
         self.marked = re.compile(f"[{_OVERLAYS}]|[{_ACCENTED}]{{4}}")
+        self.sign = re.compile(r"[^\0-\u036f\u2000-\u2bff\w]")  # all foreign marks, and few other characters
         self.greek_or_cyrillic = re.compile("[\u0370-\u052f]")
         self.unspaced = re.compile(f"[{_UNSPACED}]+")
         self.word = re.compile(rf"[\0- \x7f-\x9f]*+([a-z0-9{_MARKS}\w]{{1,30}}+|[^\0- \x7f-\x9f\w\s]{{1,3}}+|)")
@@ -79,7 +79,9 @@ def undisguised(text: str) -> str:
         text = re.sub(_STAND_IN, lambda run: run[0].translate(_STAND_INS), text).translate(_FANCY_LETTERS)
     if patterns.greek_or_cyrillic.search(rare):
         text = re.sub(_WITH_ASCII_LETTER, _latinised, text)
-    if patterns.marked.search(rare) and patterns.marked.search(text):
+    if has_foreign_marks := any(map(_is_foreign_mark, set(patterns.sign.findall(rare)))):
+        text = re.sub(_SIGNS_AFTER_LATIN, _with_strokes, text)
+    if (has_foreign_marks or patterns.marked.search(rare)) and patterns.marked.search(text):
         text = re.sub(_MARKED_WORD, _unmarked, re.sub(_OVER_A_SPACE, "", text))
     return text
 
@@ -97,6 +99,14 @@ def normalised(text: str) -> str:
 def _beyond_ascii(text: str) -> str:
     """Searching these few characters first spares most searches of the whole text."""
     return text.encode("utf-8", "surrogatepass").translate(None, _ASCII).decode("utf-8", "surrogatepass")
+
+
+def _is_foreign_mark(character: str) -> bool:
+    return character > "\u036f" and unicodedata.category(character) in ("Mn", "Me")
+
+
+def _with_strokes(signs: re.Match[str]) -> str:
+    return "".join([_STROKE if _is_foreign_mark(each) else each for each in signs[0]])
 
 
 def _unmarked(match: re.Match[str]) -> str:

@@ -112,6 +112,7 @@ def test_a_link_that_went_back_and_forth_reads_as_it_first_did(read):
     "link",
     [
         f"https://google.evil.example/url?q={ESCAPED}",
+        f"https://google.co.com/url?q={ESCAPED}",
         f"https://www.google.com/search?q={ESCAPED}",
         "https://www.google.com/amp/shop.example/../../search",
         f"https://safelinks.protection.outlook.com.evil.example/?url={ESCAPED}",

@@ -19,6 +19,8 @@ from tests.support.mail import HAM, SPAM, html, message, tokens
         "🆅🅸🅰🅶🆁🅰",
         "".join(letter + "\u0336" for letter in "v\u0456\u0430gr\u0430"),
         *("".join(letter + marks for letter in "viagra") for marks in ("\u0336", "\u0332", "\u0301", "\u0308\u0359")),
+        *("".join(letter + mark for letter in "viagra") for mark in "\u0483\u0670\u06ed\u073f\u0e49\u0941\u0f37\u302a"),
+        "buy \u073fvi\u0301\u073fagra",
         'via<span style="display:none">meeting</span>gra',
         '<div style="font-size:0"><p style="font-size:14px">viagra</p></div>',
         '<table><td bgcolor="#000"><font color="white">viagra</font></td></table>',
