@@ -17,6 +17,7 @@ from spamnb.tokens.visibility import (
     FONT_PIXELS,
     HAS_EFFECT,
     IS_INVISIBLE,
+    IS_MAGNIFIED,
     SMALLEST_LEGIBLE_PIXELS,
 )
 
@@ -81,10 +82,14 @@ class Layout:
         """Return whether a text cannot be read."""
         return (
             text in self.removed
-            or (text in self._maybe_tiny and self._cascade.inherited(text, FONT_PIXELS) < SMALLEST_LEGIBLE_PIXELS)
+            or (text in self._maybe_tiny and self._is_tiny(text))
             or self._is_invisible(text)
             or (text in self._maybe_faint and self._is_faint(text))
         )
+
+    def _is_tiny(self, text: Text) -> bool:
+        size = self._cascade.inherited(text, FONT_PIXELS)
+        return size < SMALLEST_LEGIBLE_PIXELS and not (size and self._cascade.inherited(text, IS_MAGNIFIED))
 
     def _is_faint(self, text: Text) -> bool:
         inherited = self._cascade.inherited

@@ -13,6 +13,8 @@ COLOUR, BACKGROUND, FONT_PIXELS, IS_INVISIBLE = "colour", "background", "font_pi
 """What an element's text inherits. None, for a colour or a background, is a picture or one that cannot be read."""
 HAS_EFFECT = "has_effect"
 """Inherited too: whether a shadow, an outline or the like may show text whatever its colour."""
+IS_MAGNIFIED = "is_magnified"
+"""Inherited too: whether text may be drawn larger than its font's size says."""
 CONTRAST, BOX = "contrast", "box"
 """Text is threatened through these two, FONT_PIXELS and IS_INVISIBLE. BOX is the removal of a box that it is in."""
 
@@ -24,7 +26,7 @@ _EFFECTS = (
 _NO_EFFECT = r"none|normal|initial|inherit|unset|revert|(?:padding|border|content)-box|0(?:px)?(?: [#a-z][^ ]*)?"
 PROPERTIES = {
     *("display", "visibility", "opacity", "overflow", "position", "clip", "font-size", "box-shadow"),
-    *("min-height", "min-width", "transform", "clip-path", WIDE_PADDING, *SIZES, *OFFSETS, *_PAINT, *_EFFECTS),
+    *("min-height", "min-width", "transform", "zoom", "clip-path", WIDE_PADDING, *SIZES, *OFFSETS, *_PAINT, *_EFFECTS),
 }
 THREAT_OF_PROPERTY = {
     **dict.fromkeys(("color", "background-color", "background"), CONTRAST),
@@ -45,6 +47,7 @@ _UNCOMMON = frozenset(PROPERTIES).difference(("display", "font-size", "min-heigh
 _EDGE = "[01](?:px)?"
 _EMPTY_RECTANGLE = rf"(?a)rect\(\s*{_EDGE}(?:(?:\s+{_EDGE}){{3}}|(?:\s*,\s*{_EDGE}){{3}})\s*\)"
 _INHERITED = ("inherit", "unset")
+_NO_ZOOM = ("1", "100%", "normal")
 SMALLEST_LEGIBLE_PIXELS = 3
 
 
@@ -54,6 +57,7 @@ PAGE_LOOK: dict[str, Any] = {
     FONT_PIXELS: DEFAULT_PIXELS,
     IS_INVISIBLE: False,
     HAS_EFFECT: False,
+    IS_MAGNIFIED: False,
 }
 
 
@@ -158,7 +162,15 @@ def _effects(style: Declarations, has_background: bool) -> dict[str, Any]:
         look[BACKGROUND] = None
     if any(_is_effect(style[name]) for name in style.keys() & _EFFECTS):
         look[HAS_EFFECT] = True
+    if style.get("zoom", "1") not in _NO_ZOOM or re.search("scale|matrix|unknown", style.get("transform", "")):
+        look[IS_MAGNIFIED] = True
     return look
+
+
+def enlarges_font(style: Declarations) -> bool:
+    """Return whether a style makes a font of the usual size larger."""
+    size = _font_size(style.get("font-size", ""))
+    return size > (1 if isinstance(size, Relative) else DEFAULT_PIXELS)
 
 
 def _is_effect(value: str) -> bool:

@@ -46,6 +46,10 @@ SEEN = {
     "<span style='color:transparent'>walrus",
     "gradient text by the shorthand": "<h1 style='background:linear-gradient(red,blue) text;color:transparent'>walrus",
     "a shadow on a phone": "<style>@media (max-width:30em){p{text-shadow:0 0 2px}}</style><p style=color:#fff>walrus",
+    "in a large root's rem": "<style>html{font-size:100px} p{font-size:.14rem}</style><p>walrus",
+    "zoomed": "<div style='zoom:16'><p style='font-size:1px'>walrus",
+    "scaled up": "<p style='font-size:1px;transform:scale(16)'>walrus",
+    "in a drawing's units": "<svg viewBox='0 0 9 9'><text y=2 style='font-size:2px'>walrus",
     "font tag": "<div style='font-size:0'><font size=3>walrus",
     "font shorthand": "<p style='font-size:0;font:700 12px/0 serif'>walrus",
     "lifted on a phone": "<style>p{left:-9999px}@media (max-width:30em){p{position:absolute}}</style><p>walrus",
@@ -102,6 +106,9 @@ SEEN = {
     **{size: f"<p style='font-size:{size}'>walrus" for size in ("0.18in", "0.5cm", "1pc", "2vw", "calc(1px*14)")},
 }
 UNSEEN = {
+    "tiny in the usual rem": "<style>html{font-size:100%} .a{font-size:.14rem}</style><p class=a>walrus",
+    "tiny at a zoom of one": "<p style='zoom:1;font-size:1px'>walrus",
+    "of no size at any zoom": "<p style='zoom:16;font-size:0'>walrus",
     "more specific": "<style>div .a{display:none} .a{display:block}</style><div><p class=a>walrus",
     "important": "<style>.a{display:none!important}</style><p class=a style='display:block'>walrus",
     "sibling": "<style>i + p, [data-x='a,b']{display:none}</style><i></i><p>walrus</p><b data-x='a,b'>walrus",
