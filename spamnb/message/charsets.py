@@ -4,10 +4,7 @@ import codecs
 
 _UNINFORMATIVE = {"", "us-ascii", "ascii"}  # what senders write when they do not know
 _EXTENDS_ASCII = _UNINFORMATIVE | {"utf-8", "iso-8859-1", "windows-1252"}
-_ONLY_IN_MAIL = {  # the web has dropped these, so its table of labels has no codec for them
-    **dict.fromkeys(("utf-7", "utf7", "csutf7", "unicode-1-1-utf-7", "csunicode11utf7"), "utf-7"),
-    **{label: label for label in ("iso-2022-kr", "csiso2022kr", "hz-gb-2312", "ibm850", "cp850", "ibm437", "cp437")},
-}
+_UTF_7 = {"utf-7", "utf7", "csutf7", "unicode-1-1-utf-7", "csunicode11utf7"}  # the web has banned it, but mail has not
 # Among the candidates, these turn the pound signs of English mail into Ł.
 _NEVER_DETECTED = frozenset({"windows-1250", "ISO-8859-2"})
 
@@ -19,8 +16,8 @@ def decode(data: bytes, label: str = "") -> str:
         return data.decode("ascii")
     if data.startswith(codecs.BOM_UTF8):
         return data.decode("utf-8-sig", "replace")
-    if label in _ONLY_IN_MAIL:
-        return data.decode(_ONLY_IN_MAIL[label], "replace")
+    if label in _UTF_7:
+        return data.decode("utf-7", "replace")
 
     import webencodings
 
