@@ -106,7 +106,8 @@ def rule_for(message: Message, entries: Entries, site: Site, user: str | None) -
         or any(kind == OWN for _, _, kind in found)
         or author in (user, *map(site.user_named, _recipients(message, is_allowed_by_name)))
         or any(
-            result.method in ("spf", "dkim", "dmarc") and result.outcome in ("fail", "softfail") for result in results
+            result.method in ("spf", "dkim", "dmarc") and result.outcome in authentication.FAILURES
+            for result in results
         )
     )
     for kind in (KINDS[at] for _, _, at in deciding):

@@ -22,6 +22,7 @@ PROVIDERS = {
     "yahoo": "yahoo.com",
     "icloud": "icloud.com",
 }
+FAILURES = ("fail", "softfail")
 _MICROSOFT_DOMAINS = ("office365.com", "exchangelabs.com")
 _NAMES_OF_DOMAIN = {"dkim": ("header.d", "header.i"), "spf": ("smtp.mailfrom", "smtp.mail"), "dmarc": ("header.from",)}
 
@@ -63,7 +64,7 @@ def parse(value: bytes) -> Verification:
     return Verification(name[0].strip('"').partition("/")[0] if name else "", results)
 
 
-def receivers_fields(fields: list[Field], owner_of: Callable[[str], str]) -> Iterator[Field]:
+def receivers_fields(fields: list[Field], owner_of: Callable[[str], str], strictly: bool = False) -> Iterator[Field]:
     """Yield the fields above the first Received that the receiving site did not write.
 
     ``owner_of`` gives a host's registered domain. The last of them can still be the sender's, since servers write
@@ -74,7 +75,7 @@ def receivers_fields(fields: list[Field], owner_of: Callable[[str], str]) -> Ite
         if name == "received":
             if has_entered:
                 return
-            has_entered = _is_from_outside(hop(value), owner_of)
+            has_entered = _is_from_outside(hop(value), owner_of, strictly)
         yield name, value
 
 
@@ -96,7 +97,7 @@ def _own_verifications(fields: list[Field], owner_of: Callable[[str], str]) -> I
     """Each comes with whether it follows one of the same server, above the Received with which the message came in.
 
     A server strips only the forgeries that bear its exact name. So below that Received, a site that has written results
-    is believed only under a name that it has used.
+    can report only a failure under a name that it has not used.
     """
     relaying: set[str] = set()  # sites that wrote the Received fields so far
     verifying: set[str] = set()  # and those that wrote results
@@ -109,7 +110,7 @@ def _own_verifications(fields: list[Field], owner_of: Callable[[str], str]) -> I
                 relaying.add(_site(step.server, owner_of))
                 names.add(step.server)
         elif name == "authentication-results":
-            server, _ = verification = parse(value)
+            server, results = verification = parse(value)
             if (site := _site(server, owner_of)) in verifying:
                 is_ours = server in names or not is_below_entry
             else:
@@ -118,6 +119,8 @@ def _own_verifications(fields: list[Field], owner_of: Callable[[str], str]) -> I
                 yield verification, server == last and not is_below_entry
                 verifying.add(site)
                 names.add(last := server)
+            elif site in verifying:
+                yield Verification(server, [each for each in results if each.outcome in FAILURES]), False
 
 
 def server_named(name: str) -> str:
@@ -142,9 +145,9 @@ def results_by(servers: Sequence[str], fields: list[Field], owner_of: Callable[[
     methods: set[str] = set()
     hosts: set[str] = set()
     is_below_entry = has_spoken = False
-    for name, value in receivers_fields(fields, owner_of):
+    for name, value in receivers_fields(fields, owner_of, strictly=True):
         if name == "received":
-            is_below_entry |= _is_from_outside(hop(value), owner_of)
+            is_below_entry |= _is_from_outside(hop(value), owner_of, strictly=True)
             hosts.add(hop(value).server)
         elif name == "authentication-results" and not (is_below_entry and has_spoken):
             server, found = parse(value)
@@ -170,5 +173,7 @@ def _site(host: str, owner_of: Callable[[str], str]) -> str:
     return MICROSOFT if (owner := owner_of(host)) in _MICROSOFT_DOMAINS else owner
 
 
-def _is_from_outside(step: Hop, owner_of: Callable[[str], str]) -> bool:
-    return step.is_public and not (step.relay and _site(step.relay, owner_of) == _site(step.server, owner_of))
+def _is_from_outside(step: Hop, owner_of: Callable[[str], str], strictly: bool = False) -> bool:
+    """A site's rented relay often has an unconfirmed name. Unless ``strictly``, such a client is taken at its word."""
+    names = (step.greeting, step.host) if step.is_unconfirmed and not strictly else (step.relay,)
+    return step.is_public and _site(step.server, owner_of) not in [_site(name, owner_of) for name in names if name]

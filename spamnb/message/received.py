@@ -11,7 +11,7 @@ _FROM = re.compile(r"from (\S+)")
 _IP = r"\d+(?:\.\d+){3}"
 _ADDRESS = re.compile(rf"[\[(@ ](?:ipv6:)?(?:::ffff:)?({_IP}|[23][\da-f]{{3}}:[\da-f:]+)[\])]")
 _PRIVATE = re.compile(r"127\.|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.")
-_LOOKUP = re.compile(r" \((?:\S+@)?(?:\[|(?=[\d.-]*+[a-z])([\w.-]++)[ )])")
+_LOOKUP = re.compile(r" \((?:\S+@)?(?:\[|(?=[\d._-]*+[a-z])([\w.-]++)[ )])")
 # Later comments can quote a sender, as Postfix's does the name in a certificate. So these stop short of them.
 _UNCONFIRMED = re.compile(r" \([^()]*+\(may be forged\)")
 _GREETING = re.compile(r" \((?:helo |ehlo |(?:\[\S++ |port=\d++ )?helo=)([^\s)]*)")
@@ -30,14 +30,16 @@ class Hop(NamedTuple):
     """Whether the client has an address outside any private network."""
     relay: str = ""
     """The name by which the client can pass for one of the server's own site, or an empty string."""
+    is_unconfirmed: bool = False
+    """Whether sendmail says that ``host`` may be forged. There is then no ``relay``."""
 
 
 @lru_cache(maxsize=16)  # several readers ask about each field
 def hop(value: bytes) -> Hop:
     """Read a field's value.
 
-    >>> hop(b"from hello.example (out.example [192.0.2.1]) by mx.example; today")
-    Hop(server='mx.example', greeting='hello.example', host='out.example', is_public=True, relay='out.example')
+    >>> hop(b"from hello.example (out.example [192.0.2.1]) by mx.example; today")[:3]
+    ('mx.example', 'hello.example', 'out.example')
     """
     text = value[: limits.FIELD_BYTES].decode("latin-1").lower()
     by, client = _BY.search(text), _FROM.match(text)
@@ -52,9 +54,8 @@ def hop(value: bytes) -> Hop:
     if greeting or (by and _EXIM.match(text, by.end())):  # Exim and qmail put the host first
         return Hop(server, greeting[1] if greeting else name, _host(name), is_public)
     if lookup := _LOOKUP.match(rest):  # Postfix and sendmail put it in brackets
-        host = _host(lookup[1] or "")
-        # sendmail could not confirm such a host. A site's rented relay often has one, so its greeting must do.
-        return Hop(server, name, host, is_public, name if _UNCONFIRMED.match(rest) else host)
+        host, is_unconfirmed = _host(lookup[1] or ""), bool(_UNCONFIRMED.match(rest))
+        return Hop(server, name, host, is_public, "" if is_unconfirmed else host, is_unconfirmed)
     return Hop(server, name, None, is_public, name)  # Exchange tells its own hops by nothing better
 
 

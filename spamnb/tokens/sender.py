@@ -99,7 +99,8 @@ def _display_name_agreement(author: str, home: str) -> str:
 
 def _address(value: bytes) -> tuple[str, str]:
     """The mailbox and host of the real address. It is the last outside comments, since a name may hold a false one."""
-    plain = headers.without_comments(value[: limits.FIELD_BYTES])  # a bracket that is never closed takes all the rest
-    before, at, after = _text(plain if b"@" in plain else value).rpartition("@")
+    plain = headers.without_comments(value[: limits.FIELD_BYTES] + b"\n")
+    is_well_formed = plain.endswith(b"\n") and b"@" in plain  # a bracket that is never closed takes all the rest
+    before, at, after = _text(plain if is_well_formed else value).rpartition("@")
     host = _HOST.match(after) if at else None
     return (before.rpartition("<")[2].rpartition(" ")[2], host[0].strip(".")) if host else ("", "")

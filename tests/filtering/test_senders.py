@@ -111,10 +111,13 @@ def test_a_sender_cannot_vouch_for_itself_under_a_subdomain_of_the_server(writte
     assert rule(route=ours + spf_pass_by("a.mx.example.net")) is None
 
 
-@pytest.mark.parametrize("lookup", ["9.113.0.203.cloud.example ", "root@"])
+@pytest.mark.parametrize(
+    "lookup",
+    ["9.113.0.203.cloud.example {}", "root@{}", "cloud.example {} (may be forged)", "b.example.net {} (may be forged)"],
+)
 def test_a_sender_cannot_pass_for_a_relay_by_its_greeting(written_to, lookup):
     spamnb("senders", "servers", "mx.example.net")
-    entry = f"Received: from a.example.net ({lookup}[203.0.113.9]) by mx.example.net; today\n"
+    entry = f"Received: from a.example.net ({lookup.format('[203.0.113.9]')}) by mx.example.net; today\n"
     assert rule(route=entry + UNSIGNED + spf_pass_by("mx.example.net")) is None
 
 

@@ -38,12 +38,14 @@ def field(value):
         (field("dkim.host.example; dkim=fail") + field("dkim.host.example; dkim=pass") + ENTRY, "dkim=fail dkim=pass"),
         (ENTRY + field("mx1.host.example; dkim=fail") + field("mx1.host.example; dkim=pass"), "dkim=fail"),
         (ENTRY + field("mx1.host.example; spf=none") + field("a.host.example; dkim=pass"), "spf=none"),
+        (field("mx1.host.example; spf=none") + ENTRY + field("host.example; dkim=fail"), "spf=none dkim=fail"),
         (field("in.host.example; dkim=none") + ENTRY + field("mx1.host.example; spf=none"), "dkim=none spf=none"),
     ],
     ids=[
         *("comments", "several fields", "a forged twin", "below the sender's own hop", "another server", "Microsoft"),
         *("a second opinion", "a client that greets as the server", "Amazon SES"),
-        *("a field for each signature", "a forged signature", "a forged sibling", "a relay and the server behind it"),
+        *("a field for each signature", "a forged signature", "a forged sibling", "a sibling's failure"),
+        "a relay and the server behind it",
     ],
 )
 def test_only_the_receiving_servers_results_count(headers, expected):
@@ -56,7 +58,8 @@ def test_only_the_receiving_servers_results_count(headers, expected):
         ("mx2.host.example (9.113.0.203.shop.example. [203.0.113.9]) by mx1.host.example", "shop.example"),
         ("mx2.host.example (root@[203.0.113.9]) by mx1.host.example", "no-name"),
         ("mx2.host.example (unknown [203.0.113.9]) by mx1.host.example", "no-name"),
-        ("a.example (a.host.example [203.0.113.9] (may be forged)) by mx1.host.example", "host.example"),
+        ("a.example (a.shop.example [203.0.113.9] (may be forged)) by mx1.host.example", "shop.example"),
+        ("mx2.host.example (1_a.shop.example [203.0.113.9]) by mx1.host.example", "shop.example"),
         ("out.shop.example (HELO mx2.host.example) (203.0.113.9) by mx1.host.example", "shop.example"),
         (
             'b.host.example (a.shop.example [203.0.113.9]) (Client CN "a helo=b (may be forged)") by mx1.host.example',
@@ -79,11 +82,20 @@ def test_the_client_is_found_in_each_servers_layout_and_nothing_below_it_is_beli
     assert found == ({f"origin:client-of-{owner}"} if owner else set())
 
 
+def test_the_client_is_found_behind_a_relay_whose_name_is_unconfirmed():
+    relay = "Received: from mx1.host.example (9.cloud.example [192.0.2.9] (may be forged)) by in.host.example\n"
+    assert "origin:client-of-shop.example" in tokens(message(headers=relay + ENTRY))
+
+
 @pytest.mark.parametrize(
     "author",
     [
         *("<ann@bank.example> (x@shop.example)", "ann@bank.example (a (nested) <x@shop.example>)"),
-        *("Ann :( <ann@bank.example>", '"(x@shop.example" <ann@bank.example>'),
+        *(
+            "Ann @ Bank :( <ann@bank.example>",
+            '"x@shop.example" ( <ann@bank.example>',
+            '"(x@shop.example" <ann@bank.example>',
+        ),
     ],
 )
 def test_a_comment_holds_no_address(author):
