@@ -29,7 +29,7 @@ _CONTROLS = ("button", "input", "select", "textarea", "mark", "dialog")
 _DEFAULTS: dict[str, Declarations] = {
     "a": {"color": "unknown"},
     "slot": {"display": "contents"},
-    "svg": {"zoom": "unknown"},  # a drawing has units of its own
+    "svg": {"zoom": "16"},  # a drawing has units of its own, and one may be as large as a letter
     "table": {"font-size": "medium", "color": "unknown"},
     **{name: {"font-size": "medium", "color": "unknown", "background-color": "unknown"} for name in _CONTROLS},
 }
@@ -174,8 +174,8 @@ def _box(tag: str, styles: list[css.Style]) -> Box:
         del declared["overflow"]
     if tag in _TABLE_PARTS and ("margin-left" in declared or "margin-top" in declared):
         declared.setdefault("display", "table-cell")  # no part of a table has margins, unless it is restyled
-    if tag == "html" and visibility.enlarges_font(declared):  # and with it, every size in rem
-        declared["zoom"] = "unknown"
+    if tag == "html" and (factor := visibility.font_factor(declared)) > 1:  # every size in rem grows with it
+        declared["zoom"] = f"{factor:f}"
     if tag == "br" and declared.get("display") not in (None, "none", "contents"):  # it still ends its line
         del declared["display"]
     return visibility.box(declared, tag not in _BREAKS_WORDS)

@@ -1,5 +1,6 @@
 """How a box's size and place keep its contents out of view, and how a box inside it can come back into view."""
 
+import math
 import re
 from enum import IntEnum
 from functools import lru_cache
@@ -64,6 +65,18 @@ def escape(style: Declarations, is_inline: bool) -> Hiding:
     if _may_move_back(style):
         return Hiding.OFFSET
     return Hiding.NONE if is_inline else Hiding.LINE
+
+
+def magnification(style: Declarations) -> float:
+    """Return the most that a box's zoom and scaling may enlarge its contents.
+
+    >>> magnification({"zoom": "200%", "transform": "scale(1, 8)"}), magnification({"zoom": ".5"})
+    (16.0, 1)
+    """
+    factors = [max(amounts) for name, amounts in _transforms(style.get("transform", "")) if name == "scale"]
+    if zoom := LENGTH.fullmatch(style.get("zoom", "")):
+        factors.append(float(zoom[1]) / (100 if zoom[2] == "%" else 1))
+    return math.prod(factor for factor in factors if factor > 1)
 
 
 @lru_cache(maxsize=256)

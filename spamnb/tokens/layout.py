@@ -17,7 +17,7 @@ from spamnb.tokens.visibility import (
     FONT_PIXELS,
     HAS_EFFECT,
     IS_INVISIBLE,
-    IS_MAGNIFIED,
+    MAGNIFICATION,
     SMALLEST_LEGIBLE_PIXELS,
 )
 
@@ -88,8 +88,10 @@ class Layout:
         )
 
     def _is_tiny(self, text: Text) -> bool:
-        size = self._cascade.inherited(text, FONT_PIXELS)
-        return size < SMALLEST_LEGIBLE_PIXELS and not (size and self._cascade.inherited(text, IS_MAGNIFIED))
+        size: float = self._cascade.inherited(text, FONT_PIXELS)
+        if 0 < size < SMALLEST_LEGIBLE_PIXELS:
+            size *= self._cascade.inherited(text, MAGNIFICATION)
+        return size < SMALLEST_LEGIBLE_PIXELS
 
     def _is_faint(self, text: Text) -> bool:
         inherited = self._cascade.inherited

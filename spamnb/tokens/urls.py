@@ -52,7 +52,7 @@ def _parsed(link: str) -> Url | None:
         return None
     _, at, place = match[1].rpartition("@")
     if len(place) > _LONGEST_HOST:  # a browser drops invisible characters, so they must not push the real host out
-        place = words.normalised(redirectors.unescaped(place))
+        place = words.without_invisibles(redirectors.unescaped(place))
     host, has_port = _host_and_port(place[:_LONGEST_HOST])
     return Url(host, match[2], bool(at), has_port) if host else None
 

@@ -13,8 +13,8 @@ COLOUR, BACKGROUND, FONT_PIXELS, IS_INVISIBLE = "colour", "background", "font_pi
 """What an element's text inherits. None, for a colour or a background, is a picture or one that cannot be read."""
 HAS_EFFECT = "has_effect"
 """Inherited too: whether a shadow, an outline or the like may show text whatever its colour."""
-IS_MAGNIFIED = "is_magnified"
-"""Inherited too: whether text may be drawn larger than its font's size says."""
+MAGNIFICATION = "magnification"
+"""Inherited too: how many times larger than its font's size text may be drawn."""
 CONTRAST, BOX = "contrast", "box"
 """Text is threatened through these two, FONT_PIXELS and IS_INVISIBLE. BOX is the removal of a box that it is in."""
 
@@ -47,7 +47,6 @@ _UNCOMMON = frozenset(PROPERTIES).difference(("display", "font-size", "min-heigh
 _EDGE = "[01](?:px)?"
 _EMPTY_RECTANGLE = rf"(?a)rect\(\s*{_EDGE}(?:(?:\s+{_EDGE}){{3}}|(?:\s*,\s*{_EDGE}){{3}})\s*\)"
 _INHERITED = ("inherit", "unset")
-_NO_ZOOM = ("1", "100%", "normal")
 SMALLEST_LEGIBLE_PIXELS = 3
 
 
@@ -57,7 +56,7 @@ PAGE_LOOK: dict[str, Any] = {
     FONT_PIXELS: DEFAULT_PIXELS,
     IS_INVISIBLE: False,
     HAS_EFFECT: False,
-    IS_MAGNIFIED: False,
+    MAGNIFICATION: 1,
 }
 
 
@@ -162,15 +161,15 @@ def _effects(style: Declarations, has_background: bool) -> dict[str, Any]:
         look[BACKGROUND] = None
     if any(_is_effect(style[name]) for name in style.keys() & _EFFECTS):
         look[HAS_EFFECT] = True
-    if style.get("zoom", "1") not in _NO_ZOOM or re.search("scale|matrix|unknown", style.get("transform", "")):
-        look[IS_MAGNIFIED] = True
+    if (factor := geometry.magnification(style)) > 1:
+        look[MAGNIFICATION] = Relative(factor)
     return look
 
 
-def enlarges_font(style: Declarations) -> bool:
-    """Return whether a style makes a font of the usual size larger."""
+def font_factor(style: Declarations) -> float:
+    """Return how many times larger a style makes a font of the usual size."""
     size = _font_size(style.get("font-size", ""))
-    return size > (1 if isinstance(size, Relative) else DEFAULT_PIXELS)
+    return size if isinstance(size, Relative) else size / DEFAULT_PIXELS
 
 
 def _is_effect(value: str) -> bool:

@@ -90,10 +90,16 @@ def normalised(text: str) -> str:
     """Text with no invisible characters, and one form of each that has several. Letters that look alike stay apart."""
     text = text.replace("\xa0", " ").replace("’", "'")  # often all that there is to change
     text = text.replace("™", " ™ ")  # or its letters would join the name before it
-    for character in set(_patterns().invisible.findall(_beyond_ascii(text))):
-        text = text.replace(character, "")
+    text = without_invisibles(text)
     # Normalising is quadratic in a run of accents, so it is given the text in pieces.
     return "".join([unicodedata.normalize("NFKC", text[at : at + 2000]) for at in range(0, len(text), 2000)])
+
+
+def without_invisibles(text: str) -> str:
+    """Text with none of the characters that take no room."""
+    for character in set(_patterns().invisible.findall(_beyond_ascii(text))):
+        text = text.replace(character, "")
+    return text
 
 
 def _beyond_ascii(text: str) -> str:

@@ -107,7 +107,11 @@ SEEN = {
 }
 UNSEEN = {
     "tiny in the usual rem": "<style>html{font-size:100%} .a{font-size:.14rem}</style><p class=a>walrus",
-    "tiny at a zoom of one": "<p style='zoom:1;font-size:1px'>walrus",
+    "tiny under a slightly larger root": "<style>html{font-size:17px}</style><p style='font-size:1px'>walrus",
+    **{
+        f"tiny at {size}": f"<p style='{size};font-size:1px'>walrus"
+        for size in ("zoom:1.0", "zoom:.5", "zoom:initial", "zoom:200%", "transform:scale(1)")
+    },
     "of no size at any zoom": "<p style='zoom:16;font-size:0'>walrus",
     "more specific": "<style>div .a{display:none} .a{display:block}</style><div><p class=a>walrus",
     "important": "<style>.a{display:none!important}</style><p class=a style='display:block'>walrus",
