@@ -111,6 +111,8 @@ def _targets(document: Document, layout: Layout, shown: dict[Node, str]) -> tupl
 
 
 def _target(element: Element, tag: str) -> str | None:
+    if tag == "input" and (element.attr("type") or "").lower() not in ("submit", "image"):
+        return None
     if target := element.attr(_TARGETS[tag]):
         return target
     return element.attr("xlink:href") if element.namespace is Namespace.SVG else None

@@ -37,6 +37,11 @@ def test_whatever_can_be_clicked_is_a_link(markup, tags):
     assert "url:shop.example" in tokens(html(markup + "<br>" * tags))
 
 
+@pytest.mark.parametrize("kind", ["type=hidden", "type=text", ""])
+def test_an_input_that_submits_nothing_is_no_link(kind):
+    assert "url:shop.example" not in tokens(html(f'<form><input {kind} formaction="https://shop.example"></form>'))
+
+
 @pytest.mark.parametrize(
     ("link", "misleads"),
     [("bank.example/login", True), ("/login", True), ("https://bank.example", False), ("//bank.example", False)],
