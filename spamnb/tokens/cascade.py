@@ -36,10 +36,12 @@ _DEFAULTS: dict[str, Declarations] = {
 _GROWS_TO_FIT = {"html", "body", "fieldset", "table", "tr", "td", "th"}
 _TABLE_PARTS = {"thead", "tbody", "tfoot", "tr", "td", "th"}
 _INK_ATTRIBUTE = {"font": "color", "body": "text"}
-_TAKES_BACKGROUND = {"body", "table", "marquee", *_TABLE_PARTS}
+_TAKES_BACKGROUND = {"body", "table", "marquee", "col", "colgroup", *_TABLE_PARTS}
 _PRESENTATIONAL = "[hidden],[bgcolor],[background],font[size],font[color],body[text]"
+_ALLOWS_DARK = "meta[name=color-scheme i][content*=dark i]"
 _UNCHANGED = Relative(1)
 _MOST_SPECIFIC = (1000, 0, 0)  # no selector that is read has room for so many ids
+_INLINE, _FIRST_LINE = (1001,), (1002,)  # a first line is a box inside its element, so its style has the last word
 _Rank = tuple[int, ...]
 """Of two styles, the one of higher rank wins."""
 
@@ -69,6 +71,8 @@ class Cascade:
             self._matched[element].append(((), css.Style(declared, {})))
             for threat in visibility.threats(declared):
                 self.suspects[threat].append(element)
+        if (root := self._document.root) is not None and self._document.select_one(_ALLOWS_DARK) is not None:
+            self._matched[root].append(((), css.Style({"color-scheme": "dark"}, {})))
         threats_of_block: dict[str, set[str]] = {}
         for element in self._document.select("[style]"):
             if (block := element.attr("style") or "") not in threats_of_block:
@@ -92,16 +96,18 @@ class Cascade:
         """Give a rule's style to the elements that one of its selectors reaches, and return them.
 
         Where we cannot tell its rank or its reach, it may show the text of all that it could, over any other rule.
+        Nor can we tell where a first line ends, so a rule for one may show all the text of its element.
         """
+        selector = (of_first_line := selectors.of_first_line(selector)) or selector
         if not selectors.can_reach_text(selector) or self._selecting.is_unused(selector):
             return []
         if not any(style := self._style(place)):
             return []
         _, _, applies = self._rules[place]
-        if applies == sheets.UNKNOWN or (specificity := selectors.specificity(selector)) is None:
+        if applies == sheets.UNKNOWN or of_first_line or (specificity := selectors.specificity(selector)) is None:
             selector, specificity, style = selectors.widened(selector), _MOST_SPECIFIC, css.without_values(style)
-        reached, ranked = self._selecting.reached(selector), ((*specificity, place), style)
-        for element in reached:
+        ranked = (_FIRST_LINE, css.overriding(style)) if of_first_line else ((*specificity, place), style)
+        for element in (reached := self._selecting.reached(selector)):
             self._matched[element].append(ranked)
         return reached
 
@@ -132,8 +138,8 @@ class Cascade:
             tag, inline, reaching = element.tag, element.attr("style"), self._reaching(element)
             situation = tag, inline, *map(id, reaching)  # _matched keeps these alive, so no id is used twice
             if not (box := self._boxes_by_situation.get(situation)):
-                styles = [style for _, style in sorted(reaching, key=itemgetter(0))]
-                box = _box(tag, [*styles, css.style(inline)] if inline else styles)
+                ranked = [*reaching, (_INLINE, css.style(inline))] if inline else reaching
+                box = _box(tag, [style for _, style in sorted(ranked, key=itemgetter(0))])
                 self._boxes_by_situation[situation] = box
             self._boxes[element] = box
         return box

@@ -59,6 +59,11 @@ def without_values(style: Style) -> Style:
     return Style(*(dict.fromkeys(declarations, "unknown") for declarations in style))
 
 
+def overriding(style: Style) -> Style:
+    """Return a style in which every declaration is important."""
+    return Style({}, style.normal | style.important)
+
+
 def threats(block: str) -> set[str]:
     """Return at least the ``visibility.threats`` of a block. Its declarations recur far more often than it does."""
     if len(block) > _LONGEST_CACHED_BLOCK or "\\" in block or "}" in block:

@@ -1,6 +1,6 @@
 """Which of a page's text is seen, and where the gaps in it are."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import filterfalse
 
 from turbohtml import Document, Element, Namespace, Node, Text
@@ -43,6 +43,8 @@ class Layout:
         self.removed = self.unrendered | self._gone | out_of_view | self._in_shadow
         """The nodes that take no place on the page, which include those."""
         self._maybe_faint = self._with_contents(suspects[CONTRAST])
+        if self._maybe_faint:
+            self._maybe_faint -= self._with_contents(self._tables_with_painted_columns(document))
         self._maybe_tiny = self._with_contents(suspects[FONT_PIXELS])
         self._maybe_invisible = self._with_contents(suspects[IS_INVISIBLE])
 
@@ -64,6 +66,12 @@ class Layout:
         if (hiding := box(element).hiding) is Hiding.NONE:
             return False
         return all(box(node).escape < hiding for node in self.subtree(element)[1:] if isinstance(node, Element))
+
+    def _tables_with_painted_columns(self, document: Document) -> Iterator[Element]:
+        """A column's background lies behind cells that are not inside it."""
+        for column in document.iter_elements(("col", "colgroup")):
+            if BACKGROUND in self._cascade.box(column).look and (table := column.closest("table")) is not None:
+                yield table
 
     def _with_contents(self, elements: Iterable[Element], test: Callable[[Element], bool] | None = None) -> set[Node]:
         found: set[Node] = set()

@@ -21,6 +21,7 @@ _NO_TEXT = re.compile(
     re.I,
 )
 _LAST_PSEUDO_ELEMENT = re.compile(f"(?:::?(?:{_PSEUDO_ELEMENTS})|::(?:marker|placeholder|selection))$", re.I)
+_FIRST_LINE = re.compile("::?first-line$", re.I)
 _NTH_FORMULA = re.compile(r"\([\dn+ -]*+\)")
 # The parser's engine takes these, but mail clients refuse them or match them otherwise.
 _DOUBTED = re.compile(
@@ -53,6 +54,16 @@ def widened(selectors: str) -> str:
     if "," in selectors or not (found := _subject(selectors)):
         return ANY
     return sign + found[1] if (sign := selectors[: found.start()][-1:]) in (".", "#") else found[1]
+
+
+def of_first_line(selector: str) -> str | None:
+    """Return a selector for the elements whose first lines this one styles, if it does.
+
+    >>> of_first_line("p::first-line"), of_first_line("p")
+    ('p:nth-child(n)', None)
+    """
+    found = _FIRST_LINE.search(selector)
+    return selector[: found.start()] + ":nth-child(n)" if found else None  # unlike *, that may follow a name
 
 
 def can_reach_text(selector: str) -> bool:

@@ -25,7 +25,7 @@ _EFFECTS = (
 )
 _NO_EFFECT = r"none|normal|initial|inherit|unset|revert|(?:padding|border|content)-box|0(?:px)?(?: [#a-z][^ ]*)?"
 PROPERTIES = {
-    *("display", "visibility", "opacity", "overflow", "position", "clip", "font-size", "box-shadow"),
+    *("display", "visibility", "opacity", "overflow", "position", "clip", "font-size", "box-shadow", "color-scheme"),
     *("min-height", "min-width", "transform", "zoom", "clip-path", WIDE_PADDING, *SIZES, *OFFSETS, *_PAINT, *_EFFECTS),
 }
 THREAT_OF_PROPERTY = {
@@ -47,6 +47,7 @@ _UNCOMMON = frozenset(PROPERTIES).difference(("display", "font-size", "min-heigh
 _EDGE = "[01](?:px)?"
 _EMPTY_RECTANGLE = rf"(?a)rect\(\s*{_EDGE}(?:(?:\s+{_EDGE}){{3}}|(?:\s*,\s*{_EDGE}){{3}})\s*\)"
 _INHERITED = ("inherit", "unset")
+_LIGHT_SCHEMES = ("normal", "light", "only light", "light only", "initial")
 SMALLEST_LEGIBLE_PIXELS = 3
 
 
@@ -131,7 +132,7 @@ def box(style: Declarations, is_inline: bool) -> Box:
         return _GONE
     look = _look(style, is_sure_box)
     if not is_common:
-        look |= _effects(style, BACKGROUND in look)
+        look = _scheme(style) | look | _effects(style, BACKGROUND in look)
     escape = Hiding.NONE if hiding is Hiding.SCALE else geometry.escape(style, is_sure_box and not breaks_words)
     return Box(hiding, escape, breaks_words, displays.is_given(display), look)
 
@@ -147,6 +148,11 @@ def _look(style: Declarations, is_sure_box: bool) -> dict[str, Any]:
     if style.get("background-image", "none") != "none":
         look[BACKGROUND] = None
     return look
+
+
+def _scheme(style: Declarations) -> dict[str, Any]:
+    """A page that allows a dark scheme leaves its ink and paper to the client, where it sets none."""
+    return {} if style.get("color-scheme", "normal") in _LIGHT_SCHEMES else {COLOUR: None, BACKGROUND: None}
 
 
 def _effects(style: Declarations, has_background: bool) -> dict[str, Any]:

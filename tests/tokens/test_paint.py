@@ -1,0 +1,56 @@
+"""Text that shows by the paint of something other than the boxes around it. Chromium's pixels confirm each case."""
+
+from urllib.parse import quote
+
+import pytest
+
+from spamnb.tokens.html import read
+from tests.support.browser import chromium
+
+WHITE, CELL = "<p style='color:#fff'>walrus", "<tr><td style='color:#fff'>walrus"
+BLACK = "<body style='background:#000'><p>walrus"
+DARK = [
+    *("<meta name=color-scheme content='light dark'>", "<meta name=Color-Scheme content=DARK>"),
+    *("<style>:root{color-scheme:light dark}</style>", "<html style='color-scheme:dark;background:transparent'>"),
+    "<style>@media (prefers-color-scheme:dark){html{color-scheme:dark}}</style>",
+]
+LIGHT = ["", "<meta name=color-scheme content='light only'>", "<style>:root{color-scheme:light}</style>"]
+SEEN = [
+    *(scheme + page for scheme in DARK for page in (WHITE, BLACK)),
+    *(f"<table>{column}{CELL}" for column in ("<col bgcolor=#000>", "<colgroup style='background:navy'><col>")),
+    f"<style>.k{{background:#000}}</style><table><col class=k><tr><td><table>{CELL}",
+    *(
+        f"<style>{selector}{{color:#000}}</style>{WHITE}"
+        for selector in ("p::first-line", "P:FIRST-LINE", "::first-line", "b, body > ::first-line")
+    ),
+    "<style>p::first-line{font-size:16px}</style><p style='font-size:0!important'>walrus",
+    "<style>#i{color:#fff!important} p::first-line{background:#000}</style><p id=i>walrus",
+    "<style>p::first-line{color:#fff}</style><p>hello<br>walrus",
+]
+UNSEEN = [
+    *(scheme + page for scheme in LIGHT for page in (WHITE, BLACK)),
+    *(f"{scheme}<body style='background:#fff'>{WHITE}" for scheme in DARK),
+    *(f"{scheme}<p style='color:transparent'>walrus" for scheme in DARK),
+    *(f"<table><col width=99>{CELL}", f"<table><col bgcolor=#000><tr><td>hello</table>{WHITE}"),
+    "<table><col bgcolor=#000><tr><td style='font-size:0'>walrus",
+    *(
+        f"<style>{rule}</style>{WHITE}"
+        for rule in ("p::first-line{font-weight:bold}", "h1::first-line{color:#000}", "p:hover::first-line{color:#000}")
+    ),
+]
+
+
+@pytest.mark.parametrize("page", SEEN + UNSEEN)
+def test_text_is_read_if_it_can_be_made_out(page):
+    assert ("walrus" in read("<!doctype html>" + page).text) == (page in SEEN)
+
+
+def test_chromium_agrees():
+    with chromium() as browser:
+        tab = browser.new_page(viewport={"width": 200, "height": 100}, color_scheme="dark")
+
+        def picture(page):
+            tab.goto("data:text/html," + quote("<!doctype html>" + page))  # about:blank would be dark by itself
+            return tab.screenshot()
+
+        assert [page for page in SEEN + UNSEEN if picture(page) != picture(page.replace("walrus", "surlaw"))] == SEEN
