@@ -15,15 +15,18 @@ _PAIR = re.compile(
 )
 MICROSOFT = "outlook.com"
 """Stands for the name that Microsoft's servers leave out."""
+_APPLE = "icloud.com"
 PROVIDERS = {
     "gmail": "mx.google.com",
     "outlook": MICROSOFT,
     "fastmail": "messagingengine.com",
     "yahoo": "yahoo.com",
-    "icloud": "icloud.com",
+    "icloud": _APPLE,
 }
 FAILURES = ("fail", "softfail")
-_MICROSOFT_DOMAINS = ("office365.com", "exchangelabs.com")
+_SITE_OF_DOMAIN = {"office365.com": MICROSOFT, "exchangelabs.com": MICROSOFT, "me.com": _APPLE}
+# iCloud gives each check a field below its Received, where only the first is believed. These come before DMARC's.
+_PRELIMINARY = (b"bimi.icloud.com;", b"arc.icloud.com;")
 _NAMES_OF_DOMAIN = {"dkim": ("header.d", "header.i"), "spf": ("smtp.mailfrom", "smtp.mail"), "dmarc": ("header.from",)}
 
 
@@ -64,7 +67,7 @@ def parse(value: bytes) -> Verification:
     return Verification(name[0].strip('"').partition("/")[0] if name else "", results)
 
 
-def receivers_fields(fields: list[Field], owner_of: Callable[[str], str], strictly: bool = False) -> Iterator[Field]:
+def receivers_fields(fields: list[Field], owner_of: Callable[[str], str]) -> Iterator[Field]:
     """Yield the fields above the first Received that the receiving site did not write.
 
     ``owner_of`` gives a host's registered domain. The last of them can still be the sender's, since servers write
@@ -75,8 +78,9 @@ def receivers_fields(fields: list[Field], owner_of: Callable[[str], str], strict
         if name == "received":
             if has_entered:
                 return
-            has_entered = _is_from_outside(hop(value), owner_of, strictly)
-        yield name, value
+            has_entered = _is_from_outside(hop(value), owner_of)
+        if name != "authentication-results" or not value.startswith(_PRELIMINARY):
+            yield name, value
 
 
 def believed_results(fields: list[Field], owner_of: Callable[[str], str]) -> list[Result]:
@@ -132,10 +136,11 @@ def server_named(name: str) -> str:
 
 
 def results_by(servers: Sequence[str], fields: list[Field], owner_of: Callable[[str], str]) -> list[Result]:
-    """Return what these servers, or their subdomains, surely wrote. This is stricter than ``believed_results``.
+    """Return the passes that these servers or their subdomains surely wrote, and the other results that they may have.
 
     A forged field can bear a server's name, and lie just below its own. Only above the Received with which the message
-    came in can no sender write, so below that only one field is believed, and only if there was none above.
+    came in can no sender write, so below that only one field can give a pass, and only if there was none above. A
+    forged failure harms nobody but its forger. Each method's results come from its topmost field alone.
 
     A server strips only the forgeries that bear its exact name. So once a named host is seen to have received the
     message or written results, a field under a subdomain of it can report a failure, but no pass. A registered domain
@@ -145,14 +150,16 @@ def results_by(servers: Sequence[str], fields: list[Field], owner_of: Callable[[
     methods: set[str] = set()
     hosts: set[str] = set()
     is_below_entry = has_spoken = False
-    for name, value in receivers_fields(fields, owner_of, strictly=True):
+    for name, value in receivers_fields(fields, owner_of):
         if name == "received":
+            has_spoken |= is_below_entry  # its place to do so is past
             is_below_entry |= _is_from_outside(hop(value), owner_of, strictly=True)
             hosts.add(hop(value).server)
-        elif name == "authentication-results" and not (is_below_entry and has_spoken):
+        elif name == "authentication-results":
             server, found = parse(value)
             if named := [each for each in servers if f".{server}".endswith(f".{each}")]:
-                may_pass = any(each == server or each not in hosts or each == owner_of(each) for each in named)
+                is_its_name = any(each == server or each not in hosts or each == owner_of(each) for each in named)
+                may_pass = is_its_name and not (is_below_entry and has_spoken)
                 new = [result for result in found if result.method not in methods]
                 results += [result for result in new if may_pass or result.outcome != "pass"]
                 methods.update(result.method for result in new)
@@ -170,7 +177,9 @@ def entry(fields: list[Field], owner_of: Callable[[str], str]) -> Hop | None:
 def _site(host: str, owner_of: Callable[[str], str]) -> str:
     if host.startswith("inbound-smtp.") and host.endswith(".amazonaws.com"):
         return "amazonses.com"  # the name on its results
-    return MICROSOFT if (owner := owner_of(host)) in _MICROSOFT_DOMAINS else owner
+    if "-icloudmta-" in host and "." not in host:
+        return _APPLE
+    return _SITE_OF_DOMAIN.get(owner := owner_of(host), owner)
 
 
 def _is_from_outside(step: Hop, owner_of: Callable[[str], str], strictly: bool = False) -> bool:

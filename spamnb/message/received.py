@@ -10,8 +10,9 @@ _BY = re.compile(r"by (?<!\Sby )([\w.-]+)")
 _FROM = re.compile(r"from (\S+)")
 _IP = r"\d+(?:\.\d+){3}"
 _ADDRESS = re.compile(rf"[\[(@ ](?:ipv6:)?(?:::ffff:)?({_IP}|[23][\da-f]{{3}}:[\da-f:]+)[\])]")
-_PRIVATE = re.compile(r"127\.|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.")
-_LOOKUP = re.compile(r" \((?:\S+@)?(?:\[|(?=[\d._-]*+[a-z])([\w.-]++)[ )])")
+_PRIVATE = re.compile(r"127\.|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.|100\.(?:6[4-9]|[7-9]\d|1[01]\d|12[0-7])\.")
+_LOOKUP = re.compile(r" \((?:\S+@)?(?:\[|<unknown> |(?=[\d._-]*+[a-z])([\w.-]++)[ )])")
+_BARE_ADDRESS = re.compile(r" \([\da-f.:]++\)")
 # Later comments can quote a sender, as Postfix's does the name in a certificate. So these stop short of them.
 _UNCONFIRMED = re.compile(r" \([^()]*+\(may be forged\)")
 _GREETING = re.compile(r" \((?:helo |ehlo |(?:\[\S++ |port=\d++ )?helo=)([^\s)]*)")
@@ -31,7 +32,7 @@ class Hop(NamedTuple):
     relay: str = ""
     """The name by which the client can pass for one of the server's own site, or an empty string."""
     is_unconfirmed: bool = False
-    """Whether sendmail says that ``host`` may be forged. There is then no ``relay``."""
+    """Whether sendmail says that ``host`` may be forged, or the layout is unknown. There is then no ``relay``."""
 
 
 @lru_cache(maxsize=16)  # several readers ask about each field
@@ -42,7 +43,8 @@ def hop(value: bytes) -> Hop:
     ('mx.example', 'hello.example', 'out.example')
     """
     text = value[: limits.FIELD_BYTES].decode("latin-1").lower()
-    by, client = _BY.search(text), _FROM.match(text)
+    client = _FROM.match(text)
+    by = _by(text, client.end() if client else 0)
     server, end = (by[1], by.start()) if by else ("", len(text))
     if not client:
         return Hop(server)
@@ -56,7 +58,20 @@ def hop(value: bytes) -> Hop:
     if lookup := _LOOKUP.match(rest):  # Postfix and sendmail put it in brackets
         host, is_unconfirmed = _host(lookup[1] or ""), bool(_UNCONFIRMED.match(rest))
         return Hop(server, name, host, is_public, "" if is_unconfirmed else host, is_unconfirmed)
-    return Hop(server, name, None, is_public, name)  # Exchange tells its own hops by nothing better
+    if _BARE_ADDRESS.match(rest):  # Exchange tells its own hops by nothing better
+        return Hop(server, name, None, is_public, name)
+    return Hop(server, name, None, is_public, is_unconfirmed=True)
+
+
+def _by(text: str, start: int) -> re.Match[str] | None:
+    """The first clause of that name outside comments."""
+    depth = 0
+    for by in _BY.finditer(text, start):
+        depth += text.count("(", start, by.start()) - text.count(")", start, by.start())
+        if depth <= 0:
+            return by
+        start = by.start()
+    return None
 
 
 def _host(name: str) -> str:

@@ -100,7 +100,8 @@ def _display_name_agreement(author: str, home: str) -> str:
 def _address(value: bytes) -> tuple[str, str]:
     """The mailbox and host of the real address. It is the last outside comments, since a name may hold a false one."""
     plain = headers.without_comments(value[: limits.FIELD_BYTES] + b"\n")
-    is_well_formed = plain.endswith(b"\n") and b"@" in plain  # a bracket that is never closed takes all the rest
-    before, at, after = _text(plain if is_well_formed else value).rpartition("@")
+    # A bracket that is never closed takes all the rest, which may hold the address.
+    has_address = b"@" in plain and (plain.rstrip(b" ").endswith((b"\n", b">")) or b"<" not in value)
+    before, at, after = _text(plain if has_address else value).rpartition("@")
     host = _HOST.match(after) if at else None
     return (before.rpartition("<")[2].rpartition(" ")[2], host[0].strip(".")) if host else ("", "")

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import mail
-from tests.support.people import BO, ENTRY, result, spam_from
+from tests.support.people import BO, ENTRY, icloud_route, result, spam_from
 from tests.support.programs import HOOK, learned, records, refusal, run, spamnb
 
 PASS = "Authentication-Results: mx.example.net; dkim=pass header.d=friend.example\n"
@@ -141,6 +141,39 @@ def test_a_failure_counts_even_under_a_subdomain_of_the_server(trained):
     spamnb("allow", "friend.example")
     spamnb("senders", "servers", "mx.example.net")
     assert rule(route=ENTRY + FAIL.replace("mx.", "a.mx.")) is None
+
+
+@pytest.mark.parametrize("lookup", ["203.0.113.9 {} (may be forged)", "0/25.a.example {}", "<unknown> {}", "a b@{}"])
+def test_an_odd_lookup_makes_no_relay(written_to, lookup):
+    spamnb("senders", "servers", "example.net")
+    entry = f"Received: from a.example.net ({lookup.format('[203.0.113.9]')}) by mx.example.net; today\n"
+    assert rule(route=UNSIGNED + entry + spf_pass_by("a.example.net")) is None
+
+
+UNCONFIRMED_RELAY = "Received: from mx.example.net (9.cloud.example [192.0.2.9] (may be forged)) by in.example.net\n"
+
+
+def test_a_failure_counts_where_a_pass_would_not(written_to):
+    spamnb("senders", "servers", "mx.example.net")
+    routes = (UNCONFIRMED_RELAY + ENTRY, ENTRY + UNSIGNED, UNSIGNED + ENTRY)
+    assert [rule(route=route + spf_pass_by("mx.example.net")) for route in routes] == [None] * 3
+    spamnb("allow", "friend.example")
+    assert [rule(route=route + FAIL) for route in routes] == [None] * 3
+    assert [rule(route=route) for route in routes] == ["allowed-sender"] * 3
+
+
+def test_an_earlier_failure_does_not_undo_the_servers_own_result(written_to):
+    spamnb("senders", "servers", "mx.example.net")
+    routes = (FAIL.replace("fail", "pass") + ENTRY + FAIL, PASS + ENTRY * 2 + FAIL)
+    assert [rule(route=route) for route in routes] == ["known-correspondent"] * 2
+
+
+def test_icloud_gives_each_check_a_field(written_to):
+    spamnb("senders", "servers", "icloud")
+    assert rule(route=icloud_route("dmarc=pass")) == "known-correspondent"
+    assert rule(route=icloud_route("dmarc=none") + spf_pass_by("icloud.com")) is None
+    spamnb("allow", "friend.example")
+    assert rule(route=icloud_route("dmarc=fail")) is None
 
 
 def test_a_long_greeting_does_not_hide_where_the_senders_fields_begin(written_to):

@@ -14,3 +14,9 @@ def spam_from(author, route=ENTRY):
 def result(raw, *before):
     [found] = records(*before, "classify", input=raw)
     return found
+
+
+def icloud_route(dmarc, server="in1.me.com"):
+    """Synthetic, in iCloud's layout."""
+    checks = ("bimi.icloud.com; bimi=none", "arc.icloud.com; arc=none", f"dmarc.icloud.com; {dmarc}")
+    return ENTRY.replace("mx.example.net", server) + "".join(f"Authentication-Results: {each}\n" for each in checks)

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.mail import message, tokens
+from tests.support.people import icloud_route
 from tests.tokens.test_tokenizer import PHISH
 
 ENTRY = "Received: from out.shop.example (out.shop.example [203.0.113.9]) by mx1.host.example; today\n"
@@ -40,12 +41,16 @@ def field(value):
         (ENTRY + field("mx1.host.example; spf=none") + field("a.host.example; dkim=pass"), "spf=none"),
         (field("mx1.host.example; spf=none") + ENTRY + field("host.example; dkim=fail"), "spf=none dkim=fail"),
         (field("in.host.example; dkim=none") + ENTRY + field("mx1.host.example; spf=none"), "dkim=none spf=none"),
+        *(
+            (icloud_route("dmarc=pass", server) + field("spf.icloud.com; spf=fail"), "dmarc=pass spf=fail")
+            for server in ("in1.me.com", "p00-icloudmta-smtpin-1")
+        ),
     ],
     ids=[
         *("comments", "several fields", "a forged twin", "below the sender's own hop", "another server", "Microsoft"),
         *("a second opinion", "a client that greets as the server", "Amazon SES"),
         *("a field for each signature", "a forged signature", "a forged sibling", "a sibling's failure"),
-        "a relay and the server behind it",
+        *("a relay and the server behind it", "iCloud", "iCloud with no domain"),
     ],
 )
 def test_only_the_receiving_servers_results_count(headers, expected):
@@ -65,6 +70,8 @@ def test_only_the_receiving_servers_results_count(headers, expected):
             'b.host.example (a.shop.example [203.0.113.9]) (Client CN "a helo=b (may be forged)") by mx1.host.example',
             "shop.example",
         ),
+        ('a.example (a.shop.example [203.0.113.9]) (CN "((a) by shop.example)") by mx1.host.example', "shop.example"),
+        ("mx2.host.example (<unknown> [203.0.113.9]) by mx1.host.example", "no-name"),
         ("unknown (HELO shop.example) (203.0.113.9) by mx1.host.example", "no-name"),
         ("out.shop.example ([203.0.113.9]:4321 helo=a.example) by mx1.host.example", "shop.example"),
         ("[203.0.113.9] (port=4321 helo=shop.example) by mx1.host.example", "no-name"),
@@ -82,8 +89,9 @@ def test_the_client_is_found_in_each_servers_layout_and_nothing_below_it_is_beli
     assert found == ({f"origin:client-of-{owner}"} if owner else set())
 
 
-def test_the_client_is_found_behind_a_relay_whose_name_is_unconfirmed():
-    relay = "Received: from mx1.host.example (9.cloud.example [192.0.2.9] (may be forged)) by in.host.example\n"
+@pytest.mark.parametrize("lookup", ["9.cloud.example [192.0.2.9] (may be forged)", "unknown [100.101.1.2]"])
+def test_the_client_is_found_behind_a_relay_whose_name_is_unconfirmed(lookup):
+    relay = f"Received: from mx1.host.example ({lookup}) by in.host.example\n"
     assert "origin:client-of-shop.example" in tokens(message(headers=relay + ENTRY))
 
 
@@ -91,6 +99,7 @@ def test_the_client_is_found_behind_a_relay_whose_name_is_unconfirmed():
     "author",
     [
         *("<ann@bank.example> (x@shop.example)", "ann@bank.example (a (nested) <x@shop.example>)"),
+        *("<ann@bank.example> (x@shop.example", "<ann@bank.example> (<x@shop.example>", "ann@bank.example (Ann @ home"),
         *(
             "Ann @ Bank :( <ann@bank.example>",
             '"x@shop.example" ( <ann@bank.example>',
