@@ -10,7 +10,7 @@ from typing import Any
 
 from turbohtml import Document, Element, Namespace, Node, Text
 
-from spamnb.tokens import colours, css, selectors, sheets, visibility
+from spamnb.tokens import colours, css, geometry, selectors, sheets, visibility
 from spamnb.tokens.budget import Budget
 from spamnb.tokens.css_syntax import Declarations
 from spamnb.tokens.selecting import Selecting
@@ -181,7 +181,7 @@ def _box(tag: str, styles: list[css.Style]) -> Box:
     if tag in _TABLE_PARTS and ("margin-left" in declared or "margin-top" in declared):
         declared.setdefault("display", "table-cell")  # no part of a table has margins, unless it is restyled
     if tag == "html" and (factor := visibility.font_factor(declared)) > 1:  # every size in rem grows with it
-        declared["zoom"] = f"{factor:f}"
+        declared["zoom"] = f"{factor * geometry.zoom(declared):f}"
     if tag == "br" and declared.get("display") not in (None, "none", "contents"):  # it still ends its line
         del declared["display"]
     return visibility.box(declared, tag not in _BREAKS_WORDS)

@@ -6,7 +6,7 @@ from enum import IntEnum
 from functools import lru_cache
 
 from spamnb.tokens.css_syntax import Declarations
-from spamnb.tokens.lengths import DEFAULT_PIXELS, LENGTH, pixels
+from spamnb.tokens.lengths import DEFAULT_PIXELS, LENGTH, is_unknown, pixels
 
 SIZES = ("height", "max-height", "width", "max-width")
 OFFSETS = ("left", "top", "margin-left", "margin-top", "text-indent")
@@ -15,7 +15,10 @@ WIDE_PADDING = "wide-padding"
 LIFTED = ("absolute", "fixed")
 LARGEST_SCREEN_PIXELS = 4000
 """A size that is a share of the screen hides text only if it does so on one this large."""
+FACTOR_IN_DOUBT = 16
+"""What an enlargement that cannot be worked out counts as. It takes a font of one pixel to the usual size."""
 
+_MAY_SCALE = re.compile(r"scale|matrix|perspective|var\(|unknown")
 _TRANSFORM = r"(translate|scale)([xy]?)\(([^()]{1,30})\)"
 _TRANSFORMS = rf"(?:{_TRANSFORM} ?){{1,4}}"  # a longer list may have been cut short
 _COLUMN_PIXELS = 600
@@ -73,10 +76,18 @@ def magnification(style: Declarations) -> float:
     >>> magnification({"zoom": "200%", "transform": "scale(1, 8)"}), magnification({"zoom": ".5"})
     (16.0, 1)
     """
-    factors = [max(amounts) for name, amounts in _transforms(style.get("transform", "")) if name == "scale"]
-    if zoom := LENGTH.fullmatch(style.get("zoom", "")):
-        factors.append(float(zoom[1]) / (100 if zoom[2] == "%" else 1))
-    return math.prod(factor for factor in factors if factor > 1)
+    if read := _transforms(transform := style.get("transform", "")):
+        factors = [max(map(abs, amounts)) for name, amounts in read if name == "scale"]
+    else:
+        factors = [FACTOR_IN_DOUBT] if _MAY_SCALE.search(transform) else []
+    return math.prod(factor for factor in (*factors, zoom(style)) if factor > 1)
+
+
+def zoom(style: Declarations) -> float:
+    """Return how many times larger a box's zoom makes it."""
+    if number := LENGTH.fullmatch(value := style.get("zoom", "")):
+        return float(number[1]) / (100 if number[2] == "%" else 1)
+    return FACTOR_IN_DOUBT if is_unknown(value) else 1
 
 
 @lru_cache(maxsize=256)

@@ -32,3 +32,8 @@ def pixels(length: str, em: float, screen: float | None = None) -> float | None:
     if scale is None:
         return 0.0 if not number and unit in _UNITS_KNOWN_AT_ZERO else None
     return number * scale
+
+
+def is_unknown(value: str) -> bool:
+    """Return whether a value is a function's, such as ``calc()``, or that of a rule that we cannot follow."""
+    return "(" in value or value.startswith("unknown")

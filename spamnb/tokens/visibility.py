@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from spamnb.tokens import colours, displays, geometry
 from spamnb.tokens.css_syntax import IN_DOUBT, Declarations
 from spamnb.tokens.geometry import LARGEST_SCREEN_PIXELS, OFFSETS, SIZES, WIDE_PADDING, Hiding
-from spamnb.tokens.lengths import DEFAULT_PIXELS, LENGTH, pixels
+from spamnb.tokens.lengths import DEFAULT_PIXELS, LENGTH, is_unknown, pixels
 
 COLOUR, BACKGROUND, FONT_PIXELS, IS_INVISIBLE = "colour", "background", "font_pixels", "is_invisible"
 """What an element's text inherits. None, for a colour or a background, is a picture or one that cannot be read."""
@@ -174,7 +174,9 @@ def _effects(style: Declarations, has_background: bool) -> dict[str, Any]:
 
 def font_factor(style: Declarations) -> float:
     """Return how many times larger a style makes a font of the usual size."""
-    size = _font_size(style.get("font-size", ""))
+    if is_unknown(value := style.get("font-size", "")):
+        return geometry.FACTOR_IN_DOUBT
+    size = _font_size(value)
     return size if isinstance(size, Relative) else size / DEFAULT_PIXELS
 
 

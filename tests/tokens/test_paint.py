@@ -1,4 +1,4 @@
-"""Text that shows by the paint of something other than the boxes around it. Chromium's pixels confirm each case."""
+"""Text that shows only by a style that is easily overlooked. Chromium's pixels confirm each case."""
 
 from urllib.parse import quote
 
@@ -26,6 +26,18 @@ SEEN = [
     "<style>p::first-line{font-size:16px}</style><p style='font-size:0!important'>walrus",
     "<style>#i{color:#fff!important} p::first-line{background:#000}</style><p id=i>walrus",
     "<style>p::first-line{color:#fff}</style><p>hello<br>walrus",
+    *(
+        f"<p style='font-size:1px;transform-origin:0 0;--k:16;{enlarging}'>walrus"
+        for enlarging in (
+            *("transform:scale(16) rotate(1deg)", "transform:matrix(16,0,0,16,0,0)", "transform:scale3d(16,16,1)"),
+            *("transform:scale(1600%)", "scale:16", "-webkit-transform:scale(16)", "zoom:calc(16)", "zoom:var(--k)"),
+        )
+    ),
+    "<style>html{font-size:17px;zoom:16} *{margin:0}</style><p style='font-size:1px'>walrus",
+    *(
+        f"<style>html{{font-size:{root}}}</style><p style='font-size:.14rem;margin:0'>walrus"
+        for root in ("calc(100vw/2)", "100px} @media (max-width:600px){html{font-size:80px}")
+    ),
 ]
 UNSEEN = [
     *(scheme + page for scheme in LIGHT for page in (WHITE, BLACK)),

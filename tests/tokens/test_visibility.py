@@ -110,7 +110,7 @@ UNSEEN = {
     "tiny under a slightly larger root": "<style>html{font-size:17px}</style><p style='font-size:1px'>walrus",
     **{
         f"tiny at {size}": f"<p style='{size};font-size:1px'>walrus"
-        for size in ("zoom:1.0", "zoom:.5", "zoom:initial", "zoom:200%", "transform:scale(1)")
+        for size in ("zoom:1.0", "zoom:.5", "zoom:initial", "zoom:200%", "transform:scale(1)", "transform:rotate(1deg)")
     },
     "of no size at any zoom": "<p style='zoom:16;font-size:0'>walrus",
     "more specific": "<style>div .a{display:none} .a{display:block}</style><div><p class=a>walrus",
