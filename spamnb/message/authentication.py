@@ -136,11 +136,11 @@ def server_named(name: str) -> str:
 
 
 def results_by(servers: Sequence[str], fields: list[Field], owner_of: Callable[[str], str]) -> list[Result]:
-    """Return the passes that these servers or their subdomains surely wrote, and the other results that they may have.
+    """Return what these servers or their subdomains surely wrote, and any DMARC failure that they may have.
 
     A forged field can bear a server's name, and lie just below its own. Only above the Received with which the message
-    came in can no sender write, so below that only one field can give a pass, and only if there was none above. A
-    forged failure harms nobody but its forger. Each method's results come from its topmost field alone.
+    came in can no sender write, so below that only one field is believed, and only if there was none above. A forged
+    DMARC failure harms only its forger. Other failures are common in real mail, beside a pass that outweighs them.
 
     A server strips only the forgeries that bear its exact name. So once a named host is seen to have received the
     message or written results, a field under a subdomain of it can report a failure, but no pass. A registered domain
@@ -158,10 +158,12 @@ def results_by(servers: Sequence[str], fields: list[Field], owner_of: Callable[[
         elif name == "authentication-results":
             server, found = parse(value)
             if named := [each for each in servers if f".{server}".endswith(f".{each}")]:
-                is_its_name = any(each == server or each not in hosts or each == owner_of(each) for each in named)
-                may_pass = is_its_name and not (is_below_entry and has_spoken)
+                may_pass = any(each == server or each not in hosts or each == owner_of(each) for each in named)
                 new = [result for result in found if result.method not in methods]
-                results += [result for result in new if may_pass or result.outcome != "pass"]
+                if is_below_entry and has_spoken:
+                    results += [result for result in new if (result.method, result.outcome) == ("dmarc", "fail")]
+                else:
+                    results += [result for result in new if may_pass or result.outcome != "pass"]
                 methods.update(result.method for result in new)
                 hosts.add(server)
                 has_spoken = True

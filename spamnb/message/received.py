@@ -64,14 +64,14 @@ def hop(value: bytes) -> Hop:
 
 
 def _by(text: str, start: int) -> re.Match[str] | None:
-    """The first clause of that name outside comments."""
-    depth = 0
+    """The first clause of that name outside comments, or the first of all if a comment is never closed."""
+    depth, counted = 0, start
     for by in _BY.finditer(text, start):
-        depth += text.count("(", start, by.start()) - text.count(")", start, by.start())
+        depth += text.count("(", counted, by.start()) - text.count(")", counted, by.start())
         if depth <= 0:
             return by
-        start = by.start()
-    return None
+        counted = by.start()
+    return _BY.search(text, start)
 
 
 def _host(name: str) -> str:

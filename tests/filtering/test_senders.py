@@ -104,6 +104,7 @@ def written_to(trained):
         PROXIED_ENTRY + UNSIGNED,
         UNSIGNED,
         ENTRY.replace("203.0.113.9", "IPv6:fd00::1"),
+        "Received: from [203.0.113.9] (helo=a(b) by mx.example.net with esmtp (Exim 4.96)\n",
     ],
 )
 def test_a_sender_cannot_vouch_for_itself_under_a_subdomain_of_the_server(written_to, ours):
@@ -174,6 +175,8 @@ def test_icloud_gives_each_check_a_field(written_to):
     assert rule(route=icloud_route("dmarc=none") + spf_pass_by("icloud.com")) is None
     spamnb("allow", "friend.example")
     assert rule(route=icloud_route("dmarc=fail")) is None
+    forwarded = PASS.replace("mx.example.net", "dkim.icloud.com") + "Authentication-Results: spf.icloud.com; spf=fail\n"
+    assert rule(route=icloud_route("dmarc=none") + forwarded) == "allowed-sender"
 
 
 def test_a_long_greeting_does_not_hide_where_the_senders_fields_begin(written_to):
