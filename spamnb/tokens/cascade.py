@@ -106,7 +106,7 @@ class Cascade:
         _, _, applies = self._rules[place]
         if applies == sheets.UNKNOWN or of_first_line or (specificity := selectors.specificity(selector)) is None:
             selector, specificity, style = selectors.widened(selector), _MOST_SPECIFIC, css.without_values(style)
-        ranked = (_FIRST_LINE, css.overriding(style)) if of_first_line else ((*specificity, place), style)
+        ranked = (_FIRST_LINE, css.of_first_line(style)) if of_first_line else ((*specificity, place), style)
         for element in (reached := self._selecting.reached(selector)):
             self._matched[element].append(ranked)
         return reached
@@ -180,7 +180,9 @@ def _box(tag: str, styles: list[css.Style]) -> Box:
         del declared["overflow"]
     if tag in _TABLE_PARTS and ("margin-left" in declared or "margin-top" in declared):
         declared.setdefault("display", "table-cell")  # no part of a table has margins, unless it is restyled
-    if tag == "html" and (factor := visibility.font_factor(declared)) > 1:  # every size in rem grows with it
+    if tag != "html":
+        declared.pop("color-scheme", None)  # only the root's bears on the page's ink and paper
+    elif (factor := visibility.font_factor(declared)) > 1:  # every size in rem grows with it
         declared["zoom"] = f"{factor * geometry.zoom(declared):f}"
     if tag == "br" and declared.get("display") not in (None, "none", "contents"):  # it still ends its line
         del declared["display"]

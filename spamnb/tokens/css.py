@@ -59,9 +59,9 @@ def without_values(style: Style) -> Style:
     return Style(*(dict.fromkeys(declarations, "unknown") for declarations in style))
 
 
-def overriding(style: Style) -> Style:
-    """Return a style in which every declaration is important."""
-    return Style({}, style.normal | style.important)
+def of_first_line(style: Style) -> Style:
+    """Return a style that undoes, however important it is, whatever a first line with this one could."""
+    return Style({}, dict.fromkeys(visibility.OF_A_LINE & {*style.normal, *style.important}, "unknown"))
 
 
 def threats(block: str) -> set[str]:

@@ -12,6 +12,7 @@ SIZES = ("height", "max-height", "width", "max-width")
 OFFSETS = ("left", "top", "margin-left", "margin-top", "text-indent")
 WIDE_PADDING = "wide-padding"
 """A property of our own, for padding that ``is_far``. Other padding is too common to be worth reading."""
+ENLARGING = ("zoom", "scale", "transform", "-webkit-transform")
 LIFTED = ("absolute", "fixed")
 LARGEST_SCREEN_PIXELS = 4000
 """A size that is a share of the screen hides text only if it does so on one this large."""
@@ -76,18 +77,26 @@ def magnification(style: Declarations) -> float:
     >>> magnification({"zoom": "200%", "transform": "scale(1, 8)"}), magnification({"zoom": ".5"})
     (16.0, 1)
     """
-    if read := _transforms(transform := style.get("transform", "")):
-        factors = [max(map(abs, amounts)) for name, amounts in read if name == "scale"]
-    else:
-        factors = [FACTOR_IN_DOUBT] if _MAY_SCALE.search(transform) else []
-    return math.prod(factor for factor in (*factors, zoom(style)) if factor > 1)
+    scaling = max(_scaling(style.get("transform", "")), _scaling(style.get("-webkit-transform", "")))
+    return scaling * _enlargement(style.get("scale", "")) * zoom(style)
 
 
 def zoom(style: Declarations) -> float:
-    """Return how many times larger a box's zoom makes it."""
-    if number := LENGTH.fullmatch(value := style.get("zoom", "")):
-        return float(number[1]) / (100 if number[2] == "%" else 1)
-    return FACTOR_IN_DOUBT if is_unknown(value) else 1
+    """Return how many times a box's zoom may enlarge it, which is 1 at least."""
+    return _enlargement(style.get("zoom", ""))
+
+
+def _enlargement(factors: str) -> float:
+    if is_unknown(factors):
+        return FACTOR_IN_DOUBT
+    numbers = filter(None, map(LENGTH.fullmatch, factors.split()))
+    return max([1, *(abs(float(number[1])) / (100 if number[2] == "%" else 1) for number in numbers)])
+
+
+def _scaling(transform: str) -> float:
+    if read := _transforms(transform):
+        return math.prod(max(1, *map(abs, amounts)) for name, amounts in read if name == "scale")
+    return FACTOR_IN_DOUBT if _MAY_SCALE.search(transform) else 1
 
 
 @lru_cache(maxsize=256)

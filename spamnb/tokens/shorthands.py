@@ -18,7 +18,6 @@ _SIDES = {"margin": ("margin-top", "margin-left"), "inset": ("top", "left")}
 _UNDOES = {
     "all": visibility.PROPERTIES,
     **_SIDES,
-    **{name: ["zoom"] for name in ("scale", "-webkit-transform")},
     **{bound + "block-size": [bound + "height"] for bound in ("", "min-", "max-")},
     **{bound + "inline-size": [bound + "width"] for bound in ("", "min-", "max-")},
     **{f"{name}-block{side}": [top] for name, (top, _) in _SIDES.items() for side in ("", "-start")},

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from spamnb.tokens import colours, displays, geometry
 from spamnb.tokens.css_syntax import IN_DOUBT, Declarations
-from spamnb.tokens.geometry import LARGEST_SCREEN_PIXELS, OFFSETS, SIZES, WIDE_PADDING, Hiding
+from spamnb.tokens.geometry import ENLARGING, LARGEST_SCREEN_PIXELS, OFFSETS, SIZES, WIDE_PADDING, Hiding
 from spamnb.tokens.lengths import DEFAULT_PIXELS, LENGTH, is_unknown, pixels
 
 COLOUR, BACKGROUND, FONT_PIXELS, IS_INVISIBLE = "colour", "background", "font_pixels", "is_invisible"
@@ -26,8 +26,10 @@ _EFFECTS = (
 _NO_EFFECT = r"none|normal|initial|inherit|unset|revert|(?:padding|border|content)-box|0(?:px)?(?: [#a-z][^ ]*)?"
 PROPERTIES = {
     *("display", "visibility", "opacity", "overflow", "position", "clip", "font-size", "box-shadow", "color-scheme"),
-    *("min-height", "min-width", "transform", "zoom", "clip-path", WIDE_PADDING, *SIZES, *OFFSETS, *_PAINT, *_EFFECTS),
+    *("min-height", "min-width", "clip-path", WIDE_PADDING, *ENLARGING, *SIZES, *OFFSETS, *_PAINT, *_EFFECTS),
 }
+OF_A_LINE = {"font-size", "visibility", *_PAINT, *_EFFECTS}
+"""The others do nothing in a rule for a first line."""
 THREAT_OF_PROPERTY = {
     **dict.fromkeys(("color", "background-color", "background"), CONTRAST),
     **dict.fromkeys(("font-size", "font"), FONT_PIXELS),

@@ -34,6 +34,9 @@ SEEN = [
         )
     ),
     "<style>html{font-size:17px;zoom:16} *{margin:0}</style><p style='font-size:1px'>walrus",
+    "<style>html{font-size:160px;zoom:0}</style><p style='font-size:.1rem'>walrus",
+    "<p style='font-size:.15px;margin:0;zoom:100;scale:1'>walrus",
+    "<style>p::first-line{zoom:1}</style><p style='font-size:.15px;margin:0;zoom:100'>walrus",
     *(
         f"<style>html{{font-size:{root}}}</style><p style='font-size:.14rem;margin:0'>walrus"
         for root in ("calc(100vw/2)", "100px} @media (max-width:600px){html{font-size:80px}")
@@ -43,6 +46,8 @@ UNSEEN = [
     *(scheme + page for scheme in LIGHT for page in (WHITE, BLACK)),
     *(f"{scheme}<body style='background:#fff'>{WHITE}" for scheme in DARK),
     *(f"{scheme}<p style='color:transparent'>walrus" for scheme in DARK),
+    "<body style='background:#fff'><p style='color:#fff;color-scheme:light dark'>walrus",
+    "<style>p::first-line{display:block;opacity:1}</style><p style='opacity:0'>walrus",
     *(f"<table><col width=99>{CELL}", f"<table><col bgcolor=#000><tr><td>hello</table>{WHITE}"),
     "<table><col bgcolor=#000><tr><td style='font-size:0'>walrus",
     *(
