@@ -68,7 +68,7 @@ def parse(value: bytes) -> Verification:
 
 
 def receivers_fields(fields: list[Field], owner_of: Callable[[str], str]) -> Iterator[Field]:
-    """Yield the fields above the first Received that the receiving site did not write.
+    """Yield the fields above the first Received that the receiving site did not write, less iCloud's preliminary ones.
 
     ``owner_of`` gives a host's registered domain. The last of them can still be the sender's, since servers write
     both above and below their own Received; ``believed_results`` looks closer.
