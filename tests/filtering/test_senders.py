@@ -172,7 +172,9 @@ def test_an_earlier_failure_does_not_undo_the_servers_own_result(written_to):
 def test_icloud_gives_each_check_a_field(written_to):
     spamnb("senders", "servers", "icloud")
     assert rule(route=icloud_route("dmarc=pass")) == "known-correspondent"
-    assert rule(route=icloud_route("dmarc=none") + spf_pass_by("icloud.com")) is None
+    from_apple = icloud_route("dmarc=none", "p00-icloudmta-smtpin-1").replace("a.example", "out.me.com")
+    for route in (icloud_route("dmarc=none"), from_apple):
+        assert rule(route=route + spf_pass_by("icloud.com")) is None
     spamnb("allow", "friend.example")
     assert rule(route=icloud_route("dmarc=fail")) is None
     forwarded = PASS.replace("mx.example.net", "dkim.icloud.com") + "Authentication-Results: spf.icloud.com; spf=fail\n"
