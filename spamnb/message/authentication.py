@@ -25,7 +25,6 @@ PROVIDERS = {
 }
 FAILURES = ("fail", "softfail")
 _MICROSOFT_DOMAINS = ("office365.com", "exchangelabs.com")
-_APPLE_SERVER = re.compile(r".*\.me\.com|\w+-icloudmta-[\w-]+")  # their results bear iCloud's name
 # iCloud gives each check a field below its Received, where only the first is believed. These come before DMARC's.
 _PRELIMINARY = (b"bimi.icloud.com;", b"arc.icloud.com;")
 _NAMES_OF_DOMAIN = {"dkim": ("header.d", "header.i"), "spf": ("smtp.mailfrom", "smtp.mail"), "dmarc": ("header.from",)}
@@ -112,7 +111,7 @@ def _own_verifications(fields: list[Field], owner_of: Callable[[str], str]) -> I
         if name == "received":
             is_below_entry, last = _is_from_outside(step := hop(value), owner_of), None
             if step.server:
-                relaying.add(_APPLE if _APPLE_SERVER.fullmatch(step.server) else _site(step.server, owner_of))
+                relaying.add(_APPLE if _is_apples(step.server) else _site(step.server, owner_of))
                 names.add(step.server)
         elif name == "authentication-results":
             server, results = verification = parse(value)
@@ -181,6 +180,11 @@ def _site(host: str, owner_of: Callable[[str], str]) -> str:
     if host.startswith("inbound-smtp.") and host.endswith(".amazonaws.com"):
         return "amazonses.com"  # the name on its results
     return MICROSOFT if (owner := owner_of(host)) in _MICROSOFT_DOMAINS else owner
+
+
+def _is_apples(server: str) -> bool:
+    """Their results bear iCloud's name. ``_site`` keeps them apart, or a client at me.com would pass for a relay."""
+    return server.endswith(".me.com") or "-icloudmta-" in server
 
 
 def _is_from_outside(step: Hop, owner_of: Callable[[str], str], strictly: bool = False) -> bool:

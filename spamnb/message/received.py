@@ -12,7 +12,7 @@ _IP = r"\d+(?:\.\d+){3}"
 _ADDRESS = re.compile(rf"[\[(@ ](?:ipv6:)?(?:::ffff:)?({_IP}|[23][\da-f]{{3}}:[\da-f:]+)[\])]")
 _PRIVATE = re.compile(r"127\.|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.|100\.(?:6[4-9]|[7-9]\d|1[01]\d|12[0-7])\.")
 _LOOKUP = re.compile(r" \((?:\S+@)?(?:\[|<unknown> |(?=[\d._-]*+[a-z])([\w.-]++)[ )])")
-_BARE_ADDRESS = re.compile(r" \([\da-f.:]++\)")
+_BARE_ADDRESS = r" \([\da-f.:]++\)"  # compiled only where no other layout fits
 # Later comments can quote a sender, as Postfix's does the name in a certificate. So these stop short of them.
 _UNCONFIRMED = re.compile(r" \([^()]*+\(may be forged\)")
 _GREETING = re.compile(r" \((?:helo |ehlo |(?:\[\S++ |port=\d++ )?helo=)([^\s)]*)")
@@ -58,7 +58,7 @@ def hop(value: bytes) -> Hop:
     if lookup := _LOOKUP.match(rest):  # Postfix and sendmail put it in brackets
         host, is_unconfirmed = _host(lookup[1] or ""), bool(_UNCONFIRMED.match(rest))
         return Hop(server, name, host, is_public, "" if is_unconfirmed else host, is_unconfirmed)
-    if _BARE_ADDRESS.match(rest):  # Exchange tells its own hops by nothing better
+    if re.match(_BARE_ADDRESS, rest):  # Exchange tells its own hops by nothing better
         return Hop(server, name, None, is_public, name)
     return Hop(server, name, None, is_public, is_unconfirmed=True)
 

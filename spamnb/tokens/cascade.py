@@ -29,7 +29,7 @@ _CONTROLS = ("button", "input", "select", "textarea", "mark", "dialog")
 _DEFAULTS: dict[str, Declarations] = {
     "a": {"color": "unknown"},
     "slot": {"display": "contents"},
-    "svg": {"zoom": "16"},  # a drawing has units of its own, and one may be as large as a letter
+    "svg": {"zoom": "unknown"},  # a drawing has units of its own
     "table": {"font-size": "medium", "color": "unknown"},
     **{name: {"font-size": "medium", "color": "unknown", "background-color": "unknown"} for name in _CONTROLS},
 }
@@ -104,9 +104,13 @@ class Cascade:
         if not any(style := self._style(place)):
             return []
         _, _, applies = self._rules[place]
-        if applies == sheets.UNKNOWN or of_first_line or (specificity := selectors.specificity(selector)) is None:
-            selector, specificity, style = selectors.widened(selector), _MOST_SPECIFIC, css.without_values(style)
-        ranked = (_FIRST_LINE, css.of_first_line(style)) if of_first_line else ((*specificity, place), style)
+        ranked: tuple[_Rank, css.Style]
+        if of_first_line:
+            selector, ranked = selectors.widened(selector), (_FIRST_LINE, css.of_first_line(style))
+        elif applies == sheets.UNKNOWN or (specificity := selectors.specificity(selector)) is None:
+            selector, ranked = selectors.widened(selector), ((*_MOST_SPECIFIC, place), css.without_values(style))
+        else:
+            ranked = (*specificity, place), style
         for element in (reached := self._selecting.reached(selector)):
             self._matched[element].append(ranked)
         return reached

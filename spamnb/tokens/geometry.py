@@ -19,7 +19,7 @@ LARGEST_SCREEN_PIXELS = 4000
 FACTOR_IN_DOUBT = 16
 """What an enlargement that cannot be worked out counts as. It takes a font of one pixel to the usual size."""
 
-_MAY_SCALE = re.compile(r"scale|matrix|perspective|var\(|unknown")
+_MAY_SCALE = ("scale", "matrix", "perspective", "var(", "unknown")
 _TRANSFORM = r"(translate|scale)([xy]?)\(([^()]{1,30})\)"
 _TRANSFORMS = rf"(?:{_TRANSFORM} ?){{1,4}}"  # a longer list may have been cut short
 _COLUMN_PIXELS = 600
@@ -96,7 +96,7 @@ def _enlargement(factors: str) -> float:
 def _scaling(transform: str) -> float:
     if read := _transforms(transform):
         return math.prod(max(1, *map(abs, amounts)) for name, amounts in read if name == "scale")
-    return FACTOR_IN_DOUBT if _MAY_SCALE.search(transform) else 1
+    return FACTOR_IN_DOUBT if any(each in transform for each in _MAY_SCALE) else 1
 
 
 @lru_cache(maxsize=256)
