@@ -173,7 +173,10 @@ def names(target: Target, domain: str | None, delimiter: str | None, added: list
     with noting_what_is_made(target.shared_filter()) as spam_filter:
         stranded = spam_filter.people.stranded_by(domain) if domain is not None else []
         renamed = spam_filter.people.renamed_by(**changes) if delimiter is not None else {}
+        unknown = spam_filter.people.unknown_aliases(**changes) if aliases else []
         site = spam_filter.people.configure(**changes) if changes else spam_filter.site()
+    if unknown:
+        warn(f"these names are not aliases, and so were not removed: {listed(unknown)}")
     if stranded:
         warn(f"these layers keep the earlier domain, so a bare name no longer reaches them: {listed(stranded)}")
     if renamed:

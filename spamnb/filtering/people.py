@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from spamnb import names
@@ -121,9 +122,16 @@ class People:
         with suppress(StoreError), self._store.reading(None) as layer, ledger.reading(layer) as shared:
             site = _changed(shared.site(), changes)
             found = {name: _layer_name(site, name) for name in people.all_users(shared.connection)}
-            found |= {alias: site.plain(alias) for alias in _kept_aliases(shared.site(), site, changes)}
+            found |= {alias: site.plain(alias) for alias in _kept_aliases(shared.site(), site, _removed(changes))}
             return {name: new_name for name, new_name in found.items() if new_name != name}
         return {}
+
+    def unknown_aliases(self, **changes: Any) -> list[str]:
+        """Return the names that ``configure`` is asked to remove, but that would match no alias."""
+        with suppress(StoreError), self._store.reading(None) as layer, ledger.reading(layer) as shared:
+            kept = partial(_kept_aliases, shared.site(), _changed(shared.site(), changes))
+            return [name for name in _removed(changes) if kept([name]) == kept([])]
+        return []
 
     def remove_user(self, name: str) -> str:
         """Remove a user's layer, senders and log entries, words and all. Return their name, or raise InputError."""
@@ -170,7 +178,7 @@ def _changed(earlier: Site, changes: Mapping[str, Any]) -> Site:
         default_domain=site.default_domain and senders.entry_for(f"x@{site.default_domain.lstrip('@')}")[2:],
         servers=[authentication.server_named(name) for name in site.servers],
     )
-    kept = _kept_aliases(earlier, site, changes)
+    kept = _kept_aliases(earlier, site, _removed(changes))
     site = site._replace(aliases=kept | {alias: user for alias, user in changes.get("aliases", {}).items() if user})
     _require_apart(site, kept)
     targets = {site.plain(alias): site.plain(user) for alias, user in site.aliases.items()}
@@ -181,12 +189,15 @@ def _changed(earlier: Site, changes: Mapping[str, Any]) -> Site:
     return site._replace(aliases=aliases)
 
 
-def _kept_aliases(earlier: Site, later: Site, changes: Mapping[str, Any]) -> dict[str, str]:
+def _removed(changes: Mapping[str, Any]) -> list[str]:
+    return [name for name, user in changes.get("aliases", {}).items() if not user]
+
+
+def _kept_aliases(earlier: Site, later: Site, removed: list[str]) -> dict[str, str]:
     """A name to remove means the alias that had it, if any did, since a new delimiter can give it to others too.
 
     An alias of or for a name that no user can have is dropped, since nothing could name it to remove it.
     """
-    removed = [name for name, user in changes.get("aliases", {}).items() if not user]
     old_names = {earlier.plain(name) for name in removed}
     new_names = {later.plain(name) for name in removed if earlier.plain(name) not in earlier.aliases}
     return {

@@ -134,6 +134,13 @@ def test_an_alias_without_a_name_blocks_no_setting(trained, alias):
     assert spamnb("users", "names").stdout.count("@example.org") == 2  # the sound alias, and its user
 
 
+def test_a_stored_alias_for_no_name_is_passed_over(trained):
+    with closing(sqlite3.connect(trained)) as connection, connection:
+        connection.execute("INSERT OR REPLACE INTO settings VALUES ('site', ?)", [json.dumps({"aliases": {"bo": ""}})])
+    spamnb("--for", "bo", "train", "--ham", "-", input=SPAM)
+    assert [each["user"] for each in records("users")] == ["bo"]
+
+
 @pytest.mark.parametrize("domain", ["", "exmaple.org"])
 def test_a_new_default_domain_names_the_layers_that_it_strands(trained, domain):
     spamnb(*BO, "allow", "a.example")
@@ -165,7 +172,15 @@ def test_an_alias_names_one_user(trained):
 
 def test_an_alias_can_be_removed_by_its_new_name(trained):
     spamnb("users", "names", "--alias", "sales=bo")
-    assert "Alias" not in spamnb("users", "names", "--domain", "x.org", "--no-alias", "sales@x.org").stdout
+    done = spamnb("users", "names", "--domain", "x.org", "--no-alias", "sales@x.org")
+    assert "Alias" not in done.stdout and not done.stderr
+
+
+def test_removing_what_is_no_alias_gives_a_warning(trained):
+    spamnb("users", "names", "--alias", "robert=bo", "--alias", "sales=bo")
+    done = spamnb("users", "names", "--no-alias", "robret", "--no-alias", "Sales")
+    assert done.stderr.endswith("were not removed: robret\n")
+    assert "robert is bo" in done.stdout and "sales" not in done.stdout
 
 
 def test_cutoffs_and_export_are_the_users_own(store):
