@@ -106,7 +106,7 @@ class Cascade:
         _, _, applies = self._rules[place]
         ranked: tuple[_Rank, css.Style]
         if of_first_line:
-            selector, ranked = selectors.widened(selector), (_FIRST_LINE, css.of_first_line(style))
+            selector, ranked = selectors.widened(selector), (_FIRST_LINE, css.overridden_by_first_line(style))
         elif applies == sheets.UNKNOWN or (specificity := selectors.specificity(selector)) is None:
             selector, ranked = selectors.widened(selector), ((*_MOST_SPECIFIC, place), css.without_values(style))
         else:

@@ -59,8 +59,8 @@ def without_values(style: Style) -> Style:
     return Style(*(dict.fromkeys(declarations, "unknown") for declarations in style))
 
 
-def of_first_line(style: Style) -> Style:
-    """Return a style that undoes, however important it is, whatever a first line with this one could."""
+def overridden_by_first_line(style: Style) -> Style:
+    """Return a style that puts in doubt each property that a first line's sets. It overrides even important ones."""
     return Style({}, dict.fromkeys(visibility.OF_A_LINE & {*style.normal, *style.important}, "unknown"))
 
 
