@@ -51,6 +51,14 @@ class Verification(NamedTuple):
     results: list[Result]
 
 
+class Report(NamedTuple):
+    """The results under the names of a site's servers, with each method's from its topmost field alone."""
+
+    sure: list[Result]
+    doubtful: list[Result]
+    """Those that lie where a sender could have written them."""
+
+
 def parse(value: bytes) -> Verification:
     """Read a field's value. Comments and quoted strings hold no results.
 
@@ -111,7 +119,9 @@ def _own_verifications(fields: list[Field], owner_of: Callable[[str], str]) -> I
         if name == "received":
             is_below_entry, last = _is_from_outside(step := hop(value), owner_of), None
             if step.server:
-                relaying.add(_APPLE if _is_apples(step.server) else _site(step.server, owner_of))
+                relaying.add(_site(step.server, owner_of))
+                if _is_apples(step.server):
+                    relaying.add(_APPLE)
                 names.add(step.server)
         elif name == "authentication-results":
             server, results = verification = parse(value)
@@ -135,18 +145,17 @@ def server_named(name: str) -> str:
     return PROVIDERS.get(name, name)
 
 
-def results_by(servers: Sequence[str], fields: list[Field], owner_of: Callable[[str], str]) -> list[Result]:
-    """Return what these servers or their subdomains surely wrote, and any DMARC failure that they may have.
+def report_by(servers: Sequence[str], fields: list[Field], owner_of: Callable[[str], str]) -> Report:
+    """Return what these servers or their subdomains wrote, or may have.
 
     A forged field can bear a server's name, and lie just below its own. Only above the Received with which the message
-    came in can no sender write, so below that only one field is believed, and only if there was none above. A forged
-    DMARC failure harms only its forger. Other failures are common in real mail, beside a pass that outweighs them.
+    came in can no sender write, so below that only one field is sure, and only if there was none above.
 
     A server strips only the forgeries that bear its exact name. So once a named host is seen to have received the
     message or written results, a field under a subdomain of it can report a failure, but no pass. A registered domain
     is not taken for a host.
     """
-    results: list[Result] = []
+    report = Report([], [])
     methods: set[str] = set()
     hosts: set[str] = set()
     is_below_entry = has_spoken = False
@@ -160,14 +169,12 @@ def results_by(servers: Sequence[str], fields: list[Field], owner_of: Callable[[
             if named := [each for each in servers if f".{server}".endswith(f".{each}")]:
                 may_pass = any(each == server or each not in hosts or each == owner_of(each) for each in named)
                 new = [result for result in found if result.method not in methods]
-                if is_below_entry and has_spoken:
-                    results += [result for result in new if (result.method, result.outcome) == ("dmarc", "fail")]
-                else:
-                    results += [result for result in new if may_pass or result.outcome != "pass"]
+                results = report.doubtful if is_below_entry and has_spoken else report.sure
+                results += [result for result in new if may_pass or result.outcome != "pass"]
                 methods.update(result.method for result in new)
                 hosts.add(server)
                 has_spoken = True
-    return results
+    return report
 
 
 def entry(fields: list[Field], owner_of: Callable[[str], str]) -> Hop | None:
@@ -183,7 +190,7 @@ def _site(host: str, owner_of: Callable[[str], str]) -> str:
 
 
 def _is_apples(server: str) -> bool:
-    """Their results bear iCloud's name. ``_site`` keeps them apart, or a client at me.com would pass for a relay."""
+    """Their results may bear iCloud's name. If ``_site`` gave it, a client at me.com would pass for a relay."""
     return server.endswith(".me.com") or "-icloudmta-" in server
 
 

@@ -71,7 +71,7 @@ def _by(text: str, start: int) -> re.Match[str] | None:
         if depth <= 0:
             return by
         counted = by.start()
-    return _BY.search(text, start)
+    return _BY.search(text, start) if text.count("(", start) > text.count(")", start) else None
 
 
 def _host(name: str) -> str:

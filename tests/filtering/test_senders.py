@@ -163,6 +163,25 @@ def test_a_failure_counts_where_a_pass_would_not(written_to):
     assert [rule(route=route) for route in routes] == ["allowed-sender"] * 3
 
 
+@pytest.mark.parametrize(
+    ("dkim", "expected"),
+    [("none", None), ("pass header.d=evil.example", None), ("pass header.d=friend.example", "allowed-sender")],
+)
+def test_only_the_authors_pass_excuses_a_failure_in_a_doubtful_field(trained, dkim, expected):
+    spamnb("allow", "friend.example")
+    spamnb("senders", "servers", "mx.example.net")
+    checks = ("dmarc=none", "spf=fail", f"dkim={dkim}")
+    dmarc, spf, dkim = (f"Authentication-Results: mx.example.net; {check}\n" for check in checks)
+    assert rule(route=ENTRY + dmarc + spf + dkim + PASS) == rule(route=dmarc + ENTRY + dkim + spf) == expected
+    assert rule(route=spf + ENTRY + dkim) is None  # a doubtful pass excuses no failure that is sure
+
+
+def test_a_comment_does_not_hide_the_clients_address(written_to):
+    spamnb("senders", "servers", "mx.example.net")
+    entry = "Received: from a.example (authenticated by bob) ([203.0.113.9]); today\n"
+    assert rule(route=entry + UNSIGNED + spf_pass_by("mx.example.net")) is None
+
+
 def test_an_earlier_failure_does_not_undo_the_servers_own_result(written_to):
     spamnb("senders", "servers", "mx.example.net")
     routes = (FAIL.replace("fail", "pass") + ENTRY + FAIL, PASS + ENTRY * 2 + FAIL)

@@ -45,12 +45,13 @@ def field(value):
             (icloud_route("dmarc=pass", server) + field("spf.icloud.com; spf=fail"), "dmarc=pass spf=fail")
             for server in ("in1.me.com", "p00-icloudmta-smtpin-1")
         ),
+        (ENTRY.replace("mx1.host.example", "in1.me.com") + field("milter.me.com; dmarc=pass"), "dmarc=pass"),
     ],
     ids=[
         *("comments", "several fields", "a forged twin", "below the sender's own hop", "another server", "Microsoft"),
         *("a second opinion", "a client that greets as the server", "Amazon SES"),
         *("a field for each signature", "a forged signature", "a forged sibling", "a sibling's failure"),
-        *("a relay and the server behind it", "iCloud", "iCloud with no domain"),
+        *("a relay and the server behind it", "iCloud", "iCloud with no domain", "iCloud under me.com"),
     ],
 )
 def test_only_the_receiving_servers_results_count(headers, expected):
