@@ -64,14 +64,14 @@ def hop(value: bytes) -> Hop:
 
 
 def _by(text: str, start: int) -> re.Match[str] | None:
-    """The first clause of that name outside comments, or the first of all if a comment is never closed."""
+    """The first clause of that name outside comments. Where a greeting leaves one open, the first after a ")"."""
     depth, counted = 0, start
     for by in _BY.finditer(text, start):
         depth += text.count("(", counted, by.start()) - text.count(")", counted, by.start())
         if depth <= 0:
             return by
         counted = by.start()
-    return _BY.search(text, start) if text.count("(", start) > text.count(")", start) else None
+    return next((by for by in _BY.finditer(text, start) if text.endswith(") ", 0, by.start())), None)
 
 
 def _host(name: str) -> str:

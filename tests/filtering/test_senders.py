@@ -105,6 +105,7 @@ def written_to(trained):
         UNSIGNED,
         ENTRY.replace("203.0.113.9", "IPv6:fd00::1"),
         "Received: from [203.0.113.9] (helo=a(b) by mx.example.net with esmtp (Exim 4.96)\n",
+        'Received: from [203.0.113.9] (helo=a(b) by mx.example.net (Exim 4.96) (envelope-from <")"@a.example>)\n',
     ],
 )
 def test_a_sender_cannot_vouch_for_itself_under_a_subdomain_of_the_server(written_to, ours):
