@@ -8,7 +8,7 @@ from spamnb import names
 from spamnb.errors import InputError
 from spamnb.labels import HAM, SPAM
 from spamnb.message import authentication, limits, mime
-from spamnb.message.authentication import Report, Result
+from spamnb.message.authentication import Result
 from spamnb.message.canonical import Message
 from spamnb.store.site import Site
 from spamnb.tokens import domains
@@ -97,7 +97,9 @@ def rule_for(message: Message, entries: Entries, site: Site, user: str | None) -
     )
     if not deciding:
         return None
-    results = _counted(authentication.report_by(site.servers, message.fields, domains.registered), domain)
+    results, doubtful = authentication.results_by(site.servers, message.fields, domains.registered)
+    if not _passes(doubtful, domain):  # forwarded mail has a pass beside its failure
+        results += [result for result in doubtful if result.outcome in authentication.FAILURES]
     has_passed = len(authors) == 1 and _passes(results, domain)
     is_allowed_by_name = any((entry, kind) == (authors[0], ALLOW) for _, entry, kind in found)
     # Mail that seems to come from its own recipient is the commonest forgery of all.
@@ -120,13 +122,6 @@ def _recipients(message: Message, is_allowed_by_name: bool) -> list[str]:
     """A newsletter is often addressed to its own author, so To counts least."""
     delivered_to = addresses(message, "delivered-to", "x-original-to")
     return delivered_to if delivered_to and is_allowed_by_name else [*delivered_to, *addresses(message, "to")]
-
-
-def _counted(report: Report, domain: str) -> list[Result]:
-    """A forged failure harms only its forger, so doubtful ones count, unless a pass explains them as forwarding."""
-    if _passes(report.doubtful, domain):
-        return report.sure
-    return report.sure + [result for result in report.doubtful if result.outcome in authentication.FAILURES]
 
 
 def _passes(results: list[Result], domain: str) -> bool:

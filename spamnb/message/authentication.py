@@ -51,14 +51,6 @@ class Verification(NamedTuple):
     results: list[Result]
 
 
-class Report(NamedTuple):
-    """The results under the names of a site's servers, with each method's from its topmost field alone."""
-
-    sure: list[Result]
-    doubtful: list[Result]
-    """Those that lie where a sender could have written them."""
-
-
 def parse(value: bytes) -> Verification:
     """Read a field's value. Comments and quoted strings hold no results.
 
@@ -145,17 +137,21 @@ def server_named(name: str) -> str:
     return PROVIDERS.get(name, name)
 
 
-def report_by(servers: Sequence[str], fields: list[Field], owner_of: Callable[[str], str]) -> Report:
-    """Return what these servers or their subdomains wrote, or may have.
+def results_by(
+    servers: Sequence[str], fields: list[Field], owner_of: Callable[[str], str]
+) -> tuple[list[Result], list[Result]]:
+    """Return the results that these servers or their subdomains surely wrote, and those that a sender could have.
 
     A forged field can bear a server's name, and lie just below its own. Only above the Received with which the message
-    came in can no sender write, so below that only one field is sure, and only if there was none above.
+    came in can no sender write, so below that only one field is sure, and only if there was none above. Each method's
+    results come from its topmost field alone.
 
     A server strips only the forgeries that bear its exact name. So once a named host is seen to have received the
     message or written results, a field under a subdomain of it can report a failure, but no pass. A registered domain
     is not taken for a host.
     """
-    report = Report([], [])
+    sure: list[Result] = []
+    doubtful: list[Result] = []
     methods: set[str] = set()
     hosts: set[str] = set()
     is_below_entry = has_spoken = False
@@ -169,12 +165,12 @@ def report_by(servers: Sequence[str], fields: list[Field], owner_of: Callable[[s
             if named := [each for each in servers if f".{server}".endswith(f".{each}")]:
                 may_pass = any(each == server or each not in hosts or each == owner_of(each) for each in named)
                 new = [result for result in found if result.method not in methods]
-                results = report.doubtful if is_below_entry and has_spoken else report.sure
+                results = doubtful if is_below_entry and has_spoken else sure
                 results += [result for result in new if may_pass or result.outcome != "pass"]
                 methods.update(result.method for result in new)
                 hosts.add(server)
                 has_spoken = True
-    return report
+    return sure, doubtful
 
 
 def entry(fields: list[Field], owner_of: Callable[[str], str]) -> Hop | None:
