@@ -12,14 +12,15 @@ SIZES = ("height", "max-height", "width", "max-width")
 OFFSETS = ("left", "top", "margin-left", "margin-top", "text-indent")
 WIDE_PADDING = "wide-padding"
 """A property of our own, for padding that ``is_far``. Other padding is too common to be worth reading."""
-ENLARGING = ("zoom", "scale", "transform", "-webkit-transform")
+_PERSPECTIVES = ("perspective", "-webkit-perspective")
+ENLARGING = ("zoom", "scale", "transform", "-webkit-transform", *_PERSPECTIVES)
 LIFTED = ("absolute", "fixed")
 LARGEST_SCREEN_PIXELS = 4000
 """A size that is a share of the screen hides text only if it does so on one this large."""
 FACTOR_IN_DOUBT = 16
 """What an enlargement that cannot be worked out counts as. It takes a font of one pixel to the usual size."""
 
-_MAY_SCALE = ("scale", "matrix", "perspective", "var(", "unknown")
+_MAY_SCALE = ("scale", "matrix", "perspective", "var(", "inherit", "unknown")
 _TRANSFORM = r"(translate|scale)([xy]?)\(([^()]{1,30})\)"
 _TRANSFORMS = rf"(?:{_TRANSFORM} ?){{1,4}}"  # a longer list may have been cut short
 _COLUMN_PIXELS = 600
@@ -72,13 +73,14 @@ def escape(style: Declarations, is_inline: bool) -> Hiding:
 
 
 def magnification(style: Declarations) -> float:
-    """Return the most that a box's zoom and scaling may enlarge its contents.
+    """Return the most that a box's zoom, scaling and perspective may enlarge its contents.
 
     >>> magnification({"zoom": "200%", "transform": "scale(1, 8)"}), magnification({"zoom": ".5"})
     (16.0, 1)
     """
     scaling = max(_scaling(style.get("transform", "")), _scaling(style.get("-webkit-transform", "")))
-    return scaling * _enlargement(style.get("scale", "")) * zoom(style)
+    has_depth = any(style.get(name, "none") != "none" for name in _PERSPECTIVES)  # so a box inside it may come nearer
+    return scaling * _enlargement(style.get("scale", "")) * zoom(style) * (FACTOR_IN_DOUBT if has_depth else 1)
 
 
 def zoom(style: Declarations) -> float:
@@ -87,7 +89,7 @@ def zoom(style: Declarations) -> float:
 
 
 def _enlargement(factors: str) -> float:
-    if is_unknown(factors):
+    if is_unknown(factors) or factors == "inherit":
         return FACTOR_IN_DOUBT
     numbers = filter(None, map(LENGTH.fullmatch, factors.split()))
     return max([1, *(abs(float(number[1])) / (100 if number[2] == "%" else 1) for number in numbers)])

@@ -176,9 +176,7 @@ def _effects(style: Declarations, has_background: bool) -> dict[str, Any]:
 
 def font_factor(style: Declarations) -> float:
     """Return how many times larger a style makes a font of the usual size."""
-    if is_unknown(value := style.get("font-size", "")):
-        return geometry.FACTOR_IN_DOUBT
-    size = _font_size(value)
+    size = _font_size(style.get("font-size", ""))
     return size if isinstance(size, Relative) else size / DEFAULT_PIXELS
 
 
@@ -188,6 +186,8 @@ def _is_effect(value: str) -> bool:
 
 @lru_cache(maxsize=256)
 def _font_size(value: str) -> float:
+    if is_unknown(value):  # it may be so large that a small share of it is legible
+        return DEFAULT_PIXELS * geometry.FACTOR_IN_DOUBT
     if (size := pixels(value, em=1, screen=LARGEST_SCREEN_PIXELS)) is None or size < 0:
         return DEFAULT_PIXELS
     return size if size == pixels(value, em=0, screen=LARGEST_SCREEN_PIXELS) else Relative(size)

@@ -33,6 +33,21 @@ SEEN = [
             *("transform:scale(1600%)", "scale:16", "-webkit-transform:scale(16)", "zoom:calc(16)", "zoom:var(--k)"),
         )
     ),
+    *(
+        f"<div style='perspective:100px;perspective-origin:0 0'><p style='font-size:1px;margin:0;{nearer}'>walrus"
+        for nearer in ("transform:translateZ(94px)", "-webkit-transform:translate3d(0,0,94px)", "translate:0 0 94px")
+    ),
+    "<body style='-webkit-perspective:99px;perspective-origin:0 0'><p style='font-size:1px;translate:0 0 93px'>walrus",
+    *(
+        f"<style>*{{margin:0;transform-origin:0 0}}</style><div style='{name}:{value}'>"
+        f"<div style='{name}:inherit'><p style='font-size:1px;{name}:inherit'>walrus"
+        for name, value in (("zoom", "2.5"), ("scale", "2.5"), ("transform", "scale(2.5)"))
+    ),
+    *(
+        f"<style>{large}</style><p style='margin:0'><b style='font-size:10%'>walrus"
+        for large in ("p::first-line{font-size:99px}", "p{font-size:calc(99px)}", "p{--k:99px;font:var(--k) serif}")
+    ),
+    "<style>@media (max-width:600px){p{font-size:99px}}</style><p style='margin:0'><b style='font-size:.1em'>walrus",
     "<style>html{font-size:17px;zoom:16} *{margin:0}</style><p style='font-size:1px'>walrus",
     "<style>html{font-size:160px;zoom:0}</style><p style='font-size:.1rem'>walrus",
     "<p style='font-size:.15px;margin:0;zoom:100;scale:1'>walrus",
