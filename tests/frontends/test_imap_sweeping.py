@@ -38,7 +38,7 @@ def test_two_sweeps_of_one_account_take_turns(any_db, mailbox, monkeypatch):
     [
         ("sweep", moving, "move_out"),
         ("undo", moving, "_undo"),
-        ("train", accounts.Account, "fetch"),
+        ("undo", moving, "batches"),
         ("train", Training, "learn"),
     ],
 )
@@ -56,18 +56,37 @@ def test_a_run_that_has_lost_its_lock_stops(postgresql_url, mailbox, monkeypatch
     assert (mailbox["INBOX"], mailbox["Junk"]) == ((inbox, junk) if command == "train" else (junk, inbox))
 
 
-def test_a_run_that_has_lost_its_lock_leaves_a_cut_move_as_it_is(postgresql_url, open_mailbox, monkeypatch):
+def test_a_run_that_has_lost_its_lock_learns_no_more(postgresql_url, mailbox, monkeypatch):
+    monkeypatch.setenv("SPAMNB_DB", postgresql_url)
+    stores.learn(postgresql_url, mail.SAMPLE)
+    mailbox.put("Junk", SPAM)
+    counts = stores.counts(postgresql_url)
+    with stores.losing_locks_before(postgresql_url, accounts.Account, "fetch"):
+        assert "terminating connection" in mailbox.refusal("train")
+    assert stores.counts(postgresql_url) == counts
+    mailbox.run("train")
+    assert stores.counts(postgresql_url) != counts
+
+
+@pytest.mark.parametrize(
+    ("command", "step", "ending"), [("sweep", "settle", ([], [SPAM])), ("undo", "_copied", ([SPAM], []))]
+)
+def test_a_run_that_has_lost_its_lock_leaves_a_cut_move_as_it_is(
+    postgresql_url, open_mailbox, monkeypatch, command, step, ending
+):
     monkeypatch.setenv("SPAMNB_DB", postgresql_url)
     stores.learn(postgresql_url, mail.SAMPLE)
     mailbox = open_mailbox(more=SERVERS["without MOVE"])
     mailbox.put("INBOX", SPAM)
+    if command == "undo":
+        mailbox.run("sweep")
     mailbox.line.cut(b"UID COPY", True)
-    mailbox.refusal("sweep")
-    with stores.losing_locks_before(postgresql_url, moving, "settle"):
-        assert "terminating connection" in mailbox.refusal("sweep")
+    mailbox.refusal(command)
+    with stores.losing_locks_before(postgresql_url, moving, step):
+        assert "terminating connection" in mailbox.refusal(command)
     assert (mailbox["INBOX"], mailbox["Junk"]) == ([SPAM], [SPAM])
-    mailbox.run("sweep")
-    assert (mailbox["INBOX"], mailbox["Junk"]) == ([], [SPAM])
+    mailbox.run(command)
+    assert (mailbox["INBOX"], mailbox["Junk"]) == ending
 
 
 def test_a_quiet_round_lists_nothing_and_prune_trims_verdicts(any_db, mailbox):
