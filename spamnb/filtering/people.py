@@ -129,8 +129,10 @@ class People:
     def unknown_aliases(self, **changes: Any) -> list[str]:
         """Return the names that ``configure`` is asked to remove, but that would match no alias."""
         with suppress(StoreError), self._store.reading(None) as layer, ledger.reading(layer) as shared:
-            kept = partial(_kept_aliases, shared.site(), _changed(shared.site(), changes))
-            return [name for name in _removed(changes) if kept([name]) == kept([])]
+            site = shared.site()
+            kept = partial(_kept_aliases, site, _changed(site, changes))
+            unlisted = (name for name in _removed(changes) if site.plain(name) not in site.aliases)
+            return [name for name in unlisted if kept([name]) == kept([])]
         return []
 
     def remove_user(self, name: str) -> str:

@@ -139,6 +139,8 @@ def test_a_stored_alias_for_no_name_is_passed_over(trained):
         connection.execute("INSERT OR REPLACE INTO settings VALUES ('site', ?)", [json.dumps({"aliases": {"bo": ""}})])
     spamnb("--for", "bo", "train", "--ham", "-", input=SPAM)
     assert [each["user"] for each in records("users")] == ["bo"]
+    removal = spamnb("users", "names", "--no-alias", "bo")
+    assert "bo" not in removal.stdout + removal.stderr
 
 
 @pytest.mark.parametrize("domain", ["", "exmaple.org"])
