@@ -144,7 +144,8 @@ def results_by(
 
     A forged field can bear a server's name, and lie just below its own. Only above the Received with which the message
     came in can no sender write, so below that only one field is sure, and only if there was none above. Each method's
-    results come from its topmost field alone.
+    results come from its topmost field alone, except that doubtful signatures may have a field each, as at iCloud.
+    Those end at SPF's result, below which a sender could add a pass to excuse it.
 
     A server strips only the forgeries that bear its exact name. So once a named host is seen to have received the
     message or written results, a field under a subdomain of it can report a failure, but no pass. A registered domain
@@ -164,8 +165,9 @@ def results_by(
             server, found = parse(value)
             if named := [each for each in servers if f".{server}".endswith(f".{each}")]:
                 may_pass = any(each == server or each not in hosts or each == owner_of(each) for each in named)
-                new = [result for result in found if result.method not in methods]
                 results = doubtful if is_below_entry and has_spoken else sure
+                settled = methods - {"dkim"} if results is doubtful and "spf" not in methods else methods
+                new = [result for result in found if result.method not in settled]
                 results += [result for result in new if may_pass or result.outcome != "pass"]
                 methods.update(result.method for result in new)
                 hosts.add(server)

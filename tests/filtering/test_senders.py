@@ -86,6 +86,10 @@ UNSIGNED = "Authentication-Results: mx.example.net; dkim=none\n"
 PROXIED_ENTRY = ENTRY.replace("203.0.113.9", "172.17.0.1")
 
 
+def fields_for(*checks):
+    return "".join(f"Authentication-Results: mx.example.net; {check}\n" for check in checks)
+
+
 def spf_pass_by(server):
     return f"Authentication-Results: {server}; spf=pass smtp.mailfrom=friend.example\n"
 
@@ -171,10 +175,28 @@ def test_a_failure_counts_where_a_pass_would_not(written_to):
 def test_only_the_authors_pass_excuses_a_failure_in_a_doubtful_field(trained, dkim, expected):
     spamnb("allow", "friend.example")
     spamnb("senders", "servers", "mx.example.net")
-    checks = ("dmarc=none", "spf=fail", f"dkim={dkim}")
-    dmarc, spf, dkim = (f"Authentication-Results: mx.example.net; {check}\n" for check in checks)
+    dmarc, spf, dkim = map(fields_for, ("dmarc=none", "spf=fail", f"dkim={dkim}"))
     assert rule(route=ENTRY + dmarc + spf + dkim + PASS) == rule(route=dmarc + ENTRY + dkim + spf) == expected
     assert rule(route=spf + ENTRY + dkim) is None  # a doubtful pass excuses no failure that is sure
+
+
+def test_a_broken_signature_is_a_failure_in_any_layout(trained):
+    spamnb("allow", "friend.example")
+    spamnb("senders", "servers", "mx.example.net")
+    checks = ("dmarc=none", "dkim=fail header.d=friend.example", "spf=pass smtp.mailfrom=list.example")
+    assert rule(route=ENTRY + fields_for(*checks)) is rule(route=ENTRY + fields_for("; ".join(checks))) is None
+
+
+@pytest.mark.parametrize("first", ["pass", "fail"])
+def test_any_signature_above_a_doubtful_failure_can_excuse_it(written_to, first):
+    spamnb("senders", "servers", "mx.example.net")
+    signatures = fields_for(f"dkim={first} header.d=other.example") + PASS
+    forwarded = ENTRY + fields_for("dmarc=none") + signatures + fields_for("spf=softfail")
+    assert rule(route=forwarded) is rule(route=ENTRY + signatures) is None  # it verifies nobody
+    spamnb("allow", "friend.example")
+    assert rule(route=forwarded) == "allowed-sender"
+    assert rule(route=forwarded.replace("dmarc=none", "dmarc=fail")) is None
+    assert rule(route=ENTRY + UNSIGNED + PASS + FAIL) is None
 
 
 def test_a_comment_does_not_hide_the_clients_address(written_to):
