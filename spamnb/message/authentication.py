@@ -43,6 +43,10 @@ class Result(NamedTuple):
         found = (self.properties.get(name) for name in _NAMES_OF_DOMAIN.get(self.method, ()))
         return next(filter(None, found), "").rpartition("@")[2].strip("<>")
 
+    @property
+    def is_good_signature(self) -> bool:
+        return (self.method, self.outcome) == ("dkim", "pass")
+
 
 class Verification(NamedTuple):
     """One Authentication-Results field."""
@@ -144,8 +148,8 @@ def results_by(
 
     A forged field can bear a server's name, and lie just below its own. Only above the Received with which the message
     came in can no sender write, so below that only one field is sure, and only if there was none above. Each method's
-    results come from its topmost field alone, except that doubtful signatures may have a field each, as at iCloud.
-    Those end at SPF's result, below which a sender could add a pass to excuse it.
+    results come from its topmost field alone, except for doubtful DKIM passes, since iCloud gives each signature a
+    field. Those end at SPF's result, below which a sender could add a pass to excuse it.
 
     A server strips only the forgeries that bear its exact name. So once a named host is seen to have received the
     message or written results, a field under a subdomain of it can report a failure, but no pass. A registered domain
@@ -166,8 +170,8 @@ def results_by(
             if named := [each for each in servers if f".{server}".endswith(f".{each}")]:
                 may_pass = any(each == server or each not in hosts or each == owner_of(each) for each in named)
                 results = doubtful if is_below_entry and has_spoken else sure
-                settled = methods - {"dkim"} if results is doubtful and "spf" not in methods else methods
-                new = [result for result in found if result.method not in settled]
+                may_excuse = results is doubtful and "spf" not in methods
+                new = [each for each in found if each.method not in methods or (may_excuse and each.is_good_signature)]
                 results += [result for result in new if may_pass or result.outcome != "pass"]
                 methods.update(result.method for result in new)
                 hosts.add(server)

@@ -199,6 +199,14 @@ def test_any_signature_above_a_doubtful_failure_can_excuse_it(written_to, first)
     assert rule(route=ENTRY + UNSIGNED + PASS + FAIL) is None
 
 
+def test_a_further_signature_can_only_excuse(written_to):
+    spamnb("senders", "servers", "mx.example.net")
+    assert rule(route=UNSIGNED + PROXIED_ENTRY + PASS) is rule(route=PROXIED_ENTRY + UNSIGNED + PASS) is None
+    spamnb("allow", "friend.example")
+    none, good, broken = map(fields_for, ("dmarc=none", "dkim=pass header.d=a.example", "dkim=fail header.d=b.example"))
+    assert rule(route=ENTRY + none + good + broken) == rule(route=good + ENTRY + broken) == "allowed-sender"
+
+
 def test_a_comment_does_not_hide_the_clients_address(written_to):
     spamnb("senders", "servers", "mx.example.net")
     entry = "Received: from a.example (authenticated by bob) ([203.0.113.9]); today\n"
