@@ -20,6 +20,7 @@ LARGEST_SCREEN_PIXELS = 4000
 FACTOR_IN_DOUBT = 16
 """What an enlargement that cannot be worked out counts as. It takes a font of one pixel to the usual size."""
 
+_FLAT = ("none", "initial", "unset", "revert")
 _MAY_SCALE = ("scale", "matrix", "perspective", "var(", "inherit", "unknown")
 _TRANSFORM = r"(translate|scale)([xy]?)\(([^()]{1,30})\)"
 _TRANSFORMS = rf"(?:{_TRANSFORM} ?){{1,4}}"  # a longer list may have been cut short
@@ -79,7 +80,7 @@ def magnification(style: Declarations) -> float:
     (16.0, 1)
     """
     scaling = max(_scaling(style.get("transform", "")), _scaling(style.get("-webkit-transform", "")))
-    has_depth = any(style.get(name, "none") != "none" for name in _PERSPECTIVES)  # so a box inside it may come nearer
+    has_depth = any(style.get(name, "none") not in _FLAT for name in _PERSPECTIVES)  # so a box in it may come nearer
     return scaling * _enlargement(style.get("scale", "")) * zoom(style) * (FACTOR_IN_DOUBT if has_depth else 1)
 
 

@@ -186,9 +186,10 @@ def _is_effect(value: str) -> bool:
 
 @lru_cache(maxsize=256)
 def _font_size(value: str) -> float:
-    if is_unknown(value):  # it may be so large that a small share of it is legible
-        return DEFAULT_PIXELS * geometry.FACTOR_IN_DOUBT
-    if (size := pixels(value, em=1, screen=LARGEST_SCREEN_PIXELS)) is None or size < 0:
+    size = pixels(value, em=1, screen=LARGEST_SCREEN_PIXELS)
+    if size is None and (is_unknown(value) or LENGTH.fullmatch(value)):
+        return DEFAULT_PIXELS * geometry.FACTOR_IN_DOUBT  # it may be so large that a small share of it is legible
+    if size is None or size < 0:
         return DEFAULT_PIXELS
     return size if size == pixels(value, em=0, screen=LARGEST_SCREEN_PIXELS) else Relative(size)
 

@@ -47,6 +47,10 @@ SEEN = [
         f"<style>{large}</style><p style='margin:0'><b style='font-size:10%'>walrus"
         for large in ("p::first-line{font-size:99px}", "p{font-size:calc(99px)}", "p{--k:99px;font:var(--k) serif}")
     ),
+    *(
+        f"<p style='margin:0;font-size:{large}'><b style='font-size:10%;display:block'>walrus"
+        for large in ("6lh", "6rlh", "9cap", "7ic", "50cqw")
+    ),
     "<style>@media (max-width:600px){p{font-size:99px}}</style><p style='margin:0'><b style='font-size:.1em'>walrus",
     "<style>html{font-size:17px;zoom:16} *{margin:0}</style><p style='font-size:1px'>walrus",
     "<style>html{font-size:160px;zoom:0}</style><p style='font-size:.1rem'>walrus",

@@ -113,7 +113,10 @@ UNSEEN = {
         for size in ("zoom:1.0", "zoom:.5", "zoom:initial", "zoom:200%", "transform:scale(1)", "transform:rotate(1deg)")
     },
     "tiny in a layer": "<body style='-webkit-transform:translateZ(0);scale:1 1'><p style='font-size:1px'>walrus",
-    "tiny with no perspective": "<body style='perspective:none'><p style='font-size:1px;translate:0 0 9px'>walrus",
+    **{
+        f"tiny with perspective:{flat}": f"<body style='perspective:{flat}'><p style='font-size:1px'>walrus"
+        for flat in ("none", "initial", "unset", "revert")
+    },
     "of no share of a font in doubt": "<p style='font-size:calc(99px)'><b style='font-size:0%'>walrus",
     "of no size at any zoom": "<p style='zoom:16;font-size:0'>walrus",
     "more specific": "<style>div .a{display:none} .a{display:block}</style><div><p class=a>walrus",
