@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from spamnb.tokens import colours, displays, geometry
 from spamnb.tokens.css_syntax import IN_DOUBT, Declarations
 from spamnb.tokens.geometry import ENLARGING, LARGEST_SCREEN_PIXELS, OFFSETS, SIZES, WIDE_PADDING, Hiding
-from spamnb.tokens.lengths import DEFAULT_PIXELS, LENGTH, is_unknown, pixels
+from spamnb.tokens.lengths import DEFAULT_PIXELS, LENGTH, is_unknown, needs_layout, pixels
 
 COLOUR, BACKGROUND, FONT_PIXELS, IS_INVISIBLE = "colour", "background", "font_pixels", "is_invisible"
 """What an element's text inherits. None, for a colour or a background, is a picture or one that cannot be read."""
@@ -187,10 +187,10 @@ def _is_effect(value: str) -> bool:
 @lru_cache(maxsize=256)
 def _font_size(value: str) -> float:
     size = pixels(value, em=1, screen=LARGEST_SCREEN_PIXELS)
-    if size is None and (is_unknown(value) or LENGTH.fullmatch(value)):
+    if size is None and (is_unknown(value) or needs_layout(value)):
         return DEFAULT_PIXELS * geometry.FACTOR_IN_DOUBT  # it may be so large that a small share of it is legible
-    if size is None or size < 0:
-        return DEFAULT_PIXELS
+    if size is None or size < 0:  # it is ignored, but without a doctype a bare number is in pixels
+        return max(DEFAULT_PIXELS, pixels(value + "px", em=0) or 0)
     return size if size == pixels(value, em=0, screen=LARGEST_SCREEN_PIXELS) else Relative(size)
 
 

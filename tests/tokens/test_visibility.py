@@ -46,6 +46,7 @@ SEEN = {
     "<span style='color:transparent'>walrus",
     "gradient text by the shorthand": "<h1 style='background:linear-gradient(red,blue) text;color:transparent'>walrus",
     "a shadow on a phone": "<style>@media (max-width:30em){p{text-shadow:0 0 2px}}</style><p style=color:#fff>walrus",
+    "a share of a large bare number": "<div style='font-size:99'><p style='font-size:10%'>walrus",
     "in a large root's rem": "<style>html{font-size:100px} p{font-size:.14rem}</style><p>walrus",
     "zoomed": "<div style='zoom:16'><p style='font-size:1px'>walrus",
     "scaled up": "<p style='font-size:1px;transform:scale(16)'>walrus",
@@ -116,6 +117,10 @@ UNSEEN = {
     **{
         f"tiny with perspective:{flat}": f"<body style='perspective:{flat}'><p style='font-size:1px'>walrus"
         for flat in ("none", "initial", "unset", "revert")
+    },
+    **{
+        f"tiny under a root font of {size}": f"<html style='font-size:{size}'><p style='font-size:1px'>walrus"
+        for size in ("14", "12pts", "-1lh")
     },
     "of no share of a font in doubt": "<p style='font-size:calc(99px)'><b style='font-size:0%'>walrus",
     "of no size at any zoom": "<p style='zoom:16;font-size:0'>walrus",
