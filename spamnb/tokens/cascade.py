@@ -10,11 +10,11 @@ from typing import Any
 
 from turbohtml import Document, Element, Namespace, Node, Text
 
-from spamnb.tokens import colours, css, geometry, selectors, sheets, visibility
+from spamnb.tokens import colours, css, selectors, sheets, visibility
 from spamnb.tokens.budget import Budget
 from spamnb.tokens.css_syntax import Declarations
 from spamnb.tokens.selecting import Selecting
-from spamnb.tokens.visibility import Box, Relative
+from spamnb.tokens.visibility import Box, InRem, Relative
 
 # Every other tag leaves a word whole, as it does on the screen: v<b>ia</b>gra, and v<made-up>iagra.
 _BREAKS_WORDS = {
@@ -166,12 +166,16 @@ class Cascade:
                 break
             own = self.box(ancestor).look.get(name, _UNCHANGED) if isinstance(ancestor, Element) else _UNCHANGED
             if not isinstance(own, Relative):
-                value = known[ancestor] = own
+                value = known[ancestor] = own * self._root_enlargement() if isinstance(own, InRem) else own
                 break
             heirs.append((ancestor, own))
         for heir, multiple in reversed(heirs):
             value = known[heir] = value if multiple is _UNCHANGED else value * multiple
         return value
+
+    def _root_enlargement(self) -> float:
+        root = self._document.root
+        return 1 if root is None else max(1, visibility.font_factor(self.box(root)))
 
 
 def _box(tag: str, styles: list[css.Style]) -> Box:
@@ -186,8 +190,6 @@ def _box(tag: str, styles: list[css.Style]) -> Box:
         declared.setdefault("display", "table-cell")  # no part of a table has margins, unless it is restyled
     if tag != "html":
         declared.pop("color-scheme", None)  # only the root's bears on the page's ink and paper
-    elif (factor := visibility.font_factor(declared)) > 1:  # every size in rem grows with it
-        declared["zoom"] = f"{factor * geometry.zoom(declared):f}"
     if tag == "br" and declared.get("display") not in (None, "none", "contents"):  # it still ends its line
         del declared["display"]
     return visibility.box(declared, tag not in _BREAKS_WORDS)

@@ -81,12 +81,8 @@ def magnification(style: Declarations) -> float:
     """
     scaling = max(_scaling(style.get("transform", "")), _scaling(style.get("-webkit-transform", "")))
     has_depth = any(style.get(name, "none") not in _FLAT for name in _PERSPECTIVES)  # so a box in it may come nearer
-    return scaling * _enlargement(style.get("scale", "")) * zoom(style) * (FACTOR_IN_DOUBT if has_depth else 1)
-
-
-def zoom(style: Declarations) -> float:
-    """Return how many times a box's zoom may enlarge it, which is 1 at least."""
-    return _enlargement(style.get("zoom", ""))
+    scaling *= _enlargement(style.get("scale", "")) * _enlargement(style.get("zoom", ""))
+    return scaling * FACTOR_IN_DOUBT if has_depth else scaling
 
 
 def _enlargement(factors: str) -> float:

@@ -11,7 +11,7 @@ _EMS_PER_UNIT = {"em": 1, "ex": 0.5, "ch": 0.5, "%": 0.01}
 _AXES = ("w", "h", "i", "b", "min", "max")
 _SCREEN_UNITS = {viewport + axis for viewport in ("v", "sv", "lv", "dv") for axis in _AXES}
 _FONT_METRIC_UNITS = ("rex", "rch", "cap", "rcap", "ic", "ric", "lh", "rlh")
-_LAYOUT_UNITS = {*_SCREEN_UNITS, *_FONT_METRIC_UNITS, *("cq" + axis for axis in _AXES)}
+_UNITS_KNOWN_AT_ZERO = {"", *_SCREEN_UNITS, *_FONT_METRIC_UNITS, *("cq" + axis for axis in _AXES)}
 
 
 def pixels(length: str, em: float, screen: float | None = None) -> float | None:
@@ -30,13 +30,8 @@ def pixels(length: str, em: float, screen: float | None = None) -> float | None:
         return number * screen / 100
     scale = em * _EMS_PER_UNIT[unit] if unit in _EMS_PER_UNIT else _PIXELS_PER_UNIT.get(unit)
     if scale is None:
-        return 0.0 if not number and (not unit or unit in _LAYOUT_UNITS) else None
+        return 0.0 if not number and unit in _UNITS_KNOWN_AT_ZERO else None
     return number * scale
-
-
-def needs_layout(length: str) -> bool:
-    """Return whether a length is above zero, in a unit such as lines, whose size only a layout can tell."""
-    return bool((match := LENGTH.fullmatch(length)) and match[2] in _LAYOUT_UNITS and float(match[1]) > 0)
 
 
 def is_unknown(value: str) -> bool:

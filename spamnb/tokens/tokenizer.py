@@ -10,7 +10,7 @@ from spamnb.tokens.body import Body
 from spamnb.tokens.links import Links
 from spamnb.tokens.words import storable
 
-VERSION = 24
+VERSION = 25
 """Raise this with any change to the tokens, so that a message learned before it is learned afresh."""
 
 _PAIRED_WORDS = 64  # pairs from further on double the vocabulary, and tell nothing more

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from spamnb.tokens import colours, displays, geometry
 from spamnb.tokens.css_syntax import IN_DOUBT, Declarations
 from spamnb.tokens.geometry import ENLARGING, LARGEST_SCREEN_PIXELS, OFFSETS, SIZES, WIDE_PADDING, Hiding
-from spamnb.tokens.lengths import DEFAULT_PIXELS, LENGTH, is_unknown, needs_layout, pixels
+from spamnb.tokens.lengths import DEFAULT_PIXELS, LENGTH, pixels
 
 COLOUR, BACKGROUND, FONT_PIXELS, IS_INVISIBLE = "colour", "background", "font_pixels", "is_invisible"
 """What an element's text inherits. None, for a colour or a background, is a picture or one that cannot be read."""
@@ -49,6 +49,7 @@ _UNCOMMON = frozenset(PROPERTIES).difference(("display", "font-size", "min-heigh
 _EDGE = "[01](?:px)?"
 _EMPTY_RECTANGLE = rf"(?a)rect\(\s*{_EDGE}(?:(?:\s+{_EDGE}){{3}}|(?:\s*,\s*{_EDGE}){{3}})\s*\)"
 _INHERITED = ("inherit", "unset")
+_USUAL_OR_SMALLER = ("initial", "medium", "small", "x-small", "xx-small")
 _LIGHT_SCHEMES = ("normal", "light", "only light", "light only", "initial")
 SMALLEST_LEGIBLE_PIXELS = 3
 
@@ -65,6 +66,10 @@ PAGE_LOOK: dict[str, Any] = {
 
 class Relative(float):
     """A value as a multiple of the parent's."""
+
+
+class InRem(float):
+    """A font's size in pixels if the root's is the usual size. It grows with the root's."""
 
 
 class Box(NamedTuple):
@@ -116,11 +121,12 @@ def _is_threat(name: str, value: str) -> bool:
 
 @lru_cache(maxsize=512)
 def _could_hide(name: str, value: str) -> bool:
-    """Whether a declaration hides text of the usual size, in a box that is lifted out and clips what overflows it."""
+    """Whether a declaration hides text, in a box that is lifted out and clips what overflows it."""
     worst = {"overflow": "hidden", "position": "absolute", "height": "0" if name == "overflow" else "9px"}
     made = box(worst | {name: value}, is_inline=False)
     size = made.look.get(FONT_PIXELS, DEFAULT_PIXELS)
-    is_tiny = size * (DEFAULT_PIXELS if isinstance(size, Relative) else 1) < SMALLEST_LEGIBLE_PIXELS
+    # Any share of another font may be legible.
+    is_tiny = not size if isinstance(size, Relative | InRem) else size < SMALLEST_LEGIBLE_PIXELS
     return made.hiding > Hiding.NONE or is_tiny or made.look.get(IS_INVISIBLE, False)
 
 
@@ -174,9 +180,9 @@ def _effects(style: Declarations, has_background: bool) -> dict[str, Any]:
     return look
 
 
-def font_factor(style: Declarations) -> float:
-    """Return how many times larger a style makes a font of the usual size."""
-    size = _font_size(style.get("font-size", ""))
+def font_factor(box: Box) -> float:
+    """Return what a box multiplies a font of the usual size by."""
+    size: float = box.look.get(FONT_PIXELS, DEFAULT_PIXELS)
     return size if isinstance(size, Relative) else size / DEFAULT_PIXELS
 
 
@@ -186,11 +192,15 @@ def _is_effect(value: str) -> bool:
 
 @lru_cache(maxsize=256)
 def _font_size(value: str) -> float:
+    if value in _USUAL_OR_SMALLER:
+        return DEFAULT_PIXELS
     size = pixels(value, em=1, screen=LARGEST_SCREEN_PIXELS)
-    if size is None and (is_unknown(value) or needs_layout(value)):
-        return DEFAULT_PIXELS * geometry.FACTOR_IN_DOUBT  # it may be so large that a small share of it is legible
-    if size is None or size < 0:  # it is ignored, but without a doctype a bare number is in pixels
-        return max(DEFAULT_PIXELS, pixels(value + "px", em=0) or 0)
+    if size is None or size < 0:
+        # It may be so large that a small share of it is legible. So may the size that stands if this one is invalid.
+        # Without a doctype, a bare number is in pixels.
+        return max(DEFAULT_PIXELS * geometry.FACTOR_IN_DOUBT, pixels(value + "px", em=0) or 0)
+    if value.endswith("rem"):
+        return InRem(size)
     return size if size == pixels(value, em=0, screen=LARGEST_SCREEN_PIXELS) else Relative(size)
 
 

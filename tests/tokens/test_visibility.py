@@ -48,6 +48,23 @@ SEEN = {
     "a shadow on a phone": "<style>@media (max-width:30em){p{text-shadow:0 0 2px}}</style><p style=color:#fff>walrus",
     "a share of a large bare number": "<div style='font-size:99'><p style='font-size:10%'>walrus",
     "in a large root's rem": "<style>html{font-size:100px} p{font-size:.14rem}</style><p>walrus",
+    **{
+        f"a share of the size that stands before {size}": f"<div style='font-size:200px'><div style='font-size:{size}'>"
+        "<p style='font-size:10%'>walrus"
+        for size in ("12pts", "-1lh", "-1px", "huge", "revert")
+    },
+    **{
+        f"in the rem that stands before {size}": f"<!doctype html><html style='font-size:100px;font-size:{size}'>"
+        "<p style='font-size:.14rem'>walrus"
+        for size in ("14", "12pts", "huge")
+    },
+    "in the rem of a named size": "<html style='font-size:xxx-large'><p style='font-size:.14rem'>walrus",
+    **{
+        f"at {size} on a phone": "<style>html{font-size:100px} p{font-size:1px}"
+        f"@media (max-width:600px){{p{{font-size:{size}}}}}</style><p>walrus"
+        for size in (".14rem", "14%")
+    },
+    "a share of a large rem": "<html style='font-size:625%'><p style='font:1rem x'><b style='font-size:9%'>walrus",
     "zoomed": "<div style='zoom:16'><p style='font-size:1px'>walrus",
     "scaled up": "<p style='font-size:1px;transform:scale(16)'>walrus",
     "in a drawing's units": "<svg viewBox='0 0 9 9'><text y=2 style='font-size:2px'>walrus",
@@ -120,7 +137,7 @@ UNSEEN = {
     },
     **{
         f"tiny under a root font of {size}": f"<html style='font-size:{size}'><p style='font-size:1px'>walrus"
-        for size in ("14", "12pts", "-1lh")
+        for size in ("14", "12pts", "-1lh", "100px", "625%", "calc(100vw/2)")
     },
     "of no share of a font in doubt": "<p style='font-size:calc(99px)'><b style='font-size:0%'>walrus",
     "of no size at any zoom": "<p style='zoom:16;font-size:0'>walrus",
