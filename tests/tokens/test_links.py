@@ -1,5 +1,6 @@
 import pytest
 
+from spamnb.tokens.html import read
 from tests.support.mail import html, message, tokens
 
 
@@ -90,3 +91,13 @@ def test_links_that_lead_nowhere_hide_no_other():
 def test_which_host_a_links_text_names(text, expected):
     found = [each for each in tokens(html(f"<a href=https://shop.example>{text}</a>")) if "text-names" in each]
     assert found == ([f"link:text-names-{expected}-host"] if expected else [])
+
+
+def test_only_an_anchor_has_link_text():
+    page = read("<form action=/sign-in>bank.example</form><a href=/help>Help</a>")
+    assert page.links == [("/sign-in", ""), ("/help", "Help")]
+
+
+@pytest.mark.parametrize("filler", ["<!---->", "<b></b>", "<i hidden>x</i>"])
+def test_nothing_unseen_crowds_out_the_text_of_a_link(filler):
+    assert read(f"<a href=/x>{filler * 100}bank.example</a>").links == [("/x", "bank.example")]
