@@ -13,7 +13,8 @@ from tests.support.programs import ROOT, run
 
 LAYERS = [
     {"batching", "errors", "labels", "names"},
-    {"bayes", "tables", "message"},
+    {"bayes", "tables", "message", "text"},
+    {"html"},
     {"model", "tokens", "sources"},
     {"store"},
     {"filtering", "categorical"},

@@ -69,8 +69,8 @@ def _blocks(reading: Reading) -> list[list[Sequence[str]]]:
     if not reading.has_route:
         return [[text] if at else [] for at, text in enumerate(reading.texts)]
     shown, *unshown = reading.texts
-    # We may be wrong that a preview is hidden. Captions are cut on their own, so that they move no other passage.
-    return [_cut(reading.captions) + _cut(reading.preview + shown), *map(_cut, unshown)]
+    # We may be wrong that a preview is hidden.
+    return [_cut(reading.preview + shown), *map(_cut, unshown)]
 
 
 def _cut(words: Sequence[str]) -> list[Sequence[str]]:

@@ -18,8 +18,8 @@ RULES = {
     verdicts.TEST_SPAM.rule: "it holds the GTUBE test string",
 }
 STAND_INS = {
-    formulas.PASSAGE: "one passage, which may take in a preview line or alt text",
-    formulas.UNSHOWN: "a part that you may not see, such as an attachment, hidden HTML or alt text",
+    formulas.PASSAGE: "one passage, which may take in a preview line",
+    formulas.UNSHOWN: "a part that you may not see, such as an attachment or hidden HTML",
 }
 # By tag: the origin, and the words for a token, in which {} is the rest of it and {words} the same without hyphens.
 _TAGS = {

@@ -11,7 +11,7 @@ from spamnb.message import authentication, limits, mime
 from spamnb.message.authentication import Result
 from spamnb.message.canonical import Message
 from spamnb.store.site import Site
-from spamnb.tokens import domains
+from spamnb.text import domains
 
 ALLOW, BLOCK, SENT, OWN = KINDS = "allow", "block", "sent", "own"
 """The kinds of entry: set by hand, written to, and written from."""

@@ -1,5 +1,5 @@
 """What is read in a message.
 
-A parsed message enters ``tokenizer``, and its tokens leave. The other modules each read one origin: the words, the
-header fields, the sender, the links and the HTML.
+A parsed message enters ``tokenizer``, and its tokens leave. ``body``, ``fields``, ``links`` and ``sender`` each read
+one part of it, and ``origins`` says which part a token came from.
 """

@@ -8,11 +8,11 @@ from spamnb.message import charsets, limits
 from spamnb.message.canonical import Message
 from spamnb.message.display import Display
 from spamnb.message.mime import Part
-from spamnb.tokens import autolinks, links, words
+from spamnb.text import autolinks, disguises, words
+from spamnb.tokens import links
 
 _MOST_TOKENS_OF_MARKUP = 500
 _MOST_UNSHOWN_TEXTS = 8
-_PROSE = re.compile(r">\s*+[^<>]*?[^\W\d]{3}\s+\w")
 _LEAST_WORDS_TO_COMPARE = 10
 _LEAST_SHARED = 0.5
 _PREVIEW_WORDS = 60  # honest mail hides a line or two, for the list of messages to show
@@ -27,10 +27,8 @@ class Body:
         self.facts: list[str] = []
         """Tokens for whether its parts agree with one another."""
         self.links: list[str] = []
-        self._conditional: list[str] = []
         self._hidden: list[str] = []
         self._previews: list[str] = []
-        self._generated: list[str] = []
         display = Display(message.root)
         self._limits = message.limits_reached | display.limits_reached
         for part in display.parts:
@@ -38,19 +36,18 @@ class Body:
         subjects = [part.header("subject") for part in display.enclosed]
         shown = [*self._read(display.shown, True), charsets.decode(message.header_text), *subjects]
         self.text = self._tidied(shown)
-        self.links += autolinks.find("\n".join(shown)[: limits.TEXT_CHARACTERS], self.text)
+        # As it was written, since a click on a host that only looks like another goes to the one that is written.
+        self.links += autolinks.find("\n".join(shown)[: limits.TEXT_CHARACTERS].lower())
 
         # Their links repeat those that are shown, and a tracking link is a hundred words of noise.
         alternatives = list(map(autolinks.removed, self._read(display.alternatives, False)))
-        others = [*self._read([*display.attached, *message.wrappers], False), *self._outlook_text(), *self._hidden]
+        others = [*self._read([*display.attached, *message.wrappers], False), *self._hidden]
         texts = sorted(filter(str.strip, alternatives + others), key=len, reverse=True)
         texts[_MOST_UNSHOWN_TEXTS - 1 :] = ["\n".join(texts[_MOST_UNSHOWN_TEXTS - 1 :])]
         self.unshown = [self._tidied([text]) for text in texts if text]
-        """Other alternatives, text attachments, and HTML that only some clients show, or none."""
+        """Other alternatives, text attachments, and hidden HTML."""
         self.preview = self._tidied(self._previews)
         """The hidden text of each page where it ``_may_be_a_preview``."""
-        self.generated = self._tidied(self._generated)
-        """What a client may draw from the attributes and styles of the pages."""
         if alternatives:
             self.facts += _agreement(self.text, "\n".join(alternatives)[: limits.TEXT_CHARACTERS])
         self.tokens += words.tagged("limit", self._limits)
@@ -58,7 +55,7 @@ class Body:
     def _describe(self, part: Part) -> None:
         if part.fields:
             self.tokens += [f"type:{part.media_type}", f"charset:{part.charset}", f"encoding:{part.transfer_encoding}"]
-        if name := words.undisguised(part.filename).lower():
+        if name := disguises.undisguised(part.filename).lower():
             stem, _, extension = name.rpartition(".")
             self.tokens += words.tagged("attachment", [f".{extension}", *words.split(stem)[:10]])
             if 2 <= len(inner := stem.rpartition(".")[2]) <= 4 and inner != stem and inner.isalpha():
@@ -75,7 +72,7 @@ class Body:
             yield self._read_html(text, are_shown) if part.is_html else text
 
     def _read_html(self, source: str, is_shown: bool) -> str:
-        from spamnb.tokens import html  # plain mail starts sooner without the HTML parser
+        from spamnb import html  # plain mail starts sooner without the HTML parser
 
         page = html.read(source)
         if is_shown:
@@ -84,27 +81,18 @@ class Body:
             markup = (each for each in map(str.lower, page.markup) if not each.startswith("hidden-"))
             self.tokens += words.tagged("html", islice(markup, _MOST_TOKENS_OF_MARKUP))
             self.facts += links.link_text_tokens(page.links)
-            if hidden_characters := sum(map(len, page.hidden)):
-                self.tokens.append(f"html:hidden-{10 ** len(str(hidden_characters))}")
-            self._conditional += page.conditional
-            self._limits.update(["markup"] * page.is_over_budget)
-        self._generated += page.generated
-        if _may_be_a_preview(hidden := _unpadded(page.hidden), page.text):
-            self._hidden.append(" ".join(page.obscured))
-            self._previews.append(hidden)
-        else:
-            self._hidden.append(hidden)  # we may be wrong that it is hidden, or an attachment's script may reveal it
+            if page.hidden:
+                self.tokens.append(f"html:hidden-{10 ** len(str(len(page.hidden)))}")
+            if page.is_too_costly:
+                self._limits.add("markup")
+        hidden = _unpadded(page.hidden)
+        (self._previews if _may_be_a_preview(hidden, page.text) else self._hidden).append(hidden)
         return page.text
-
-    def _outlook_text(self) -> list[str]:
-        # Nearly all such comments hold nothing but tags.
-        worded = [html for html in self._conditional if _PROSE.search(">" + _without_sheets(html[:20_000]))]
-        return [self._read_html("".join(worded), False)] if worded else []
 
     def _tidied(self, texts: list[str]) -> str:
         if sum(map(len, texts)) <= limits.TEXT_CHARACTERS:
-            return words.undisguised("\n".join(texts)).lower()
-        texts = [re.sub(r"\s{20,}", " ", words.undisguised(text)) for text in texts if text]
+            return disguises.undisguised("\n".join(texts)).lower()
+        texts = [re.sub(r"\s{20,}", " ", disguises.undisguised(text)) for text in texts if text]
         if sum(map(len, texts)) > limits.TEXT_CHARACTERS:
             self._limits.add("text")
             share = _fair_share(list(map(len, texts)), limits.TEXT_CHARACTERS)
@@ -125,19 +113,15 @@ def _fair_share(sizes: list[int], limit: int) -> int:
     return max(sizes, default=0)
 
 
-def _unpadded(pieces: Iterable[str]) -> str:
+def _unpadded(text: str) -> str:
     """Newsletters pad a preview with hundreds of spaces and invisible characters, to keep the body out of the list."""
-    if len(text := " ".join(pieces)) > _LONGEST_PADDED_PREVIEW:
+    if len(text) > _LONGEST_PADDED_PREVIEW:
         return text
-    return " ".join((text if text.isascii() else words.normalised(text)).split())
+    return " ".join((text if text.isascii() else disguises.normalised(text)).split())
 
 
 def _may_be_a_preview(hidden: str, shown: str) -> bool:
     return hidden.count(" ") <= _PREVIEW_WORDS and len(hidden) <= len(shown.strip())
-
-
-def _without_sheets(html: str) -> str:
-    return re.sub(r"(?s)<style.*?(?:</style|\Z)", "<", html) if "<style" in html else html
 
 
 def _agreement(shown: str, alternative: str) -> list[str]:

@@ -7,7 +7,8 @@ from functools import lru_cache
 
 from spamnb.message import headers
 from spamnb.message.canonical import Message
-from spamnb.tokens import domains, origins, words
+from spamnb.text import disguises, domains, words
+from spamnb.tokens import origins
 
 DELIVERED = "delivered:"
 """Starts the tokens that say where a message was delivered."""
@@ -64,7 +65,7 @@ def _has_telling_value(name: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def _tokens_of(name: str, raw: bytes, charset: str) -> tuple[str, ...]:
-    value = words.undisguised(headers.decode_value(raw, charset)).lower()
+    value = disguises.undisguised(headers.decode_value(raw, charset)).lower()
     if name.endswith("received"):
         value = value.rpartition(";")[0] or _DATE.sub("", value)
     found = _FIELD_WORD.findall(value)[: _WORDS_PER_HOP if name == "received" else _WORDS_PER_FIELD]

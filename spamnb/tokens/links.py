@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from spamnb.tokens import autolinks, domains, redirectors, urls, words
+from spamnb.text import autolinks, disguises, domains, redirectors, urls, words
 
 _FIRST_PATH_WORDS = re.compile(8 * r"[^a-z0-9]*+([a-z0-9]*+)")  # a tracking link has dozens more
 _MOST_LINKS = 200
@@ -61,9 +61,9 @@ def link_text_tokens(links: Iterable[tuple[str, str]]) -> Iterator[str]:
 
 def _domain_named(text: str) -> str:
     """A reply shows a rewritten link as its text. That names the host inside it, and never the gateway."""
-    host = domains.host_in(words.undisguised(text[:200]))
+    host = domains.host_in(disguises.undisguised(text[:200]))
     if redirectors.is_gateway(host) or redirectors.is_google(host):
-        links = autolinks.find(text, words.undisguised(text).lower())
-        if links and host in links[0].lower() and (url := urls.destination(links[0])):
+        links = autolinks.find(text.lower())
+        if links and host in links[0] and (url := urls.destination(links[0])):
             host = url.host if domains.is_address(url.host) else domains.host_in(url.host)
     return "" if redirectors.is_gateway(host) else domains.registered(host)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from spamnb.message import authentication, headers, limits
 from spamnb.message.canonical import Message
-from spamnb.tokens import domains, words
+from spamnb.text import disguises, domains, words
 
 _HOST = re.compile(r"[\w.-]{1,253}")
 _SIGNING_DOMAIN = re.compile(r";\s*+d\s*=\s*([\w.-]+)")
@@ -43,7 +43,7 @@ def sender_tokens(message: Message, link_domains: set[str], text: str) -> Iterat
         signatures = b"".join([b";" + raw for name, raw in message.fields if name == "dkim-signature"])
         signers = map(domains.registered, _SIGNING_DOMAIN.findall(signatures.decode("latin-1").lower()))
         yield f"from-domain:dkim-{'agrees' if home in signers else 'differs'}"
-    yield f"from-domain:{_display_name_agreement(words.undisguised(message.header('from')).lower(), home)}"
+    yield f"from-domain:{_display_name_agreement(disguises.undisguised(message.header('from')).lower(), home)}"
 
 
 def _mentions(name: str, text: str) -> int:

@@ -5,12 +5,13 @@ from itertools import chain
 from typing import NamedTuple
 
 from spamnb.message.canonical import Message
-from spamnb.tokens import fields, sender, words
+from spamnb.text import disguises, words
+from spamnb.text.words import storable
+from spamnb.tokens import fields, sender
 from spamnb.tokens.body import Body
 from spamnb.tokens.links import Links
-from spamnb.tokens.words import storable
 
-VERSION = 25
+VERSION = 26
 """Raise this with any change to the tokens, so that a message learned before it is learned afresh."""
 
 _PAIRED_WORDS = 64  # pairs from further on double the vocabulary, and tell nothing more
@@ -18,7 +19,6 @@ _MOST_PHRASES = 500
 _LEADING_WORDS = 30
 _STEMMED_WORDS, _STEM_LETTERS = 150, 4
 _MOST_WORDS = 20_000
-_MOST_CAPTION_WORDS = 60  # scored apart, a mere "image.png" would take the place of a short reply
 _GTUBE = "xjs*c4jdbqadn1.nsbn3*2idnen*gtube-standard-anti-ube-test-email*c.34x"
 
 
@@ -33,8 +33,6 @@ class Reading(NamedTuple):
     """The words of the text that is shown, in order, and then those of each that is not."""
     preview: list[str]
     """The words of ``Body.preview``, in order."""
-    captions: list[str]
-    """The words of ``Body.generated`` if they are few. More are the last of the ``texts``."""
     has_route: bool
     is_test: bool
     """Whether its text holds GTUBE, the string that every spam filter agrees to call spam."""
@@ -69,7 +67,7 @@ def read_all(messages: Sequence[Message]) -> Iterator[Reading]:
 
 
 def _reading(message: Message, body: Body, links: Links, of_header: list[str], of_sender: list[str]) -> Reading:
-    subject = words.undisguised(message.header("subject"))
+    subject = disguises.undisguised(message.header("subject"))
     text = f"{subject.lower()}\n{body.text}"
     in_order = _words(text)
     of_text = _text_tokens(in_order, text)
@@ -79,10 +77,7 @@ def _reading(message: Message, body: Body, links: Links, of_header: list[str], o
     facts = {*body.facts, *links.facts, *storable(of_sender)}
     is_test = any(_GTUBE in each for each in (body.text, *body.unshown))
     texts = [in_order, *filter(None, map(_words, body.unshown))]
-    preview, captions = _words(body.preview), _words(body.generated)
-    if len(captions) > _MOST_CAPTION_WORDS:
-        texts, captions = [*texts, captions], []
-    return Reading((of_text, of_fields, facts), of_links, texts, preview, captions, message.has_route, is_test)
+    return Reading((of_text, of_fields, facts), of_links, texts, _words(body.preview), message.has_route, is_test)
 
 
 def _words(text: str) -> list[str]:

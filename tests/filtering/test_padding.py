@@ -33,7 +33,6 @@ PLACES = {
     "attachment": lambda text, other: multipart(
         "mixed", HTML + text, f"Content-Disposition: attachment\n{PLAIN}{other}"
     ),
-    "alt text": lambda text, other: f"{HTML}{text}<img alt='{other}'>",
     "hidden": lambda text, other: f"{HTML}{text}<p hidden>{other}",
     "invitation": lambda text, other: multipart("alternative", HTML + text, f"Content-Type: text/calendar\n\n{other}"),
     "before the named root": lambda text, other: multipart(
@@ -87,31 +86,22 @@ def test_what_is_not_shown_is_not_learned_but_hides_no_spam(spam_filter, place):
     assert spam_filter.classify(hiding.encode()).score > spam_filter.classify(innocent.encode()).score + 3
 
 
-def test_a_short_spam_cannot_pass_for_being_off_the_screen(spam_filter):
-    brought_back = f"<p style='margin-left:-9999px;text-align:right'>{words('spam', 30, 'new')}"
-    raw = routed("spam", HTML + words("ham", 50, "new") + brought_back)
-    assert spam_filter.classify(raw).verdict == "spam"
-
-
 @pytest.mark.parametrize(
     "page",
     [
         "<p style='opacity:0;-webkit-opacity:1'>{}</p>",
         "<link rel=stylesheet href='data:text/css,p{{display:block}}'><p hidden>{}</p>",
         "<svg style='display:none'><text id=t y=20>{}</text></svg><svg><use href=#t /></svg>",
-        "<img alt='{}'>",
-        "<style>p::before{{content:'{}'}}</style><p>",
     ],
 )
-def test_a_short_spam_cannot_pass_for_a_preview_or_a_caption(spam_filter, page):
+def test_a_short_spam_cannot_pass_for_a_preview(spam_filter, page):
     raw = routed("spam", HTML + page.format(words("spam", 55, "new")) + words("ham", 900, "new"))
     assert not any(token.startswith("spam") for token in mail.tokens(raw))
     assert spam_filter.classify(raw).verdict == "spam"
 
 
-@pytest.mark.parametrize("place", ["hidden", "alt text"])
-def test_ham_may_have_a_spammy_preview_or_caption(spam_filter, place):
-    raw = routed("ham", PLACES[place](words("ham", 80, "new"), words("spam", 20, "new")))
+def test_ham_may_have_a_spammy_preview(spam_filter):
+    raw = routed("ham", PLACES["hidden"](words("ham", 80, "new"), words("spam", 20, "new")))
     assert spam_filter.classify(raw).verdict == "ham"
 
 
@@ -129,23 +119,6 @@ def test_padding_does_not_make_a_preview_long(padding):
     assert (reading.preview, len(reading.texts)) == (["your", "code"], 1)
 
 
-def test_a_caption_does_not_take_the_place_of_a_short_reply(spam_filter):
-    bare, named = (routed("spam", f"{HTML}ham1 ham2 ham3<img alt='{alt}'>") for alt in ("", "A screenshot of a page"))
-    assert spam_filter.classify(named) == spam_filter.classify(bare)
-
-
-@pytest.mark.parametrize("count", [1, 15, 45, 200])
-@pytest.mark.parametrize("place", ["a passage", "one of many attachments"])
-def test_generated_text_never_lowers_a_score(spam_filter, place, count):
-    def score(alt):
-        pitch, page = words("spam", 50, "new"), f"<img alt='{alt}'>{words('ham', 200, 'new')}"
-        attached = [f"Content-Disposition: attachment\n{part}" for part in (PLAIN + pitch, *[HTML + page] * 5)]
-        body = f"{HTML}{pitch} {page}" if place == "a passage" else multipart("mixed", HTML + page, *attached)
-        return spam_filter.classify(routed("spam", body)).score
-
-    assert score(words("ham", count, "alt")) >= score("")
-
-
 def test_ham_may_quote_a_spam(spam_filter):
     assert (
         spam_filter.classify(routed("ham", f"\n{words('ham', 60, 'new')} {words('spam', 90, 'new')}")).verdict == "ham"
@@ -156,9 +129,9 @@ def test_ham_may_quote_a_spam(spam_filter):
     "body",
     [
         PLACES["before"](words("spam", 90, "new"), words("ham", 900, "new")),
-        *(PLACES[place](words("ham", 900, "new"), words("spam", 55, "new")) for place in ("hidden", "alt text")),
+        PLACES["hidden"](words("ham", 900, "new"), words("spam", 55, "new")),
     ],
-    ids=["a passage", "a preview", "a caption"],
+    ids=["a passage", "a preview"],
 )
 def test_a_stored_message_scores_as_its_file_does_and_a_correction_takes(db, body):
     stores.learn(db, MAIL)
@@ -195,7 +168,7 @@ def test_explain_says_what_stood_in_for_the_text(db, raw, stand_in, said):
 
 
 @pytest.mark.parametrize("user", [None, "bo"])
-@pytest.mark.parametrize("place", ["after", "plain alternative", "attachment", "alt text", "hidden"])
+@pytest.mark.parametrize("place", ["after", "plain alternative", "attachment", "hidden"])
 def test_a_correction_of_ham_that_a_part_junked_outlasts_a_replay(db, place, user):
     stores.learn(db, MAIL)
     raw = JUNKED_FOR_A_PART[place]

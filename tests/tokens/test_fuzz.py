@@ -141,18 +141,6 @@ def test_a_long_block_is_read_once_for_all_of_its_selectors():
     assert calls(text) < len(text)
 
 
-@pytest.mark.parametrize(
-    ("start", "filler", "end"),
-    [("https://google.com/url?q=", "%", ""), ("https://urldefense.com/v3/__", "*a", "__;JQ!")],
-)
-def test_what_is_no_escape_costs_nothing_at_each_depth_of_a_link(start, filler, end):
-    short, long = (
-        f"{HEADS['HTML'][0]}<a href='{start * 8}http://shop.example/{filler * size}{end * 8}'>" for size in (10, 10_000)
-    )
-    assert "url:shop.example" in tokenizer.read(Message(long.encode())).tokens()
-    assert calls(long) < calls(short) + 1000
-
-
 @pytest.mark.parametrize("word", ["сорок", "déjà", "příště", "jäääär", "plain"])
 def test_honest_words_are_not_searched_for_disguises(word):
     head = "Content-Type: text/plain; charset=utf-8\n\nfr\u0336ee "

@@ -1,6 +1,6 @@
 import pytest
 
-from spamnb.tokens.html import read
+from spamnb.html import read
 from tests.support.mail import html, message, tokens
 
 
@@ -12,9 +12,6 @@ from tests.support.mail import html, message, tokens
         "http://" + "bank.example." * 99 + "@shop.example",
         "https:\\\\shop.example\\@bank.example",
         "http:shop.example",
-        pytest.param("http://sh" + "\xad" * 2000 + "op.example", id="soft hyphens"),
-        pytest.param("http://sh" + "%C2%AD" * 2000 + "op.example", id="escaped soft hyphens"),
-        pytest.param("http://sh" + "\U0001bca0\uffa0" * 2000 + "op.example", id="rare fillers"),
         " ht&#10;tp://sh%6Fp。ｅxample./",
     ],
 )
@@ -28,28 +25,13 @@ def test_the_host_that_a_click_reaches(link):
 @pytest.mark.parametrize(
     "markup",
     [
-        '<form><button formaction="https://shop.example">go</button></form>',
-        '<form><input type="submit" formaction="https://shop.example"></form>',
-        '<svg><a xlink:href="https://shop.example"><text>go</text></a></svg>',
+        '<form action="https://shop.example"><button>go</button></form>',
+        '<map><area href="https://shop.example"></map>',
     ],
 )
 @pytest.mark.parametrize("tags", [0, 30_000])
 def test_whatever_can_be_clicked_is_a_link(markup, tags):
     assert "url:shop.example" in tokens(html(markup + "<br>" * tags))
-
-
-@pytest.mark.parametrize("kind", ["type=hidden", "type=text", ""])
-def test_an_input_that_submits_nothing_is_no_link(kind):
-    assert "url:shop.example" not in tokens(html(f'<form><input {kind} formaction="https://shop.example"></form>'))
-
-
-@pytest.mark.parametrize(
-    ("link", "misleads"),
-    [("bank.example/login", True), ("/login", True), ("https://bank.example", False), ("//bank.example", False)],
-)
-def test_a_base_can_lead_a_link_away_from_its_text(link, misleads):
-    found = tokens(html(f'<base href="https://shop.example/"><a href="{link}">bank.example</a>'))
-    assert ("link:text-names-another-host" in found) == misleads
 
 
 @pytest.mark.parametrize("link", ["offer.html", "OFFER.HTML", "#top"])

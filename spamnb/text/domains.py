@@ -10,7 +10,6 @@ _MAILBOX = re.compile(r"(?<![\w.+/-])[\w.+-]++@")  # after a slash it is a link'
 _INITIAL_AND_SURNAME = re.compile(r"(?:[a-z]\.)+[a-z]{4,}")  # many surnames are top-level domains too
 _RESERVED_SUFFIXES = ("example", "invalid", "test")  # RFC 2606's, which the list leaves out
 _DEEPEST_RULE = 7  # labels
-_LONGEST_TOP_LEVEL = 24
 
 
 @cache
@@ -54,12 +53,6 @@ def _as_listed(label: str) -> bytes:
         return text.encode()
     except UnicodeError:
         return b"?"
-
-
-def top_level_at_start(text: str) -> str:
-    """Return the longest listed top-level domain that a text in lower case starts with, or an empty string."""
-    starts = (text[:length] for length in range(min(len(text), _LONGEST_TOP_LEVEL), 1, -1))
-    return next((start for start in starts if start.encode(errors="replace") in _rules()), "")
 
 
 def named_in(text: str) -> str:

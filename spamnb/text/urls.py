@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from spamnb.tokens import redirectors, words
+from spamnb.text import redirectors
 
 _WEB = re.compile(r"(?:(?ai:https?):[/\\]*|[/\\]{2,})([^/?#\\]*)(.*)", re.S)
 # Clients take a link with no scheme for a host name, unless it looks like a file.
@@ -18,6 +18,7 @@ _HOST_AND_PORT = re.compile(r"(\[[^\]]*\]|[^:]*)(:?)")
 _C0_AND_SPACE = "".join(map(chr, range(33)))
 _LONGEST_HOST = 1000
 _MOST_REWRITINGS = 8  # each reply in a thread can add one
+_LONGEST_REWRITTEN = 8000
 
 
 class Url(NamedTuple):
@@ -39,7 +40,8 @@ def destination(link: str) -> Url | None:
     """
     url = _parsed(link)
     for _ in range(_MOST_REWRITINGS):
-        if url is None or not (target := redirectors.target(url.host, url.rest)) or (inner := _parsed(target)) is None:
+        target = redirectors.target(url.host, url.rest[:_LONGEST_REWRITTEN]) if url else ""
+        if not (url and target and (inner := _parsed(target))):
             break
         url = inner._replace(is_redirected=url.is_redirected or redirectors.is_google(url.host))
     return url
@@ -51,8 +53,6 @@ def _parsed(link: str) -> Url | None:
     if not match:
         return None
     _, at, place = match[1].rpartition("@")
-    if len(place) > _LONGEST_HOST:  # a browser drops invisible characters, so they must not push the real host out
-        place = words.without_invisibles(redirectors.unescaped(place))
     host, has_port = _host_and_port(place[:_LONGEST_HOST])
     return Url(host, match[2], bool(at), has_port) if host else None
 

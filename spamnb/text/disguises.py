@@ -1,18 +1,9 @@
-"""Text to words, with disguises taken off."""
+"""Taking the disguises off text: invisible characters, fancy alphabets, marks and look-alike letters."""
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cache, lru_cache
-from itertools import groupby, pairwise
+from functools import cache
 
-from spamnb.errors import printable
-
-_LONGEST_TOKEN = 100
-# Punctuation is a word too. How a text is punctuated, and next to what, tells more than any other token tried.
-# A match takes in the space before it, and may be empty, because a failed attempt costs as much as a word.
-_ASCII_WORD = re.compile(r"[\0- \x7f]*+([0-9A-Z_a-z]{1,30}+|[!-/:-@\[-^`{-~]{1,3}+|)")
-_KINDS = str.maketrans("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789", "a" * 26 + "A" * 26 + "9" * 10)
 _LOOKALIKES = str.maketrans(
     "аеорсухіјѕԁһԛԝкӏАВЕКМНОРСТХУІЈЅԚԜοανρικΑΒΕΖΗΙΚΜΝΟΡΤΥΧ",
     "aeopcyxijsdhqwklABEKMHOPCTXYIJSQWoavpikABEZHIKMNOPTYX",
@@ -31,9 +22,7 @@ _ONLY_LATIN = "a-hj-zA-HJ-Z"  # Kazakh and Ukrainian are often typed with a Lati
 _TONES = set("\u0300\u0301\u0304\u0323")  # Yoruba and others stack these on letters that Unicode has no one code for
 _ACCENTED = "\u00c0-\u024f\u1e00-\u1eff"
 _LATIN = "0-9a-zA-Z" + _ACCENTED
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _ASCII = bytes(range(128))
-_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # vowel signs and accents are not \w
 
 # Few messages need these, so they are compiled where they are used.
 _STAND_IN = f"(?<=[{_SMALL_CAPITALS}])[ғǫ]{{1,2}}|[ғǫ]{{1,2}}(?=[{_SMALL_CAPITALS}])"
@@ -58,8 +47,6 @@ class _Patterns:
         self.marked = re.compile(f"[{_OVERLAYS}]|[{_ACCENTED}]{{4}}")
         self.sign = re.compile(r"[^\0-\u036f\u2000-\u2bff\w]")  # all foreign marks, and few other characters
         self.greek_or_cyrillic = re.compile("[\u0370-\u052f]")
-        self.unspaced = re.compile(f"[{_UNSPACED}]+")
-        self.word = re.compile(rf"[\0- \x7f-\x9f]*+([a-z0-9{_MARKS}\w]{{1,30}}+|[^\0- \x7f-\x9f\w\s]{{1,3}}+|)")
 
 
 _patterns = cache(_Patterns)
@@ -74,7 +61,7 @@ def undisguised(text: str) -> str:
     if text.isascii():
         return text
     patterns, text = _patterns(), normalised(text)
-    rare = _beyond_ascii(text)
+    rare = beyond_ascii(text)
     if patterns.fancy.search(rare):
         text = re.sub(_STAND_IN, lambda run: run[0].translate(_STAND_INS), text).translate(_FANCY_LETTERS)
     if patterns.greek_or_cyrillic.search(rare):
@@ -90,20 +77,20 @@ def normalised(text: str) -> str:
     """Text with no invisible characters, and one form of each that has several. Letters that look alike stay apart."""
     text = text.replace("\xa0", " ").replace("’", "'")  # often all that there is to change
     text = text.replace("™", " ™ ")  # or its letters would join the name before it
-    text = without_invisibles(text)
+    text = _without_invisibles(text)
     # Normalising is quadratic in a run of accents, so it is given the text in pieces.
     return "".join([unicodedata.normalize("NFKC", text[at : at + 2000]) for at in range(0, len(text), 2000)])
 
 
-def without_invisibles(text: str) -> str:
+def _without_invisibles(text: str) -> str:
     """Text with none of the characters that take no room."""
-    for character in set(_patterns().invisible.findall(_beyond_ascii(text))):
+    for character in set(_patterns().invisible.findall(beyond_ascii(text))):
         text = text.replace(character, "")
     return text
 
 
-def _beyond_ascii(text: str) -> str:
-    """Searching these few characters first spares most searches of the whole text."""
+def beyond_ascii(text: str) -> str:
+    """Return the characters that are not ASCII. Searching those few first spares most searches of the whole text."""
     return text.encode("utf-8", "surrogatepass").translate(None, _ASCII).decode("utf-8", "surrogatepass")
 
 
@@ -131,70 +118,3 @@ def _latinised(match: re.Match[str]) -> str:
         return word
     latin = word.translate(_LOOKALIKES)
     return word if _patterns().greek_or_cyrillic.search(latin) else latin
-
-
-def split(text: str) -> list[str]:
-    """The words of undisguised text, in order. In a script without spaces, each character is a word.
-
-    >>> split("Win $1000 now!! 发票")
-    ['Win', '$', '1000', 'now', '!!', '发', '票']
-    """
-    if text.isascii():
-        return list(filter(None, _ASCII_WORD.findall(text)))
-    patterns = _patterns()
-    if _has_unspaced(text):
-        text = patterns.unspaced.sub(lambda run: f" {' '.join(run[0])} ", text)
-    return list(filter(None, patterns.word.findall(text)))
-
-
-def _has_unspaced(text: str) -> bool:
-    return not text.isascii() and _patterns().unspaced.search(_beyond_ascii(text)) is not None
-
-
-def pairs(words: Sequence[str]) -> Iterator[str]:
-    """Each word with the next.
-
-    >>> list(pairs(["free", "发", "票"]))
-    ['free 发', '发票']
-    """
-    if not _has_unspaced("".join(words)):
-        return map(" ".join, pairwise(words))
-    is_unspaced = _patterns().unspaced.fullmatch
-    return (one + two if is_unspaced(one + two) else f"{one} {two}" for one, two in pairwise(words))
-
-
-def short_phrases(text: str) -> list[str]:
-    """Whole runs of a script without spaces, where they are short enough to be met again."""
-    return [run for run in _patterns().unspaced.findall(text) if len(run) <= 8] if _has_unspaced(text) else []
-
-
-def are_printable(text: str) -> bool:
-    """Return whether the words that ``split`` finds are sure to be printable. It passes over ASCII's controls."""
-    return text.isascii() or _beyond_ascii(text).isprintable()
-
-
-def storable(tokens: Collection[str]) -> Iterable[str]:
-    """Return tokens that are printable and short, so that any store or terminal can hold them."""
-    if "".join(tokens).isprintable() and max(map(len, tokens), default=0) <= _LONGEST_TOKEN:
-        return tokens
-    return (printable(token)[:_LONGEST_TOKEN] for token in tokens)
-
-
-def tagged(origin: str, words: Iterable[str]) -> list[str]:
-    prefix = origin + ":"
-    return [prefix + word for word in words]
-
-
-def number_shapes(words: Iterable[str]) -> list[str]:
-    """``2500`` and ``3000`` are both ``9999``."""
-    return ["9" * len(word) for word in filter(str.isdigit, words)]
-
-
-@lru_cache(maxsize=1024)
-def shape(text: str) -> str:
-    """Letters and digits replaced by their kind. One program makes identifiers of one shape.
-
-    >>> shape("<AB12.xyz@")
-    '<A9.a@'
-    """
-    return "".join(kind for kind, _ in groupby(text[:80].translate(_KINDS)))[:24]

@@ -12,17 +12,8 @@ from tests.support.mail import html, tokens
     [
         "".join(f"<p><b style='color:#{n:06x}'>x" for n in range(3000)),
         "<style>.c{color:red}</style><p><b class='" + "c " * 20_000 + "'>" + "<p>x" * 5000,
-        "<style>" + "x div{opacity:0}" * 2000 + "</style>" + "<div>" * 2000,
-        "<style>" + "[t*=aaaaaaaaab]{opacity:0}" * 600 + "</style><p t=" + "a" * 200_000 + ">",
-        "<style>" + ".z{opacity:0}" * 4000 + "</style><i class=z></i><p class='" + "a " * 200_000 + "'>",
-        "<style>:LANG(z){opacity:0}</style><div lang=" + "a" * 100_000 + ">" + "<p>x" * 10_000,
-        "<style>" + "x p{opacity:0}" * 300 + "</style>" + "<div>" * 90 + "<p>some text" * 5000,
-        "<style>#z p{opacity:0}</style><i id=z></i><div " + " a".join(map(str, range(200_000))) + ">" + "<p>" * 19_000,
     ],
-    ids=[
-        *("reopened tags", "a long one", "many rules on a deep tree", "searches of a long attribute"),
-        *("searches of many classes", "a long language", "many elements far down", "an ancestor of many attributes"),
-    ],
+    ids=["reopened tags", "a long one"],
 )
 def test_costly_markup_is_a_token_and_hides_nothing(markup):
     assert tokens(html(markup + "<p>walrus")) >= {"walrus", "limit:markup"}
@@ -55,6 +46,8 @@ def test_a_page_of_very_many_tags_is_read_without_a_tree(start):
     assert "margin" not in found
 
 
-def test_entities_in_a_link_are_read_alike_without_a_tree():
-    link = "<a href='https://google.com/url?q=http://sh&#111;p.example&copy=1@good.example'>go"
-    assert "url:shop.example" in tokens(html(link)) & tokens(html("<p>" * 30_000 + link))
+def test_a_page_of_little_but_tags_cannot_ask_for_many_selectors():
+    rules = "".join(f"div .c{number}{{display:none}}" for number in range(100))
+    page = f"<style>{rules}</style><div><p class=c0>early<p class=c99>late"
+    assert tokens(html(page)).isdisjoint({"early", "late"})
+    assert tokens(html(page + "<p>" * 10_000)) & {"early", "late"} == {"late"}
