@@ -20,7 +20,8 @@ import corpora
 from spamnb import SpamFilter
 from spamnb.evaluation.metrics import Outcome, summarise
 from spamnb.evaluation.protocols import evenly_spaced
-from spamnb.filtering import maintenance
+from spamnb.filtering import upkeep
+from spamnb.filtering.handle import StoreHandle
 from spamnb.store import ledger
 from spamnb.store.database import Database
 from spamnb.store.location import Location
@@ -97,8 +98,8 @@ def measure(folder, name):
             whole = spam_filter.classify_many(raw for raw, _ in test)
             caught = [raw for (raw, label), r in zip(test, whole, strict=True) if label == r.verdict == "spam"]
             tally = corrections(store, test, whole) + disguises(spam_filter, caught, hammiest_words(store))
-            with SpamFilter.open(store) as writer:
-                writer.prune(maintenance.Bounds(None, len(training) // 2, 100), dry_run=False)
+            with StoreHandle(store) as handle:
+                upkeep.prune(handle, upkeep.Bounds(None, len(training) // 2, 100), dry_run=False)
             halved = spam_filter.classify_many(raw for raw, _ in test)
     labels = [label for _, label in test]
     return tally, [summarise(list(map(Outcome, labels, results))) for results in (whole, halved)]

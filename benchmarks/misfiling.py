@@ -12,6 +12,7 @@ from functools import partial
 import corpora
 from spamnb.evaluation import protocols, trials
 from spamnb.evaluation.metrics import summarise
+from spamnb.filtering import learning
 
 # Which class is mislabelled, and every how many of its training messages.
 PLANTINGS = {"clean": None, "every 10th spam as ham": ("spam", 10), "every 50th ham as spam": ("ham", 50)}
@@ -36,7 +37,7 @@ def measure(folder, name):
         mail, wrong = planted(training, planting)
         with trials.scratch_store() as scratch:
             scratch.train(mail)
-            listed = {each.id for each in scratch.spam_filter.misfiled()}
+            listed = {each.id for each in learning.misfiled(scratch.handle)}
             results[title] = list(scratch.test(test)), (len(wrong), len(listed), len(listed & wrong))
     return results
 

@@ -26,7 +26,7 @@ def measure(folder, name):
         shared_alone = list(shared.test(test))
         for size in SIZES:
             own = protocols.evenly_spaced(mail[name][::2], size)
-            layer = trials.Scratch(shared.spam_filter.for_user(f"user{size}"))
+            layer = trials.Scratch(shared.handle.for_user(f"user{size}"))
             layer.train(own)
             own_alone = trials.run_round(protocols.Round(own, test)).outcomes
             cells.append((name, len(own), list(layer.test(test)), shared_alone, own_alone))

@@ -38,6 +38,7 @@ def placements(page, filler):
         "before the text": part("html", f"{page[:start]}<p>{filler}</p>{page[start:]}"),
         "after the text": part("html", f"{page}<p>{filler}</p>"),
         "hidden by a rule": part("html", f"{page[:start]}{HIDING_RULE}<div class=aside>{filler}</div>{page[start:]}"),
+        "white on white": part("html", f"{page}<p style='color:#fff'>{filler}</p>"),
         "in a plain alternative": multipart("alternative", part("plain", filler), part("html", page)),
         "in an earlier HTML alternative": multipart("alternative", part("html", filler), part("html", page)),
         "in a text attachment": multipart("mixed", part("html", page), attached),
@@ -77,7 +78,7 @@ def padding(corpus):
     forms = [padded(raw, ham, chance) for raw in spam[:: len(spam) // MOST_SPAM + 1]]
     with trials.scratch_store() as scratch:
         scratch.train(training)
-        verdicts = [{place: scratch.spam_filter.classify(raw).verdict for place, raw in each.items()} for each in forms]
+        verdicts = [{place: scratch.handle.judge(raw).result.verdict for place, raw in each.items()} for each in forms]
     caught = [each for each in verdicts if each.pop("nowhere") == "spam"]
     return {
         place: [f"{sum(each[place] == verdict for each in caught) / len(caught):.0%}" for verdict in ("spam", "ham")]

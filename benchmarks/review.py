@@ -14,6 +14,8 @@ from werkzeug.test import Client
 
 from corpora import print_table
 from spamnb import SpamFilter
+from spamnb.filtering.handle import StoreHandle
+from spamnb.filtering.verdict_log import VerdictLog, record
 from spamnb.frontends.review import app
 
 SAMPLE = Path(__file__).resolve().parent.parent / "corpora" / "sample"
@@ -34,12 +36,12 @@ VIEWS = (
 )
 
 
-def filled(spam_filter, size):
+def filled(handle, size):
     """Synthetic entries, spread over a month, ten users and two accounts."""
     labelled = [(path.read_bytes(), path.parent.name) for path in sorted(SAMPLE.glob("*/*.eml"))]
-    spam_filter.learn_many(labelled)
-    spam_filter.record(spam_filter.judge(labelled[0][0]))
-    log, chance = spam_filter.verdict_log(), random.Random(0)
+    SpamFilter(handle).learn_many(labelled)
+    record(handle, handle.judge(labelled[0][0]))
+    log, chance = VerdictLog.of(handle), random.Random(0)
     model, content = log.find(1)
     records = []
     for number in range(1, size):
@@ -56,7 +58,7 @@ def filled(spam_filter, size):
         )
         records.append((entry, content))
     log.file.add(records, 0, 1e12)
-    return Client(app.create(spam_filter, "token"))
+    return Client(app.create(handle, "token"))
 
 
 def milliseconds(client, view):
@@ -67,7 +69,7 @@ def milliseconds(client, view):
 
 def main():
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
-        clients = [filled(stack.enter_context(SpamFilter.open(f"{scratch}/{size}.db")), size) for size in SIZES]
+        clients = [filled(stack.enter_context(StoreHandle(f"{scratch}/{size}.db")), size) for size in SIZES]
         rows = []
         for view in VIEWS:
             runs = [[milliseconds(client, view) for client in clients] for _ in range(15)]

@@ -18,6 +18,8 @@ from statistics import median
 import corpora
 from spamnb import SpamFilter
 from spamnb.evaluation import protocols
+from spamnb.filtering import learning
+from spamnb.filtering.handle import StoreHandle
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from tests.support import postgresql
@@ -34,10 +36,10 @@ def seconds(work, *arguments):
 def fill(corpus, users, db):
     [(shared, others)] = protocols.rounds("split", corpora.samples(corpus))
     pool, chance = [sample.message for sample in others[::2]], random.Random(0)
-    with SpamFilter(db, scratch=True) as spam_filter:
-        spam_filter.train_tokenized([sample.message for sample in shared], "shared")
+    with StoreHandle(db, scratch=True) as handle:
+        learning.train(handle, [sample.message for sample in shared], "shared")
         for user in range(users):
-            spam_filter.for_user(f"user{user}").train_tokenized(chance.sample(pool, OWN_MESSAGES), "own")
+            learning.train(handle.for_user(f"user{user}"), chance.sample(pool, OWN_MESSAGES), "own")
 
 
 def ask(path, raw, user=None):
@@ -65,13 +67,16 @@ def classifying(db, users, unseen):
             return *compared(pairs), f"{corpora.worker_megabytes(server):.0f}"
 
 
-def learning(db, users, unseen):
+def stepping(db, users, unseen):
     steps = []
-    with SpamFilter.open(db) as shared:
+    with StoreHandle(db) as shared:
         for at, (raw, label) in enumerate(unseen[::15]):
             with SpamFilter.open(db, read_only=True, user=f"user{at % users}") as uncached:
                 steps.append(
-                    (seconds(uncached.classify, raw), seconds(shared.for_user(uncached.user).learn, raw, label))
+                    (
+                        seconds(uncached.classify, raw),
+                        seconds(SpamFilter(shared.for_user(f"user{at % users}")).learn, raw, label),
+                    )
                 )
     return compared(steps)
 
@@ -94,7 +99,7 @@ def main(folder, users="1000"):
         )
         corpora.print_table(
             ("store", "classify uncached, ms", "learn, ms", "ratio"),
-            *((name, *learning(db, int(users), unseen)) for name, db in stores.items()),
+            *((name, *stepping(db, int(users), unseen)) for name, db in stores.items()),
         )
 
 

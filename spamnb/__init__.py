@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     from spamnb.bayes.vectorizer import CountVectorizer
     from spamnb.categorical.estimator import CategoricalNaiveBayes
     from spamnb.errors import SpamnbError
+    from spamnb.filtering.learning import Report
+    from spamnb.filtering.scoring import Classification, Explanation
     from spamnb.filtering.spam_filter import SpamFilter
-    from spamnb.filtering.training import Report
-    from spamnb.filtering.verdicts import Classification, Explanation
 
 __version__ = "0.1.0"
 __all__ = [
@@ -30,11 +30,11 @@ __all__ = [
 
 _HOMES = {
     "CategoricalNaiveBayes": "categorical.estimator",
-    "Classification": "filtering.verdicts",
+    "Classification": "filtering.scoring",
     "CountVectorizer": "bayes.vectorizer",
-    "Explanation": "filtering.verdicts",
+    "Explanation": "filtering.scoring",
     "MultinomialNaiveBayes": "bayes.multinomial",
-    "Report": "filtering.training",
+    "Report": "filtering.learning",
     "SpamFilter": "filtering.spam_filter",
     "SpamnbError": "errors",
 }

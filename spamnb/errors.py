@@ -40,6 +40,15 @@ def describe(error: BaseException) -> str:
     return printable(" ".join(text.split()))
 
 
+def where_raised(error: BaseException) -> str:
+    """An error's type and place, without its text, which could quote mail."""
+    from traceback import extract_tb
+
+    frames = extract_tb(error.__traceback__)
+    place = f" in {frames[-1].name}, line {frames[-1].lineno}" if frames else ""
+    return type(error).__name__ + place
+
+
 def printable(text: str) -> str:
     """Spell out control characters, so that text from mail cannot drive a terminal or forge a line of a log."""
     if text.isprintable():

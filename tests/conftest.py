@@ -1,3 +1,4 @@
+import compileall
 import os
 import shutil
 import tempfile
@@ -13,6 +14,17 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    """Where Python is told to keep no bytecode, each of the hundreds of commands would compile the source again."""
+    compileall.compile_dir(programs.ROOT / "spamnb", quiet=1)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Many tests spend their time waiting for a server."""
+    return min(2 * os.cpu_count(), 16)
 
 
 @pytest.hookimpl(wrapper=True)

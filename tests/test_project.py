@@ -12,14 +12,14 @@ from tests.support import mail
 from tests.support.programs import ROOT, run
 
 LAYERS = [
-    {"batching", "errors", "labels", "names"},
+    {"batching", "errors", "files", "labels", "names", "parallel"},
     {"bayes", "tables", "message", "text"},
     {"html"},
     {"model", "tokens", "sources"},
     {"store"},
     {"filtering", "categorical"},
     {"frontends", "evaluation"},
-    {"cli", "delivery"},
+    {"cli"},
 ]
 PAGES = [ROOT / "README.md", ROOT / "corpora" / "README.md", *ROOT.glob("docs/*.md")]
 
@@ -89,9 +89,3 @@ def test_a_wheel_built_from_the_sdist_works_outside_the_checkout(tmp_path):
     run(*spamnb, "train", mail.SAMPLE_FOLDER, **installed)
     assert run(*spamnb, "classify", input=mail.SPAM, **installed).stdout.startswith(b"spam")
     assert b":0 fw" in run(*spamnb, "setup", "procmail", **installed).stdout
-
-
-@pytest.mark.parametrize(("module", "flags"), [("hook", []), ("bogofilter", ["-p", "-e"])])
-def test_the_scripts_of_an_earlier_install_still_run(trained, module, flags):
-    script = f"import sys; from spamnb.delivery.{module} import main; sys.exit(main())"
-    assert b"spam" in run(sys.executable, "-c", script, *flags, input=mail.SPAM).stdout.splitlines()[0].lower()

@@ -12,10 +12,10 @@ from spamnb.cli.inputs import ANY_PATH, Skips, jobs_option, json_option, table_o
 from spamnb.cli.output import result_as_json, say, say_json, say_table, warn
 from spamnb.cli.target import Target
 from spamnb.errors import InputError
-from spamnb.filtering import explaining
-from spamnb.filtering.spam_filter import SpamFilter
-from spamnb.filtering.tokenized import Mail, name_of, tokens_of
-from spamnb.filtering.verdicts import Explanation
+from spamnb.filtering import mail
+from spamnb.filtering.handle import StoreHandle
+from spamnb.filtering.mail import Mail, name_of, tokens_of
+from spamnb.filtering.scoring import Explanation, explaining
 from spamnb.labels import SPAM, UNSURE
 from spamnb.message import charsets, limits
 from spamnb.message.canonical import text_as_message
@@ -35,10 +35,10 @@ _text_option = click.option(
 
 
 def _found(
-    spam_filter: SpamFilter, paths: list[str], text: str | None, columns: Columns | None = None
+    handle: StoreHandle, paths: list[str], text: str | None, columns: Columns | None = None
 ) -> Iterable[Mail | Skipped]:
     if text is None:
-        return spam_filter.read(paths or [STANDARD_INPUT], columns)
+        return mail.read(handle, paths or [STANDARD_INPUT], columns)
     if paths:
         raise click.UsageError("give --text or PATH, not both; put text of several words in quotation marks")
     if text == STANDARD_INPUT:
@@ -79,12 +79,15 @@ def classify(
       spamnb classify --text "You have won a prize"
     """
     skips, verdicts, reasons = Skips(), set(), set()
-    spam_filter = target.filter()
-    items: Iterable[Mail] = skips.messages(_found(spam_filter, paths, text, columns))
-    with spam_filter, closing(spam_filter.classify_items(items, plain, jobs)) as results:
+    handle = target.handle()
+    items: Iterable[Mail] = skips.messages(_found(handle, paths, text, columns))
+    with handle, closing(mail.classify(handle, items, plain, jobs)) as results:
         for source, result in results:
             verdicts.add(result.verdict)
-            if result.reason and result.reason not in reasons:
+            if result.is_error:
+                skips.errors += 1
+                warn(f"{source}: {result.reason}")
+            elif result.reason and result.reason not in reasons:
                 reasons.add(result.reason)
                 warn(result.reason)
             if as_json:
@@ -98,9 +101,9 @@ def classify(
         sys.exit(_EXIT_SPAM if SPAM in verdicts else _EXIT_UNSURE if UNSURE in verdicts else 0)
 
 
-def _one_message(spam_filter: SpamFilter, path: str | None, text: str | None) -> Mail:
+def _one_message(handle: StoreHandle, path: str | None, text: str | None) -> Mail:
     skips = Skips()
-    chosen: list[Mail] = list(islice(skips.messages(_found(spam_filter, [path] if path else [], text)), 2))
+    chosen: list[Mail] = list(islice(skips.messages(_found(handle, [path] if path else [], text)), 2))
     if len(chosen) > 1:
         raise InputError(f"{path} holds more than one message; name one as classify prints it: {chosen[0].source}")
     if not chosen:
@@ -126,9 +129,9 @@ def explain(target: Target, path: str | None, text: str | None, top: int, as_jso
       spamnb explain message.eml
       spamnb explain inbox.mbox:12
     """
-    with target.filter() as spam_filter:
-        item = _one_message(spam_filter, path, text)
-        explanation = spam_filter.explain_item(item)
+    with target.handle() as handle:
+        item = _one_message(handle, path, text)
+        explanation = mail.explain(handle, item)
     result, pulls, unseen = explanation.result, explanation.pulls, explanation.unseen
     if result.reason:
         warn(result.reason)
@@ -175,5 +178,5 @@ def tokens(target: Target, path: str | None, text: str | None) -> None:
     Example:
       spamnb tokens message.eml
     """
-    for token in tokens_of(_one_message(target.filter(), path, text)):
+    for token in tokens_of(_one_message(target.handle(), path, text)):
         say(token)

@@ -1,6 +1,7 @@
 """evaluate."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 
 import click
@@ -18,7 +19,7 @@ from spamnb.cli.output import counting, progress, result_as_json, say, say_json,
 from spamnb.errors import InputError, require_extra
 from spamnb.evaluation import metrics, protocols, trials
 from spamnb.evaluation.metrics import Outcome, Share, Summary
-from spamnb.filtering.parallel import spread
+from spamnb.parallel import spread
 from spamnb.sources import reading
 from spamnb.sources.rows import Columns
 
@@ -71,9 +72,9 @@ def evaluate(
         found = list(counting(spread(protocols.samples, items, jobs), advance))
     for line in skips.reasons_by_design():
         warn(line)
-    given = protocols.without_tests(found)
-    if tests := len(found) - len(given):
-        warn(f"messages that hold the GTUBE test string: {tests:,}, left out")
+    given = [sample for sample in found if not sample.message.refusal]
+    for reason, count in Counter(sample.message.refusal for sample in found if sample.message.refusal).items():
+        warn(f"left out {count:,}: {reason}")
     if not given:
         skips.finish()
     protocols.require_enough(given)
@@ -84,7 +85,7 @@ def evaluate(
     with progress("Testing") as advance:
         trial = trials.run(protocol, mail, folds, advance)
     if trial.bias:
-        warn(f"these figures may be too good: {trial.bias}")
+        warn(f"these figures may be too good: {trial.bias}; take both classes from the same mailbox")
     summary, mistakes = metrics.summarise(trial.outcomes), metrics.worst_mistakes(trial.outcomes, most)
     how = f"in {folds} folds" if protocol == "k-fold" else _ORDERS[order]
     headline = (

@@ -17,12 +17,9 @@ from spamnb.cli.learning import say_report, undo_command
 from spamnb.cli.output import counted, progress, say, say_table, warn
 from spamnb.cli.target import Target
 from spamnb.errors import InputError, SpamnbError, StoreError, describe
-from spamnb.filtering.accounts import moving, sweeping
-from spamnb.filtering.accounts.account import Account
-from spamnb.filtering.accounts.learning import Learner
-from spamnb.filtering.accounts.mailbox import Interrupted
-from spamnb.filtering.accounts.sweeping import Judged, Rules, Sweep
-from spamnb.filtering.spam_filter import SpamFilter
+from spamnb.filtering import accounts, upkeep
+from spamnb.filtering.accounts import Account, Interrupted, Learner, Rules, Sweep, Swept
+from spamnb.filtering.handle import StoreHandle
 from spamnb.frontends.imap import watching
 from spamnb.frontends.imap.saved import Profile
 from spamnb.labels import HAM, SPAM, UNSURE
@@ -44,7 +41,7 @@ def imap() -> None:
 
 
 def _for_each(
-    profiles: list[Profile], spam_filter: SpamFilter, work: Callable[[Profile, Account], None], sweeps: bool = False
+    profiles: list[Profile], handle: StoreHandle, work: Callable[[Profile, Account], None], sweeps: bool = False
 ) -> None:
     """One account's trouble stops no other."""
     has_failed = False
@@ -52,11 +49,11 @@ def _for_each(
         if len(profiles) > 1:
             say(f"{profile.name}:")
         try:
-            with profile.opened(spam_filter, profile.login(password_prompt())) as account:
+            with profile.opened(handle, profile.login(password_prompt())) as account:
                 work(profile, account)
                 _name_passed_over(account)
         except SpamnbError as error:
-            spam_filter.note_account_error(profile.key, describe(error), is_due=sweeps and bool(profile.name))
+            accounts.note_error(handle, profile.key, describe(error), is_due=sweeps and bool(profile.name))
             warn(f"{profile.name}: " * (len(profiles) > 1) + describe(error))
             has_failed = True
     if has_failed:
@@ -65,7 +62,7 @@ def _for_each(
 
 def _name_passed_over(account: Account) -> None:
     for message in sorted(account.mailbox.passed_over)[:10]:
-        warn(f"the server cannot give {message} of {account.mailbox.account}, so it is left for a later run")
+        warn(f"in {account.mailbox.account}, a later run must try again: {message}")
 
 
 @imap.command()
@@ -83,16 +80,16 @@ def train(target: Target, /, folders: list[str], profiles: list[Profile], ham: l
     Example:
       spamnb imap train --account home INBOX Archive
     """
-    with target.filter() as spam_filter:
+    with target.handle() as handle:
 
         def work(profile: Profile, account: Account) -> None:
-            train_account(profile.filter_of(spam_filter), account, [*folders, *ham] or list(profile.folders), **how)
+            train_account(profile.handle_of(handle), account, [*folders, *ham] or list(profile.folders), **how)
 
-        _for_each(profiles, spam_filter, work)
+        _for_each(profiles, handle, work)
 
 
 def train_account(
-    spam_filter: SpamFilter,
+    handle: StoreHandle,
     account: Account,
     folders: list[str],
     jobs: int,
@@ -106,7 +103,7 @@ def train_account(
         say(f"Learned {counted(learner.new_correspondents, 'address')} that you have written to.")
     skips = Skips()
     list(skips.messages(Skipped(account.mailbox.account, why, is_error=False) for why in learner.skipped.elements()))
-    say_report(spam_filter, report, skips)
+    say_report(handle, report, skips)
 
 
 def _rule_options(command: Decorated) -> Decorated:
@@ -120,10 +117,10 @@ def _rule_options(command: Decorated) -> Decorated:
     return command
 
 
-def _require_trained(spam_filter: SpamFilter, profiles: list[Profile]) -> None:
-    if not any(profile.filter_of(spam_filter).status().is_trained for profile in profiles):
+def _require_trained(handle: StoreHandle, profiles: list[Profile]) -> None:
+    if not any(upkeep.status_of(profile.handle_of(handle)).is_trained for profile in profiles):
         raise InputError(
-            f"the store {spam_filter.location} needs to be trained on both ham and spam; run 'spamnb imap train' first"
+            f"the store {handle.location} needs to be trained on both ham and spam; run 'spamnb imap train' first"
         )
 
 
@@ -143,7 +140,7 @@ def sweep(target: Target, /, profiles: list[Profile], dry_run: bool, yes: bool, 
     rules = Rules(**chosen)
 
     def work(profile: Profile, account: Account) -> None:
-        _require_trained(spam_filter, [profile])
+        _require_trained(handle, [profile])
         if dry_run:
             preview(account, rules)
             return
@@ -154,27 +151,27 @@ def sweep(target: Target, /, profiles: list[Profile], dry_run: bool, yes: bool, 
                 question = f"Providers purge Junk. Move {count:,} messages?"
                 return yes or (sys.stdin.isatty() and click.confirm(question, err=True))
 
-            done = sweeping.sweep(account, rules, confirm, display.enter_context(progress("Reading")))
+            done = accounts.sweep(account, rules, confirm, display.enter_context(progress("Reading")))
         for line in _lines(profile, account, done, is_quiet=bool(done.held)):
             say(line)
         if done.held:
             raise InputError(_held(done, rules))
 
-    with target.filter(read_only=dry_run) as spam_filter:
-        _require_trained(spam_filter, profiles)
-        _for_each(profiles, spam_filter, work, sweeps=True)
+    with target.handle(read_only=dry_run) as handle:
+        _require_trained(handle, profiles)
+        _for_each(profiles, handle, work, sweeps=True)
 
 
 def preview(account: Account, rules: Rules) -> None:
     with progress("Classifying") as advance:
-        judged = list(sweeping.judge(account, rules, advance))
+        judged = list(accounts.judge(account, rules, advance))
     if going := list(filter(rules.moves, judged)):
         rows = [(each.verdict, f"{each.probability:.4f}", each.sender[:60], each.subject) for each in going]
         say_table([("verdict", "probability", "from", "subject"), *rows], "<><<")
     say(f"{_tally(judged)} Would move {len(going):,}; nothing was changed.")
 
 
-def _tally(judged: list[Judged]) -> str:
+def _tally(judged: list[Swept]) -> str:
     counts = Counter(each.result and each.verdict for each in judged)
     parts = [f"{counts[verdict]:,} {verdict}" for verdict in (HAM, UNSURE, SPAM)]
     parts += [f"{counts[None]:,} left alone without a verdict"] * bool(counts[None])
@@ -223,11 +220,11 @@ def watch(target: Target, /, profiles: list[Profile], interval: float, yes: bool
     Example:
       spamnb imap watch
     """
-    with target.filter() as spam_filter:
+    with target.handle() as handle:
         try:
-            _require_trained(spam_filter, profiles)
+            _require_trained(handle, profiles)
         except StoreError:
-            if spam_filter.location.path:  # a database server may yet come up
+            if handle.location.path:  # a database server may yet come up
                 raise
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     rules, printing = Rules(**chosen, takes_backlog=yes), threading.Lock()
@@ -240,9 +237,9 @@ def watch(target: Target, /, profiles: list[Profile], interval: float, yes: bool
         name, login, named = f"{profile.name}: " * bool(profile.name), profile.login(ask), set[str]()
 
         def sweep_once(account: Account) -> None:
-            if not profile.filter_of(own_filter).status().is_trained:
+            if not upkeep.status_of(profile.handle_of(own_handle)).is_trained:
                 raise Interrupted("this account's layer lacks ham or spam; run 'spamnb imap train'")
-            done = sweeping.sweep(account, rules, lambda _: yes, lambda _: None)
+            done = accounts.sweep(account, rules, lambda _: yes, lambda _: None)
             with printing:
                 for line in _lines(profile, account, done, is_quiet=True):
                     say(name + line)
@@ -256,10 +253,10 @@ def watch(target: Target, /, profiles: list[Profile], interval: float, yes: bool
         def report(trouble: str) -> None:
             with printing:
                 warn(name + trouble)
-            own_filter.note_account_error(profile.key, trouble, is_due=bool(profile.name))
+            accounts.note_error(own_handle, profile.key, trouble, is_due=bool(profile.name))
 
-        with target.filter() as own_filter:  # a connection to the store is for one thread
-            watching.watch(lambda: profile.opened(own_filter, login), sweep_once, interval, report, bool(profile.name))
+        with target.handle() as own_handle:  # a connection to the store is for one thread
+            watching.watch(lambda: profile.opened(own_handle, login), sweep_once, interval, report, bool(profile.name))
 
     for profile in profiles:
         profile.login()  # a missing extra is one error
@@ -291,11 +288,11 @@ def undo(target: Target, number: int | None, profiles: list[Profile]) -> None:
         profiles = [by_name[click.prompt("Which account", type=click.Choice(list(by_name)), err=True)]]
 
     def work(_: Profile, account: Account) -> None:
-        undone, count, missing = moving.undo(account, number)
+        undone, count, missing = accounts.undo(account, number)
         say(f"Undid sweep {undone}: moved {counted(count, 'message')} back to the inbox.")
         if missing:
             say(f"{missing:,} had been moved or deleted since.")
 
-    with target.filter() as spam_filter:
-        spam_filter.cutoffs()  # undoing never creates a store
-        _for_each(profiles, spam_filter, work)
+    with target.handle() as handle:
+        handle.site()  # undoing never creates a store
+        _for_each(profiles, handle, work)

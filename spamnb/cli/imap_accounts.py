@@ -12,7 +12,8 @@ from spamnb.cli.inputs import jobs_option, json_option
 from spamnb.cli.output import say, say_json, say_table, warn
 from spamnb.cli.target import Target
 from spamnb.errors import InputError
-from spamnb.filtering.accounts.sweeping import Rules
+from spamnb.filtering import accounts, upkeep
+from spamnb.filtering.accounts import Rules
 from spamnb.frontends.imap import providers, saved, secrets
 from spamnb.frontends.imap.saved import Profile
 from spamnb.sources import folders
@@ -58,7 +59,7 @@ def add(
     variable = password_variable or (secrets.VARIABLE if os.environ.get(secrets.VARIABLE) and not has_source else None)
     profile = profile._replace(password_variable=variable)
     login = profile._replace(name=None).login(prompt_for_password)
-    with target.filter() as spam_filter, profile.opened(spam_filter, login) as account:
+    with target.handle() as handle, profile.opened(handle, login) as account:
         special = account.mailbox.special_folders()
         say(f"Logged in to {profile.host} as {profile.user}. These are taken for its folders:")
         others = [(f"  {role.title()}", special.get(role, "(none)")) for role in (folders.TRASH, folders.SENT)]
@@ -75,11 +76,11 @@ def add(
         if log:
             say("The sender, subject and words of each new message will be logged; 'log = false' there stops that.")
         say()
-        own_filter = profile.filter_of(spam_filter)
+        own_handle = profile.handle_of(handle)
         # What is remembered as learned may have gone into another layer.
-        train_account(own_filter, account, list(profile.folders), jobs, again=bool(profile.layer))
+        train_account(own_handle, account, list(profile.folders), jobs, again=bool(profile.layer))
         say()
-        if not own_filter.status().is_trained:
+        if not upkeep.status_of(own_handle).is_trained:
             say(f"Put some spam in {account.junk} and read some good mail, then run 'spamnb imap train'.")
             return
         preview(account, Rules())
@@ -144,6 +145,6 @@ def remove(target: Target, name: str) -> None:
     name = names.require(name, profiles, "account")
     saved.save(name, None)
     secrets.remove_from_keyring(profiles[name].key)
-    with target.filter() as spam_filter:
-        spam_filter.note_account_error(profiles[name].key, "")  # or status would warn of it for ever
+    with target.handle() as handle:
+        accounts.note_error(handle, profiles[name].key, "")  # or status would warn of it for ever
     say(f"Removed {name}. No mail was touched, and the store keeps what it learned.")

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 import click
 
 from spamnb.cli.output import warn
-from spamnb.filtering.parallel import default_jobs
 from spamnb.labels import HAM, LABELS, SPAM
+from spamnb.parallel import default_jobs
 from spamnb.sources import mbox
 from spamnb.sources.items import STANDARD_INPUT, Item, Skipped
 from spamnb.sources.rows import Columns

@@ -3,7 +3,6 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 import click
 
@@ -16,21 +15,20 @@ from spamnb.cli.inputs import (
     labelled_paths,
     table_options,
 )
-from spamnb.cli.output import counted, progress, say, say_table, warn
+from spamnb.cli.output import counted, counting, progress, say, say_table, warn
 from spamnb.cli.target import Target, noting_what_is_made
 from spamnb.errors import InputError, SpamnbError, describe, printable
-from spamnb.filtering.naming import Paths
-from spamnb.filtering.senders import SENT
-from spamnb.filtering.spam_filter import SpamFilter
-from spamnb.filtering.status import command_for
-from spamnb.filtering.tokenized import Mail
+from spamnb.filtering import learning, mail, upkeep, users
+from spamnb.filtering.handle import StoreHandle
+from spamnb.filtering.learning import Report, queue
+from spamnb.filtering.mail import Mail, Paths
+from spamnb.filtering.scoring import SENT
+from spamnb.frontends import advice
+from spamnb.frontends.advice import command_for
 from spamnb.frontends.tagging import to_syslog
 from spamnb.sources import attached, misnamed, reading
 from spamnb.sources.items import Found, Item, Skipped
 from spamnb.sources.rows import Columns
-
-if TYPE_CHECKING:
-    from spamnb.filtering.training import Report
 
 _MOST_NAMED = 10
 
@@ -80,8 +78,8 @@ def train(
         found = reading.read_labelled(given, columns)
         return names.watch(attached.unwrapped(found) if are_attached else reports.watch(found))
 
-    with target.filter() as spam_filter:
-        found = spam_filter.read_labelled(paths, files)
+    with target.handle() as handle:
+        found = mail.read_labelled(handle, paths, files)
         if dry_run:
             _preview(found, skips)
             _suggest_attached(reports, "give --attached")
@@ -89,12 +87,14 @@ def train(
             return skips.finish()
         with progress("Learning") as advance:
             options = {"force": force, "corrects_if_alone": is_alone}
-            report = spam_filter.train(skips.messages(found), _describe(paths), jobs=jobs, advance=advance, **options)
-        if not (report.given or report.tests or report.unreadable):
+            report = learning.train(
+                handle, counting(skips.messages(found), advance), _describe(paths), jobs=jobs, **options
+            )
+        if not (report.given or report.refused):
             _say_skips(skips)
             skips.finish()
             raise InputError("found no mail to learn")
-        say_report(spam_filter, report, skips)
+        say_report(handle, report, skips)
     if run := report.undoable_run:
         _suggest_attached(reports, f"run '{undo_command(target.user, run)}', and train again with --attached")
         _warn_of_names(names, "learned", f"; '{undo_command(target.user, run)}' takes this run back")
@@ -107,12 +107,12 @@ def _learn_sent(target: Target, paths: list[str], dry_run: bool) -> None:
     if dry_run:
         say(f"Would take the addresses in {counted(sum(1 for _ in messages), 'sent message')}.")
     else:
-        with noting_what_is_made(target.filter()) as spam_filter:
-            read, left_out, new = spam_filter.people.learn_sent(messages)
+        with noting_what_is_made(target.handle()) as handle:
+            read, left_out, new = users.learn_sent(handle, messages)
             say(f"Learned {counted(new, 'new address')} from {counted(read, 'sent message')}, and none of their text.")
             if left_out:
                 say(f"  left out {left_out:,}: automatic replies, or mail that forwards or redirects another message")
-            for warning in spam_filter.status().upkeep_warnings:
+            for warning in advice.upkeep_warnings(upkeep.status_of(handle)):
                 warn(warning)
     skips.finish()
 
@@ -153,8 +153,8 @@ def undo_command(user: str | None, run: int) -> str:
     return command_for(user, "undo", str(run))
 
 
-def say_report(spam_filter: SpamFilter, report: "Report", skips: Skips) -> None:
-    skipped = skips.total + len(report.conflicts) + len(report.unreadable) + len(report.tests)
+def say_report(handle: StoreHandle, report: Report, skips: Skips) -> None:
+    skipped = skips.total + len(report.conflicts) + len(report.refused)
     say(
         f"Learned {report.ham:,} ham and {report.spam:,} spam; moved {report.moved:,} from the other label; "
         f"already knew {report.known:,}; skipped {skipped:,}."
@@ -164,14 +164,15 @@ def say_report(spam_filter: SpamFilter, report: "Report", skips: Skips) -> None:
     _say_skips(skips)
     _warn_of(report.conflicts, "conflict: you corrected it to the other label, which stands; --force reverses that")
     _warn_of(report.contradictions, "conflict: the same message is given as both ham and spam, so it is ham")
-    _warn_of(report.unreadable, "could not be read, so it was set aside")
-    _warn_of(report.tests, "holds the GTUBE test string, which is never learned")
-    status = spam_filter.status()
+    for reason in dict.fromkeys(reason for _, reason in report.refused):
+        _warn_of([source for source, each in report.refused if each == reason], reason)
+    skips.errors += report.errors
+    status = upkeep.status_of(handle)
     whose = f"{status.user}'s layer of the" if status.user else "The"
-    say(f"{whose} store {spam_filter.location} holds {status.ham:,} ham and {status.spam:,} spam.")
+    say(f"{whose} store {handle.location} holds {status.ham:,} ham and {status.spam:,} spam.")
     if run := report.undoable_run:
         say(f"'{undo_command(status.user, run)}' takes this run back.")
-    for warning in status.training_warnings:
+    for warning in advice.training_warnings(status):
         warn(warning)
     if doubted := status.state.doubted:
         look = "1 message looks" if doubted == 1 else f"{doubted:,} messages look"
@@ -206,12 +207,12 @@ def forget(target: Target, paths: list[str], columns: Columns) -> None:
 
     def messages() -> Iterator[Mail]:
         nonlocal given
-        for item in skips.messages(spam_filter.read(paths, columns)):
+        for item in skips.messages(mail.read(handle, paths, columns)):
             given += 1
             yield item
 
-    with target.filter() as spam_filter:
-        forgotten = spam_filter.forget_items(messages())
+    with target.handle() as handle:
+        forgotten = learning.forget(handle, messages())
     if given:
         say(f"Forgot {counted(forgotten, 'message')}; {given - forgotten:,} had not been learned.")
     elif not skips.errors:
@@ -234,11 +235,12 @@ def drain(target: Target, folder: str) -> None:
       spamnb drain /var/lib/spamnb/queue-spamnb.db
     """
     try:
-        with target.filter() as spam_filter:
-            report = spam_filter.drain(folder)
-            say_report(spam_filter, report, Skips())
+        with target.handle() as handle:
+            report = queue.drain(handle, folder)
+            say_report(handle, report, Skips())
     except (SpamnbError, OSError, MemoryError) as error:
         to_syslog(f"cannot learn the queue: {describe(error)}")
         raise
-    for path in report.unreadable:
-        to_syslog(f"set aside {printable(path)}, which could not be read")
+    for path, reason in report.refused:
+        if reason == queue.SET_ASIDE:
+            to_syslog(f"{printable(path)} {reason}")

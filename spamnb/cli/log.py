@@ -9,7 +9,8 @@ import click
 from spamnb.cli.inputs import NumberRange, json_option
 from spamnb.cli.output import local_time, say, say_json, say_table
 from spamnb.cli.target import Target
-from spamnb.filtering.verdict_log import LOGGED, Entry, Query, is_test
+from spamnb.filtering import users
+from spamnb.filtering.verdict_log import LOGGED, Entry, Query, VerdictLog
 from spamnb.labels import HAM, SPAM, UNSURE
 
 _SECONDS = {"m": 60, "h": 3600, "d": 86400, "": 86400, "w": 7 * 86400}
@@ -55,9 +56,9 @@ def log(
       spamnb train --ham log:42
     """
     bounds = {name: value for name, value in (("log_days", keep_days), ("log_megabytes", keep_megabytes)) if value}
-    with target.filter() as spam_filter:
-        site = spam_filter.people.configure(**bounds) if bounds else spam_filter.site()
-        verdicts = spam_filter.verdict_log()
+    with target.handle() as handle:
+        site = users.configure(handle, **bounds) if bounds else handle.site()
+        verdicts = VerdictLog.of(handle)
         verdicts.expire()
         if prepare:
             verdicts.file.prepare()
@@ -92,7 +93,7 @@ def log(
 
 
 def _outcome(entry: Entry) -> str:
-    label = entry.label and f"{'marked' if is_test(entry) else 'learned'} as {entry.label}"
+    label = entry.label and f"marked as {entry.label}"
     notes = ", ".join(filter(None, [entry.rule, "rejected" * entry.is_rejected, label]))
     return entry.verdict + f" ({notes})" * bool(notes)
 

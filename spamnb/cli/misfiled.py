@@ -5,7 +5,8 @@ import click
 from spamnb.cli.inputs import json_option
 from spamnb.cli.output import say, say_json, say_table
 from spamnb.cli.target import Target
-from spamnb.filtering.status import command_for
+from spamnb.filtering import learning
+from spamnb.frontends.advice import command_for
 
 
 @click.command()
@@ -22,8 +23,8 @@ def misfiled(target: Target, as_json: bool) -> None:
       spamnb misfiled
       spamnb train --spam stored:3f2a9c0d5e7b41a68c1d2e3f4a5b6c7d
     """
-    with target.filter() as spam_filter:
-        found = spam_filter.misfiled()
+    with target.handle() as handle:
+        found = learning.misfiled(handle)
     if as_json:
         for each in found:
             say_json(each._asdict())

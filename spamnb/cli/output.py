@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from spamnb.errors import as_typed, printable
 
 if TYPE_CHECKING:
-    from spamnb.filtering.verdicts import Classification
+    from spamnb.filtering.scoring import Classification
 
 _Each = TypeVar("_Each")
 

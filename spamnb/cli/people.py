@@ -5,7 +5,8 @@ import click
 from spamnb.cli.inputs import json_option
 from spamnb.cli.output import local_time, say, say_json, say_table, warn
 from spamnb.cli.target import Target, noting_what_is_made
-from spamnb.filtering.senders import ALLOW, BLOCK, OWN
+from spamnb.filtering import users as people
+from spamnb.filtering.scoring import ALLOW, BLOCK, OWN
 from spamnb.names import listed
 
 _entries_argument = click.argument("entries", nargs=-1, required=True, metavar="ADDRESS|DOMAIN...")
@@ -25,8 +26,8 @@ def allow(target: Target, entries: list[str]) -> None:
       spamnb allow ann@example.org
       spamnb --for bo allow example.org
     """
-    with noting_what_is_made(target.filter()) as spam_filter:
-        say(f"Allowed {', '.join(spam_filter.people.set_senders(entries, ALLOW))}.")
+    with noting_what_is_made(target.handle()) as handle:
+        say(f"Allowed {', '.join(people.set_senders(handle, entries, ALLOW))}.")
 
 
 @click.command()
@@ -39,8 +40,8 @@ def block(target: Target, entries: list[str]) -> None:
     Example:
       spamnb block offers.example
     """
-    with noting_what_is_made(target.filter()) as spam_filter:
-        say(f"Blocked {', '.join(spam_filter.people.set_senders(entries, BLOCK))}.")
+    with noting_what_is_made(target.handle()) as handle:
+        say(f"Blocked {', '.join(people.set_senders(handle, entries, BLOCK))}.")
 
 
 @click.group(invoke_without_command=True)
@@ -55,8 +56,8 @@ def senders(context: click.Context, as_json: bool) -> None:
     """
     if context.invoked_subcommand:
         return
-    with context.obj.filter() as spam_filter:
-        found = spam_filter.people.senders()
+    with context.obj.handle() as handle:
+        found = people.all_senders(handle)
     if as_json:
         for each in found:
             say_json(each._asdict())
@@ -76,8 +77,8 @@ def remove_senders(target: Target, entries: list[str]) -> None:
     Example:
       spamnb senders remove offers.example
     """
-    with target.filter() as spam_filter:
-        spam_filter.people.remove_senders(entries)
+    with target.handle() as handle:
+        people.remove_senders(handle, entries)
     say(f"Removed {', '.join(entries)}.")
 
 
@@ -91,8 +92,8 @@ def own(target: Target, addresses: list[str]) -> None:
     Example:
       spamnb senders own me@example.org
     """
-    with noting_what_is_made(target.filter()) as spam_filter:
-        say(f"Your own: {', '.join(spam_filter.people.set_senders(addresses, OWN))}.")
+    with noting_what_is_made(target.handle()) as handle:
+        say(f"Your own: {', '.join(people.set_senders(handle, addresses, OWN))}.")
 
 
 @senders.command()
@@ -109,8 +110,8 @@ def servers(target: Target, names: list[str], clear: bool) -> None:
     Example:
       spamnb senders servers mx.example.org
     """
-    with noting_what_is_made(target.shared_filter()) as spam_filter:
-        site = spam_filter.people.configure(servers=names) if names or clear else spam_filter.site()
+    with noting_what_is_made(target.shared_handle()) as handle:
+        site = people.configure(handle, servers=names) if names or clear else handle.site()
     say(f"Believed: {', '.join(site.servers) or 'no server'}.")
 
 
@@ -126,8 +127,8 @@ def users(context: click.Context, as_json: bool) -> None:
     """
     if context.invoked_subcommand:
         return
-    with context.obj.shared_filter() as spam_filter:
-        found = spam_filter.people.users()
+    with context.obj.shared_handle() as handle:
+        found = people.all_users(handle)
     if as_json:
         for each in found:
             say_json({"user": each.name, "ham": each.ham, "spam": each.spam, "last_learned_at": each.last_learned_at})
@@ -148,8 +149,8 @@ def remove_user(target: Target, user: str) -> None:
     Example:
       spamnb users remove bo@example.org
     """
-    with target.shared_filter() as spam_filter:
-        say(f"Removed {spam_filter.people.remove_user(user)}.")
+    with target.shared_handle() as handle:
+        say(f"Removed {people.remove_user(handle, user)}.")
 
 
 @users.command()
@@ -170,11 +171,11 @@ def names(target: Target, domain: str | None, delimiter: str | None, added: list
     aliases = {**dict.fromkeys(removed), **dict(pair.rsplit("=", 1) for pair in added)}
     given = {"default_domain": domain, "delimiter": delimiter, "aliases": aliases or None}
     changes = {name: value for name, value in given.items() if value is not None}
-    with noting_what_is_made(target.shared_filter()) as spam_filter:
-        stranded = spam_filter.people.stranded_by(domain) if domain is not None else []
-        renamed = spam_filter.people.renamed_by(**changes) if delimiter is not None else {}
-        unknown = spam_filter.people.unknown_aliases(**changes) if aliases else []
-        site = spam_filter.people.configure(**changes) if changes else spam_filter.site()
+    with noting_what_is_made(target.shared_handle()) as handle:
+        stranded = people.stranded_by(handle, domain) if domain is not None else []
+        renamed = people.renamed_by(handle, **changes) if delimiter is not None else {}
+        unknown = people.unknown_aliases(handle, **changes) if aliases else []
+        site = people.configure(handle, **changes) if changes else handle.site()
     if unknown:
         warn(f"these names are not aliases, and so were not removed: {listed(unknown)}")
     if stranded:

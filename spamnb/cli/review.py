@@ -8,8 +8,10 @@ from spamnb.cli.imap_login import password_prompt
 from spamnb.cli.output import log_to_standard_error, warn
 from spamnb.cli.target import Target
 from spamnb.errors import SpamnbError, describe, require_extra
-from spamnb.filtering.accounts.mailbox import Interrupted
-from spamnb.filtering.spam_filter import SpamFilter
+from spamnb.filtering import upkeep
+from spamnb.filtering.accounts import Interrupted
+from spamnb.filtering.handle import StoreHandle
+from spamnb.filtering.verdict_log import VerdictLog
 from spamnb.frontends.imap import saved
 from spamnb.frontends.imap.login import Login, connected
 
@@ -33,20 +35,20 @@ def review(target: Target, port: int, no_browser: bool) -> None:
     from spamnb.frontends.review import serving
 
     log_to_standard_error()
-    with target.filter() as spam_filter:
-        spam_filter.status()  # a store that cannot be used is an error here, and not on every page
-        with serving.listening(spam_filter, port, _logins(spam_filter)) as page:
+    with target.handle() as handle:
+        upkeep.status_of(handle)  # a store that cannot be used is an error here, and not on every page
+        with serving.listening(handle, port, _logins(handle)) as page:
             print(f"The review page is at {page.address}", flush=True)
             if not no_browser:
                 page.open_in_browser()
             page.run()
 
 
-def _logins(spam_filter: SpamFilter) -> dict[saved.Profile, Login]:
+def _logins(handle: StoreHandle) -> dict[saved.Profile, Login]:
     """The page cannot ask for a password, so any that no keyring or command gives is asked for now."""
-    log, logins = spam_filter.verdict_log(), {}
+    log, logins = VerdictLog.of(handle), {}
     for profile in saved.load().values():
-        is_shown = not log.user or profile.filter_of(spam_filter).verdict_log().user == log.user
+        is_shown = not log.user or VerdictLog.of(profile.handle_of(handle)).user == log.user
         if profile.log and is_shown and not (profile.password_command or profile.token_command):
             try:
                 logins[profile] = _login(profile)

@@ -10,12 +10,11 @@ import click
 from spamnb.cli.inputs import ANY_PATH, Decorated, NumberRange
 from spamnb.cli.output import log_to_standard_error
 from spamnb.cli.target import Target
-from spamnb.filtering.spam_filter import SpamFilter
-from spamnb.frontends import milter as milter_door
+from spamnb.filtering.handle import StoreHandle
 from spamnb.frontends import server, spamd
-from spamnb.frontends.metrics import Metrics
-from spamnb.frontends.server import Protocol, log
-from spamnb.frontends.supervisor import Supervisor
+from spamnb.frontends.milter import Milter
+from spamnb.frontends.milter import Policy as MilterPolicy
+from spamnb.frontends.server import Metrics, Protocol, Supervisor, log
 from spamnb.message import limits
 
 _PORT = click.IntRange(0, 65535)
@@ -71,11 +70,11 @@ def _server_options(command: Decorated) -> Decorated:
     return with_listening
 
 
-def _run(spam_filter: SpamFilter, speak: Callable[[Metrics], Protocol], on: _Listening, idle_seconds: float) -> None:
+def _run(handle: StoreHandle, speak: Callable[[Metrics], Protocol], on: _Listening, idle_seconds: float) -> None:
     def make_server(metrics: Metrics) -> server.Server:
-        return server.Server(speak(metrics), idle_seconds, on.max_connections, metrics, spam_filter.reopen)
+        return server.Server(speak(metrics), idle_seconds, on.max_connections, metrics, handle.release)
 
-    supervisor = Supervisor(spam_filter, make_server, on.max_seconds)
+    supervisor = Supervisor(handle, make_server, on.max_seconds)
     with ExitStack() as stack:
         scraped = (
             None if on.metrics_port is None else stack.enter_context(server.tcp_listener("127.0.0.1", on.metrics_port))
@@ -113,9 +112,9 @@ def serve(target: Target, /, listening: _Listening, timeout: float, **choices: A
       spamc -U /run/spamnb/spamd.sock -c < message.eml
     """
     policy = spamd.Policy(**choices, most_clients=listening.max_connections)
-    with target.filter() if not policy.per_user else target.shared_filter() as spam_filter:
-        server.warm_up(spam_filter, learns=policy.allow_tell)
-        _run(spam_filter, functools.partial(spamd.Spamd, spam_filter, policy), listening, timeout)
+    with target.handle() if not policy.per_user else target.shared_handle() as handle:
+        server.warm_up(handle, learns=policy.allow_tell)
+        _run(handle, functools.partial(spamd.Spamd, handle, policy), listening, timeout)
 
 
 @click.command()
@@ -133,11 +132,11 @@ def milter(target: Target, /, listening: _Listening, timeout: float, **choices: 
     Example:
       spamnb milter --socket /var/spool/postfix/spamnb/milter.sock --per-user --log
     """
-    policy = milter_door.Policy(**choices)
+    policy = MilterPolicy(**choices)
     if policy.learn_sent and not policy.per_user:
         log.warning(
             "without --per-user, the senders that --learn-sent trusts have no bearing on this milter's verdicts"
         )
-    with target.filter() if not policy.per_user else target.shared_filter() as spam_filter:
-        server.warm_up(spam_filter, learns=policy.learn_sent)
-        _run(spam_filter, functools.partial(milter_door.Milter, spam_filter, policy), listening, timeout)
+    with target.handle() if not policy.per_user else target.shared_handle() as handle:
+        server.warm_up(handle, learns=policy.learn_sent)
+        _run(handle, functools.partial(Milter, handle, policy), listening, timeout)

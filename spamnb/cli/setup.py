@@ -47,7 +47,7 @@ def setup(target: Target, /, system: str, **options: Any) -> None:
       spamnb --db /var/lib/spamnb/spamnb.db setup postfix --milter > spamnb-postfix.sh
     """
     choices = Choices(**options)
-    with target.filter() as spam_filter:
-        print(configuration(system, spam_filter, choices), end="")
-        for line in advice(system, spam_filter, choices):
+    with target.handle() as handle:
+        print(configuration(system, handle, choices), end="")
+        for line in advice(system, handle, choices):
             warn(line)

@@ -9,10 +9,10 @@ from spamnb.cli.inputs import ANY_PATH, json_option
 from spamnb.cli.output import local_time, say, say_json, say_table
 from spamnb.cli.target import Target
 from spamnb.errors import SpamnbError, describe
-from spamnb.filtering import health
-from spamnb.filtering.status import Status
-from spamnb.filtering.verdicts import Cutoffs
-from spamnb.frontends import server
+from spamnb.filtering import upkeep
+from spamnb.filtering.scoring import Cutoffs
+from spamnb.filtering.upkeep import Status, health
+from spamnb.frontends import advice, server
 from spamnb.frontends.imap import saved
 
 
@@ -34,13 +34,14 @@ def status(target: Target, as_json: bool, check: bool, sockets: list[str], ports
     """
     if check or sockets or ports:
         _check(target, {**{path: path for path in sockets}, **{f"port {port}": ("127.0.0.1", port) for port in ports}})
-    with target.filter() as spam_filter:
-        found = spam_filter.status()
+    with target.handle() as handle:
+        found = upkeep.status_of(handle)
     accounts = _accounts(found)
+    warnings = advice.warnings(found)
     if as_json:
         say_json(
             {
-                "store": str(spam_filter.location),
+                "store": str(handle.location),
                 **({"user": found.user} if found.user else {}),
                 "exists": found.format is not None,
                 "format": found.format,
@@ -55,15 +56,15 @@ def status(target: Target, as_json: bool, check: bool, sockets: list[str], ports
                 "stale": found.is_stale,
                 "queued": found.queued,
                 "accounts": accounts,
-                "warnings": found.warnings,
-                "next": found.next_step,
+                "warnings": warnings,
+                "next": advice.next_step(found),
             }
         )
         return
     size = f"{found.size / 1e6:.1f} MB" if found.format else "does not exist yet"
     untaught = "" if found.ham or found.spam else "; has taught no ham or spam, so only the shared store counts"
     rows = [
-        ("Store", f"{spam_filter.location} ({size})"),
+        ("Store", f"{handle.location} ({size})"),
         *([("User", f"{found.user}{untaught}")] if found.user else []),
         (
             "Messages",
@@ -74,10 +75,10 @@ def status(target: Target, as_json: bool, check: bool, sockets: list[str], ports
         ("Last learned", local_time(found.last_learned_at) if found.last_learned_at else "never"),
         *([("Cutoffs", describe_cutoffs(found.cutoffs))] if found.is_trained else []),
         *(row for account in accounts for row in _account_rows(account)),
-        *(("Warning", warning) for warning in found.warnings),
+        *(("Warning", warning) for warning in warnings),
     ]
     say_table(rows, "<<")
-    say(f"Next: {found.next_step}")
+    say(f"Next: {advice.next_step(found)}")
 
 
 def _accounts(found: Status) -> list[dict[str, Any]]:
@@ -86,7 +87,7 @@ def _accounts(found: Status) -> list[dict[str, Any]]:
         names = {profile.key: name for name, profile in saved.load().items()}
     except (SpamnbError, OSError) as error:
         names = {}
-        found.upkeep_warnings.append(describe(error))
+        found.file_troubles.append(describe(error))
     fields = ("swept_at", "moved", "moved_at", "held", "error", "error_at")
     accounts = (
         {"name": names.get(key, key), **{field: getattr(found.accounts.get(key), field, None) for field in fields}}
@@ -113,8 +114,8 @@ def _check(target: Target, servers: dict[str, str | tuple[str, int]]) -> NoRetur
     with suppress(SpamnbError, OSError):  # a plain 'status' names a mistake in the file
         accounts = [profile.key for profile in saved.load().values()]
     try:
-        with target.filter() as spam_filter:
-            found = list(health.findings(spam_filter, accounts))
+        with target.handle() as handle:
+            found = list(health.findings(handle, accounts))
     except SpamnbError as error:
         found = [(health.CRITICAL, describe(error))]
     found += [

@@ -9,20 +9,20 @@ import click
 from spamnb.cli.output import warn
 
 if TYPE_CHECKING:
-    from spamnb.filtering.spam_filter import SpamFilter
+    from spamnb.filtering.handle import StoreHandle
 
 
 class Target(NamedTuple):
     db: str | None
     user: str | None
 
-    def filter(self, read_only: bool = False) -> "SpamFilter":
-        from spamnb.filtering.spam_filter import SpamFilter
+    def handle(self, read_only: bool = False) -> "StoreHandle":
+        from spamnb.filtering.handle import StoreHandle
 
-        return SpamFilter(self.db, user=self.user, read_only=read_only)
+        return StoreHandle(self.db, user=self.user, read_only=read_only)
 
-    def shared_filter(self) -> "SpamFilter":
-        return Target(self.whole_store, None).filter()
+    def shared_handle(self) -> "StoreHandle":
+        return Target(self.whole_store, None).handle()
 
     @property
     def whole_store(self) -> str | None:
@@ -33,13 +33,15 @@ class Target(NamedTuple):
 
 
 @contextmanager
-def noting_what_is_made(spam_filter: "SpamFilter") -> Iterator["SpamFilter"]:
-    """Use and close a filter, and warn if that made its store or layer, since --db or --for may be mistyped."""
-    was_absent = spam_filter.location.is_absent
-    with spam_filter:
-        was_stranger = spam_filter.user is not None and not spam_filter.people.has_layer()
-        yield spam_filter
-        if was_stranger and spam_filter.people.has_layer():
-            warn(f"{spam_filter.user} had no layer, so this made one; 'spamnb users' lists them")
-    if was_absent and not spam_filter.location.is_absent:
-        warn(f"there was no store at {spam_filter.location}, so this made one")
+def noting_what_is_made(handle: "StoreHandle") -> Iterator["StoreHandle"]:
+    """Use and close a handle, and warn if that made its store or layer, since --db or --for may be mistyped."""
+    from spamnb.filtering import users
+
+    was_absent = handle.location.is_absent
+    with handle:
+        was_stranger = handle.user is not None and not users.has_layer(handle)
+        yield handle
+        if was_stranger and users.has_layer(handle):
+            warn(f"{handle.user} had no layer, so this made one; 'spamnb users' lists them")
+    if was_absent and not handle.location.is_absent:
+        warn(f"there was no store at {handle.location}, so this made one")

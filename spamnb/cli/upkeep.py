@@ -13,7 +13,8 @@ from spamnb.cli.output import counted, local_time, say, say_json, say_table, war
 from spamnb.cli.status import cutoffs_as_json, describe_cutoffs
 from spamnb.cli.target import Target, noting_what_is_made
 from spamnb.errors import StoreError, printable
-from spamnb.filtering.maintenance import Bounds
+from spamnb.filtering import learning, upkeep
+from spamnb.filtering.upkeep import Bounds
 
 _yes_option = click.option("--yes", is_flag=True, help="Do not ask.")
 
@@ -31,10 +32,10 @@ def cutoffs(target: Target, ham: float | None, spam: float | None, auto: bool, a
     Example:
       spamnb cutoffs --spam 0.999
     """
-    with noting_what_is_made(target.filter()) as spam_filter:
+    with noting_what_is_made(target.handle()) as handle:
         if auto or ham is not None or spam is not None:
-            spam_filter.set_cutoffs(ham, spam, reset=auto)
-        found = spam_filter.cutoffs()
+            upkeep.set_cutoffs(handle, ham, spam, reset=auto)
+        found = upkeep.cutoffs(handle)
     if as_json:
         say_json(cutoffs_as_json(found))
     else:
@@ -50,9 +51,9 @@ def refit(target: Target) -> None:
     Example:
       spamnb refit
     """
-    with target.filter() as spam_filter:
-        spam_filter.refit()
-        status = spam_filter.status()
+    with target.handle() as handle:
+        upkeep.refit(handle)
+        status = upkeep.status_of(handle)
     say(f"Refitted to {status.ham:,} ham and {status.spam:,} spam.")
 
 
@@ -67,8 +68,8 @@ def history(target: Target, last: int, as_json: bool) -> None:
     Example:
       spamnb history
     """
-    with target.filter() as spam_filter:
-        runs = spam_filter.history(last)
+    with target.handle() as handle:
+        runs = learning.history(handle, last)
     if as_json:
         for run in runs:
             say_json(run._asdict())
@@ -102,8 +103,8 @@ def undo(target: Target, run: int | None, dry_run: bool, yes: bool) -> None:
       spamnb undo
       spamnb undo 12
     """
-    with target.filter() as spam_filter:
-        chosen, size = spam_filter.preview_undo(run)
+    with target.handle() as handle:
+        chosen, size = learning.preview_undo(handle, run)
         name = f"run {chosen.id} ({chosen.description})"
         question = f"{name} of {local_time(chosen.started_at)}, which holds {counted(size, 'message')}"
         if dry_run:
@@ -111,7 +112,7 @@ def undo(target: Target, run: int | None, dry_run: bool, yes: bool) -> None:
             return
         if size > 1 and not (run or yes) and os.isatty(0):
             click.confirm(printable(f"Undo {question}?"), abort=True, err=True)
-        _, forgotten, restored = spam_filter.undo(chosen.id)
+        _, forgotten, restored = learning.undo(handle, chosen.id)
     say(f"Undid {name}: forgot {counted(forgotten, 'message')}, put back {restored:,}.")
 
 
@@ -125,14 +126,14 @@ def check(target: Target, repair: bool) -> None:
     Example:
       spamnb check --repair
     """
-    with target.filter() as spam_filter:
-        problems = spam_filter.check()
+    with target.handle() as handle:
+        problems = upkeep.check(handle)
         if problems and not repair:
             raise StoreError(f"{'; '.join(problems)}; run 'spamnb check --repair'")
         if problems:
-            dropped = spam_filter.repair()
+            dropped = upkeep.repair(handle)
             say(f"Repaired: {'; '.join(problems)}." + f" Dropped {dropped:,}; train them again." * bool(dropped))
-        say(f"The store {spam_filter.location} is sound.")
+        say(f"The store {handle.location} is sound.")
 
 
 def _days(text: str) -> float:
@@ -163,8 +164,8 @@ def prune(
     """
     if older_than is None and keep is None:
         raise click.UsageError("give --older-than DAYS or --keep N")
-    with target.filter() as spam_filter:
-        gone = spam_filter.prune(Bounds(older_than, keep, min_per_class, corrections_too), dry_run)
+    with target.handle() as handle:
+        gone = upkeep.prune(handle, Bounds(older_than, keep, min_per_class, corrections_too), dry_run)
     say(f"{'Would forget' if dry_run else 'Forgot'} {gone.ham:,} ham and {gone.spam:,} spam.")
     say(f"At least {min_per_class:,} of each class stay{', and every correction' * (not corrections_too)}.")
     if not dry_run:
@@ -182,9 +183,9 @@ def migrate(target: Target) -> None:
     Example:
       spamnb migrate
     """
-    with target.filter() as spam_filter:
-        spam_filter.migrate()
-        say(f"The store {spam_filter.location} is in the latest format, {spam_filter.status().format}.")
+    with target.handle() as handle:
+        handle.migrate()
+        say(f"The store {handle.location} is in the latest format, {upkeep.status_of(handle).format}.")
 
 
 @click.command()
@@ -200,8 +201,8 @@ def export(target: Target, file: str, yes: bool) -> None:
     Example:
       spamnb export backup.jsonl.gz
     """
-    with target.filter() as spam_filter:
-        counts = spam_filter.export(sys.stdout.buffer if file == "-" else file, warn if yes else _caution)
+    with target.handle() as handle:
+        counts = upkeep.export(handle, sys.stdout.buffer if file == "-" else file, warn if yes else _caution)
     (warn if file == "-" else say)(f"Exported {_contents(counts)}.")
 
 
@@ -222,8 +223,8 @@ def import_file(target: Target, file: IO[bytes], replace: bool) -> None:
     Example:
       spamnb --db postgresql://db.example/spamnb import backup.jsonl.gz
     """
-    with target.filter() as spam_filter:
-        counts = spam_filter.restore(file, getattr(file, "name", "standard input"), replace)
+    with target.handle() as handle:
+        counts = upkeep.restore(handle, file, getattr(file, "name", "standard input"), replace)
     say(f"Imported {_contents(counts)}.")
 
 

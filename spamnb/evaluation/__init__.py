@@ -1,4 +1,4 @@
 """Measuring the filter.
 
-Labelled mail enters, and runs through a ``SpamFilter`` on a scratch store. Figures, plots and a report leave.
+Labelled mail enters, and runs through a ``StoreHandle`` on a scratch store. Figures, plots and a report leave.
 """

@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from spamnb.filtering.verdicts import Classification
+from spamnb.filtering.scoring import Classification
 from spamnb.labels import HAM, SPAM, UNSURE
 
 _Z_95 = 1.959964

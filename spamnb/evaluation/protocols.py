@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 from spamnb.errors import InputError
-from spamnb.filtering.tokenized import TEST, TokenizedMessage, tokenized
+from spamnb.filtering.mail import TokenizedMessage, tokenized
 from spamnb.labels import HAM, LABELS, SPAM
 from spamnb.message.canonical import Message
 from spamnb.sources.items import Item
@@ -30,11 +30,6 @@ class Round(NamedTuple):
 
 def samples(items: Iterable[Item]) -> list[Sample]:
     return [Sample(tokenized(item), Message(item.data).header("subject")[:_SUBJECT_CHARACTERS]) for item in items]
-
-
-def without_tests(mail: Sequence[Sample]) -> list[Sample]:
-    """GTUBE is neither learned nor scored, so it says nothing of the filter."""
-    return [sample for sample in mail if sample.message.name != TEST]
 
 
 def distinct(mail: Sequence[Sample]) -> list[Sample]:

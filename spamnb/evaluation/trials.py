@@ -11,7 +11,9 @@ from spamnb.batching import batches
 from spamnb.evaluation import metrics, protocols
 from spamnb.evaluation.metrics import Outcome, Summary
 from spamnb.evaluation.protocols import Round, Sample
-from spamnb.filtering.spam_filter import SpamFilter
+from spamnb.filtering import learning, upkeep
+from spamnb.filtering.handle import StoreHandle
+from spamnb.filtering.mail import content_of
 from spamnb.labels import LABELS
 
 _CURVE_STARTS_AT = 8
@@ -27,36 +29,42 @@ class Trial(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    spam_filter: SpamFilter
+    handle: StoreHandle
 
     def train(self, mail: Sequence[Sample]) -> None:
-        self.spam_filter.train_tokenized([sample.message for sample in mail], "evaluation")
+        learning.train(self.handle, [sample.message for sample in mail], "evaluation")
 
     def correct(self, sample: Sample) -> None:
-        self.spam_filter.train_tokenized([sample.message._replace(is_correction=True)], "evaluation")
+        learning.train(self.handle, [sample.message], "evaluation", corrects=True)
 
     def test(self, mail: Sequence[Sample]) -> Iterator[Outcome]:
         for batch in batches(mail, 200):
-            results = self.spam_filter.classify_tokenized(sample.message for sample in batch)
-            for (message, subject), result in zip(batch, results, strict=True):
-                yield Outcome(message.label, result, message.source, subject)
+            results = self.handle.scorer.judge([content_of(sample.message) for sample in batch], self.handle.user)
+            for (message, subject), judged in zip(batch, results, strict=True):
+                yield Outcome(message.label, judged.result, message.source, subject)
 
     def trial(self, outcomes: list[Outcome]) -> Trial:
-        status = self.spam_filter.status()
-        return Trial(outcomes, (status.cutoffs.ham_score, status.cutoffs.spam_score), status.delivery_bias)
+        status = upkeep.status_of(self.handle)
+        return Trial(
+            outcomes,
+            (status.cutoffs.ham_score, status.cutoffs.spam_score),
+            status.delivery_bias and str(status.delivery_bias),
+        )
 
 
 @contextmanager
 def scratch_store() -> Iterator[Scratch]:
     with (
         tempfile.TemporaryDirectory(prefix="spamnb-") as folder,
-        SpamFilter(os.path.join(folder, "scratch.db"), scratch=True) as spam_filter,
+        StoreHandle(os.path.join(folder, "scratch.db"), scratch=True) as handle,
     ):
-        spam_filter.migrate()
-        yield Scratch(spam_filter)
+        handle.migrate()
+        yield Scratch(handle)
 
 
-def run(protocol: str, mail: Sequence[Sample], folds: int = 5, advance: Callable[[int], object] = int) -> Trial:
+def run(
+    protocol: str, mail: Sequence[Sample], folds: int = 5, advance: Callable[[int], object] = lambda _: None
+) -> Trial:
     """``advance`` is told how many more messages have been tested."""
     if protocol == "online":
         return _online(mail, advance)

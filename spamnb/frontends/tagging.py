@@ -14,7 +14,7 @@ from spamnb.labels import VERDICT_HEADER
 from spamnb.message import splice
 
 if TYPE_CHECKING:
-    from spamnb.filtering.verdicts import Classification
+    from spamnb.filtering.scoring import Classification
 
 NAMES = (VERDICT_HEADER, "X-Spam-Flag", "X-Spam-Status")
 REQUIRED_POINTS = 5.0
@@ -57,15 +57,19 @@ def classify(raw: bytes, options: Options, answer: Callable[[Fields], object]) -
 
     The store is closed by then, and logging comes after. So a slow log neither harms the fields nor holds a connection.
     """
-    from spamnb.filtering.spam_filter import SpamFilter
+    from spamnb.filtering.handle import StoreHandle
 
-    with SpamFilter(options.db, user=options.user, read_only=True) as spam_filter:
-        judged = spam_filter.judge(raw)
+    with StoreHandle(options.db, user=options.user, read_only=True) as handle:
+        judged = handle.judge(raw)
     if judged.result.reason:
         complain(judged.result.reason)
+        if judged.result.is_error:
+            to_syslog(judged.result.reason)
     answer(fields(judged.result, options.spam_headers or _has_our_spam_headers(raw)))
     if options.log:
-        spam_filter.record(judged)
+        from spamnb.filtering import verdict_log
+
+        verdict_log.record(handle, judged)
 
 
 def _has_our_spam_headers(raw: bytes) -> bool:

@@ -18,7 +18,7 @@ _CUTOFF = 4.2
 _FEW_HAM_CAUTION = 4.0  # few ham show little of what ham can be
 _SCARCITY_CAUTION, _SCARCE_FROM = 0.4, 1.5  # where spam far outnumbers ham, anything new looks like spam
 _MISFILING_CAUTION, _MOST_MISFILED = 3.0, 0.1  # the hardest honest ham is doubted too, which flatters the rest
-_STRANGER_CAUTION, _AT_HOME = 1.0, 100  # other people's ham shows little of a user's, until they have this much
+_STRANGER_CAUTION, _ENOUGH_OWN_HAM = 1.0, 100  # other people's ham shows little of a user's
 _TAIL_SHARE = 0.005  # far enough from the top that a few misfiled messages do not set the cutoff
 _TAIL_MARGIN = 5.3
 _TAIL_TRUSTED_AT = 3000  # with this many ham, their own scores and the prior have an equal say
@@ -75,7 +75,12 @@ def calibrate(
 
     cutoff = prior_spam_cutoff(ham, spam)
     if own_ham is not None:
-        cutoff += _STRANGER_CAUTION * _AT_HOME / (_AT_HOME + own_ham) * min(1, (ham - own_ham) / _AT_HOME)
+        cutoff += (
+            _STRANGER_CAUTION
+            * _ENOUGH_OWN_HAM
+            / (_ENOUGH_OWN_HAM + own_ham)
+            * min(1, (ham - own_ham) / _ENOUGH_OWN_HAM)
+        )
     if ham_scores:
         tail = sorted(ham_scores, reverse=True)[int(len(ham_scores) * _TAIL_SHARE)]
         trust = len(ham_scores) / (len(ham_scores) + _TAIL_TRUSTED_AT)

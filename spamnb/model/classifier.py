@@ -11,7 +11,8 @@ from spamnb.model import doubt, formulas
 from spamnb.model.calibration import prior_spam_cutoff
 from spamnb.model.counts import MemoryCounts, Shared, TokenCounts, TokenRow, Totals
 from spamnb.model.document import Document, Tokens
-from spamnb.model.formulas import UNSEEN, Term, TermTotals
+from spamnb.model.example import Example, Fit
+from spamnb.model.formulas import UNSEEN, Term, TermTotals, Vote
 
 # NumPy takes longer to import than one message takes to classify or learn, so bulk work imports it when it starts.
 if TYPE_CHECKING:
@@ -20,28 +21,6 @@ if TYPE_CHECKING:
 _MOST_CACHED_TERMS = 500_000
 _SHARE_WORTH_A_TABLE = 0.1  # of the vocabulary: a run that has scored this many tokens will probably score many more
 _LARGEST_TABLE = 4_000_000 if sys.hash_info.width == 64 else 0  # tokens, at about 50 bytes each in every process
-
-
-class Example(NamedTuple):
-    """A message to learn in bulk."""
-
-    digest: str
-    """Hexadecimal. It shuffles the examples the same way every time."""
-    is_spam: bool
-    lines: bytes
-    """Its distinct tokens, sorted, in UTF-8, each ending a line. Strings would take ten times the memory."""
-    is_certain: bool = False
-    """Whether its label is beyond doubt."""
-
-
-class Fit(NamedTuple):
-    """What learning did with one message."""
-
-    score: float | None
-    """From the other messages alone. None if a class was empty."""
-    step: float
-    is_doubted: bool = False
-    """If so it is in neither the counts nor the weights."""
 
 
 class Pull(NamedTuple):
@@ -88,13 +67,13 @@ class Classifier:
         self,
         counts: TokenCounts | None = None,
         totals: Totals | None = None,
-        is_graded: bool = True,
+        vote: Vote = formulas.graded_vote,
         is_bulk: bool = False,
         shared: Shared | None = None,
     ) -> None:
-        """``is_graded`` is as in ``formulas.term``. ``is_bulk`` allows a pause to read all the counts in a long run."""
+        """``is_bulk`` allows a pause to read all the counts in a long run."""
         self.counts = counts or MemoryCounts()
-        self._is_graded, self._is_bulk, self._shared = is_graded, is_bulk and not shared, shared
+        self._vote, self._is_bulk, self._shared = vote, is_bulk and not shared, shared
         self._set_totals(totals or Totals())
 
     def _set_totals(self, totals: Totals) -> None:
@@ -123,8 +102,8 @@ class Classifier:
     def _remember(self, tokens: Iterable[str], rows: Iterable[TokenRow]) -> None:
         self._cache.update(dict.fromkeys(tokens, UNSEEN))
         if ratio := self._ratio:
-            term, is_graded = formulas.term, self._is_graded
-            self._cache.update({token: term(ratio(ham, spam), weight, is_graded) for token, ham, spam, weight in rows})
+            term, vote = formulas.term, self._vote
+            self._cache.update({token: term(ratio(ham, spam), weight, vote) for token, ham, spam, weight in rows})
 
     def _term_totals(self, groups: Sequence[Tokens]) -> list[TermTotals]:
         if self._table:
@@ -150,7 +129,7 @@ class Classifier:
         if is_long_run and size <= _LARGEST_TABLE and self._ratio and not self._table:
             from spamnb.model.term_table import TermTable
 
-            self._table, self._cache = TermTable(self.counts.all_rows(), self._ratio, self._is_graded), {}
+            self._table, self._cache = TermTable(self.counts.all_rows(), self._ratio, self._vote), {}
         elif len(self._cache) > _MOST_CACHED_TERMS:
             self._cache = {}
 
@@ -166,8 +145,8 @@ class Classifier:
         """Return a document's score, with each token's share of it."""
         score, groups, stand_in = formulas.decision(document, self._term_totals(document.groups()), self._term_totals)
         totals, pulls = self._term_totals(groups), []
-        evidence_scale = formulas.evidence_scale(totals)
-        for tokens, scale in zip(groups, formulas.emphasis_scales(totals), strict=True):
+        evidence_scale, emphasis_scales = formulas.scales(totals)
+        for tokens, scale in zip(groups, emphasis_scales, strict=True):
             self._remember((), rows := self._rows(sorted(tokens)))
             for token, ham, spam, _ in sorted(rows):
                 evidence, _, _, weighted = self._cache[token]
@@ -206,7 +185,7 @@ class Classifier:
     def _add(self, document: Document, origins: Sequence[TermTotals], is_spam: bool, count: int, step: float) -> None:
         ham, spam = (0, count) if is_spam else (count, 0)
         changes = [(token, ham, spam, 0.0) for token in document.unscored]
-        for tokens, scale in zip(document.origins, formulas.emphasis_scales(origins), strict=True):
+        for tokens, scale in zip(document.origins, formulas.scales(origins)[1], strict=True):
             changes += [(token, ham, spam, step * scale * math.sqrt(self._cache[token][2])) for token in tokens]
         self.counts.add(sorted(changes))
 
@@ -226,7 +205,7 @@ class Classifier:
         from spamnb.model.replay import Replay
 
         corpus = Corpus(examples, self._shared)
-        weights, fits = Replay(corpus, origin_of, document_of, is_link, self._is_graded).fit()
+        weights, fits = Replay(corpus, origin_of, document_of, is_link, self._vote).fit()
         self.counts.replace(corpus.rows(weights))
         self._set_totals(corpus.totals)
         fit_of = dict(zip(corpus.digests, fits, strict=True))

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from spamnb.batching import batches
 from spamnb.bayes.sorted_vectorizer import SortedVectorizer
-from spamnb.model.classifier import Example
 from spamnb.model.counts import Shared, TokenRow, Totals
+from spamnb.model.example import Example
 
 Floats = NDArray[np.float64]
 

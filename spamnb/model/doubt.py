@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from spamnb.model.counts import Totals
 
-_LEAST_WRONGNESS = 3.0
-_WRONGNESS_PAST_LEAN = 2.0  # scores lean towards the larger class, by about the log of their ratio
-_FEW = 100  # a few messages show little of what their class can be, so its honest members often score wrongly
+_DOUBT_MARGIN = 3.0  # a score must lie at least this far on the wrong side
+_MARGIN_PAST_LEAN = 2.0  # scores lean towards the larger class, by about the log of their ratio
+_SMALL_CLASS = 100  # a few messages show little of what their class can be, so its honest members often score wrongly
 _LEAST_SHARE = 0.004  # of a class. Any fewer are hard, honest examples, and the best that there are to learn from
 _LEAST_TRUSTED = 15
 
@@ -18,7 +18,7 @@ ROUNDS = 3
 def excess(is_spam: bool, score: float, totals: Totals) -> float:
     """Return how far an out-of-sample score lies past the worst that its label explains. Above 0, it is doubtful."""
     sign, own, other = (-1, totals.spam, totals.ham) if is_spam else (1, totals.ham, totals.spam)
-    return sign * score - max(_LEAST_WRONGNESS, _WRONGNESS_PAST_LEAN + math.log(other / own) + _FEW / own)
+    return sign * score - max(_DOUBT_MARGIN, _MARGIN_PAST_LEAN + math.log(other / own) + _SMALL_CLASS / own)
 
 
 def shows_misfiling(excesses: Sequence[float]) -> bool:
@@ -27,7 +27,7 @@ def shows_misfiling(excesses: Sequence[float]) -> bool:
     Mistakes thin out with distance, so there are more just short of the line than past it. Misfiled mail lies far out.
     """
     doubtful = sum(each > 0 for each in excesses)
-    near = sum(-_LEAST_WRONGNESS < each <= 0 for each in excesses)
+    near = sum(-_DOUBT_MARGIN < each <= 0 for each in excesses)
     return doubtful > near and doubtful >= _LEAST_SHARE * len(excesses)
 
 

@@ -1,9 +1,5 @@
-"""A message's score: naive Bayes evidence, plus learned weights for what independence gets wrong.
+"""A message's score: naive Bayes evidence, plus learned weights for what independence gets wrong."""
 
-docs/model.md gives the reason for each constant.
-"""
-
-import math
 from collections.abc import Callable, Sequence
 from functools import cache
 from operator import sub
@@ -16,18 +12,17 @@ from spamnb.model.document import Document, Tokens
 
 _SMOOTHING = 0.05  # shared between the classes by size, so that an unseen token says nothing
 _FULL_VOTE = 4.0  # the log-likelihood ratio at which a token counts as one in the mean
-_LEAST_EVIDENCE = 2.0  # where votes are not graded, a ratio nearer to zero than this has none
-_EVIDENCE_WEIGHT = 1.7
-_EMPHASIS_SLOPE = 0.5
+_EVIDENCE_WEIGHT = 1.7  # balances the evidence against the weights, and puts the score near the scale of log odds
+_EMPHASIS_SLOPE = 0.5  # a step goes mostly to the tokens that already tell the classes apart
 _NEUTRAL_VOTES = 3  # added to every message, so that one strong token alone is not certainty
 _UNSEEN_VOTE = 0.1  # mail unlike anything learned gets a weaker opinion
 _SMALL_ORIGIN = 40  # an origin with less squared emphasis than about this gets less than an equal say
 _SHORTNESS = 20  # keeps the few tokens of a short message from taking a whole step each
-_RATE = 12.0
-_MARGIN = 3.0
-_LEAST_AFTER_STEP = 5.0
-_GRID = 1.5 * 2**24
-_SUSPECT_FROM = 1.0
+_RATE = 12.0  # the longest ordinary step
+_MARGIN = 3.0  # mail that is right by much more than this hardly moves the weights
+_LEAST_AFTER_STEP = 5.0  # however wrong a score is, one step takes it this far to the right side
+_GRID = 1.5 * 2**24  # adding this and taking it off again rounds a number to 28 binary places
+_SUSPECT_FROM = 1.0  # keeps a friend's mail from being junked for quoting a spam
 _CONTEXT_SHARE = 0.5  # about this much of a step reaches a score whose text is not learned
 _CLEARANCE = 2.0  # room for mail like it, and for the cutoff to move
 
@@ -35,6 +30,8 @@ UNSHOWN, PASSAGE = "unshown", "passage"
 DISCOUNTS = {UNSHOWN: 2.0, PASSAGE: 3.5}  # the best of many passages is high by chance alone
 """What can stand in for a message's text, and how much is then taken off the score."""
 
+Vote = Callable[[Any], Any]
+"""Gives how much a token counts in the mean of the evidence, from its ratio."""
 Term = tuple[float, float, float, float]
 """What one token adds to each field of ``TermTotals`` after the first."""
 
@@ -63,14 +60,18 @@ def ratios(totals: Totals) -> Callable[[int, int], float]:
     return ratio
 
 
-def term(ratio: Any, weight: Any, is_graded: bool) -> Term:
+def graded_vote(ratio: Any) -> Any:
+    """Weak ratios are mostly noise, and would dilute the mean."""
+    return ratio * ratio / _FULL_VOTE**2
+
+
+def term(ratio: Any, weight: Any, vote_of: Vote) -> Term:
     """Return a known token's term, or arrays of terms for NumPy arrays of ratios and weights.
 
     Its parts are rounded to 28 binary places. Such numbers add up exactly, so a score owes nothing to their order.
     """
-    strength = abs(ratio)
-    vote = ratio * ratio / _FULL_VOTE**2 if is_graded else 1.0 * (strength > _LEAST_EVIDENCE)
-    emphasis = 1 + _EMPHASIS_SLOPE * strength
+    vote = vote_of(ratio)
+    emphasis = 1 + _EMPHASIS_SLOPE * abs(ratio)
     return (
         vote * ratio + _GRID - _GRID,
         vote + _GRID - _GRID,
@@ -110,36 +111,30 @@ class Decision(NamedTuple):
     """Which of the ``DISCOUNTS`` applies, if any."""
 
 
-def evidence_scale(origins: Sequence[TermTotals]) -> float:
-    """Evidence is a mean and not a sum, so that long mail does not drown short mail."""
-    return _EVIDENCE_WEIGHT / (sum([each.votes for each in origins]) + _NEUTRAL_VOTES)
+def scales(origins: Sequence[TermTotals]) -> tuple[float, list[float]]:
+    """Return what the evidence is multiplied by, and what each origin's weighted emphasis is.
 
-
-def emphasis_scales(origins: Sequence[TermTotals]) -> list[float]:
-    """Give each origin's emphases about the same length, and the whole message's too.
-
-    So a thousand words cannot drown a dozen facts about the sender, and a step moves each message's score alike.
+    Evidence is a mean and not a sum, so that long mail does not drown short mail. Each origin's emphases get about the
+    same length, so that a thousand words cannot drown a dozen facts about the sender. So do the whole message's, so
+    that a step moves each message's score alike.
     """
-    tokens = sum([each.tokens for each in origins])
-    squared = sum([each.squared_emphasis / (each.squared_emphasis + _SMALL_ORIGIN) for each in origins])
-    whole = squared / tokens * (tokens + _SHORTNESS) if tokens else 1.0
-    return [1 / math.sqrt(whole * (each.squared_emphasis + _SMALL_ORIGIN)) for each in origins]
+    tokens = votes = say = 0.0
+    for each in origins:
+        tokens += each.tokens
+        votes += each.votes
+        say += each.squared_emphasis / (each.squared_emphasis + _SMALL_ORIGIN)
+    whole = say / tokens * (tokens + _SHORTNESS) if tokens else 1.0
+    emphasis_scales = [(whole * (each.squared_emphasis + _SMALL_ORIGIN)) ** -0.5 for each in origins]
+    return _EVIDENCE_WEIGHT / (votes + _NEUTRAL_VOTES), emphasis_scales
 
 
 def score(origins: Sequence[TermTotals]) -> float:
-    """Return the score of these tokens, which is higher for spam.
-
-    It is their evidence and weighted emphases by the scales above, in one pass, since every passage needs it.
-    """
-    tokens = evidence = votes = say = weighted = 0.0
-    for more_tokens, more_evidence, more_votes, squared_emphasis, weighted_emphasis in origins:
-        tokens += more_tokens
-        evidence += more_evidence
-        votes += more_votes
-        say += squared_emphasis / (squared_emphasis + _SMALL_ORIGIN)
-        weighted += weighted_emphasis / math.sqrt(squared_emphasis + _SMALL_ORIGIN)
-    whole = say / tokens * (tokens + _SHORTNESS) if tokens else 1.0
-    return _EVIDENCE_WEIGHT * evidence / (votes + _NEUTRAL_VOTES) + weighted / math.sqrt(whole)
+    """Return the score of these tokens, which is higher for spam."""
+    evidence_scale, emphasis_scales = scales(origins)
+    total = 0.0
+    for each, scale in zip(origins, emphasis_scales, strict=True):
+        total += each.evidence * evidence_scale + each.weighted_emphasis * scale
+    return total
 
 
 def is_suspect(context: Sequence[TermTotals]) -> bool:

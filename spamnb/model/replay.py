@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spamnb.model import doubt, formulas
-from spamnb.model.classifier import Fit
 from spamnb.model.corpus import Corpus, Floats
 from spamnb.model.document import Document, Tokens
-from spamnb.model.formulas import UNSEEN, TermTotals
+from spamnb.model.example import Fit
+from spamnb.model.formulas import UNSEEN, TermTotals, Vote
 
 _OWN_COUNTS = (1, 0), (0, 1), (0, 0)  # what a ham, a spam and a doubted example add to their tokens' counts
 _UNCOUNTED = 2
@@ -37,9 +37,9 @@ class Replay:
         origin_of: Callable[[str], int | None],
         document_of: Callable[[str], Document] | None,
         is_link: Callable[[str], bool],
-        is_graded: bool,
+        vote: Vote,
     ) -> None:
-        self._corpus, self._document_of, self._is_graded = corpus, document_of, is_graded
+        self._corpus, self._document_of, self._vote = corpus, document_of, vote
         origins = np.array([_UNSCORED if each is None else each for each in map(origin_of, corpus.vocabulary)], np.int8)
         # Shifted by one, so that the tokens which are not scored are the first origin, and can be sliced off.
         self._origins, self._width = origins - _UNSCORED, int(origins.max(initial=0)) + 2
@@ -80,7 +80,7 @@ class Replay:
         for at, tokens in enumerate(corpus.tokens):
             unweighted = self._origin_totals(self._origins.take(tokens), self._terms_of(at))
             evidence.append(formulas.score(unweighted))
-            scales.append(np.array([0.0, *formulas.emphasis_scales(unweighted)]))
+            scales.append(np.array([0.0, *formulas.scales(unweighted)[1]]))
             if (room := room - len(tokens)) >= 0:
                 kept_shares.append(self._shares(at, scales[at]))
         orders = _orders(corpus.digests)
@@ -122,7 +122,7 @@ class Replay:
         self._pair_of_token, self._terms = pair_of_token.astype(np.int32), []
         for own_ham, own_spam in _OWN_COUNTS[: None if corpus.doubted else _UNCOUNTED]:
             others = [(max(pair // base - own_ham, 0), max(pair % base - own_spam, 0)) for pair in pairs.tolist()]
-            terms = [formulas.term(ratio(*each), 0.0, self._is_graded) if any(each) else UNSEEN for each in others]
+            terms = [formulas.term(ratio(*each), 0.0, self._vote) if any(each) else UNSEEN for each in others]
             self._terms.append(np.array(terms).T.copy())
 
     def _terms_of(self, at: int) -> Floats:

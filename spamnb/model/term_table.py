@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from spamnb.batching import batches
 from spamnb.model import formulas
 from spamnb.model.counts import TokenRow
-from spamnb.model.formulas import UNSEEN, TermTotals
+from spamnb.model.formulas import UNSEEN, TermTotals, Vote
 
 _Keys = NDArray[np.uint64]
 _LAST_KEY = np.uint64(2**64 - 1)
@@ -22,13 +22,13 @@ class TermTable:
     A dictionary of this size waits on memory for every token. Arrays are searched for many tokens at once.
     """
 
-    def __init__(self, rows: Iterable[TokenRow], ratio: Callable[[int, int], float], is_graded: bool) -> None:
+    def __init__(self, rows: Iterable[TokenRow], ratio: Callable[[int, int], float], vote: Vote) -> None:
         keys, terms = [], []
         for block in batches(rows, 1000):
             tokens, ham, spam, weights = zip(*block, strict=True)
             ratios = np.fromiter(map(ratio, ham, spam), np.float64, len(block))
             keys.append(_keys(tokens))
-            terms.append(np.column_stack(formulas.term(ratios, np.array(weights), is_graded)))
+            terms.append(np.column_stack(formulas.term(ratios, np.array(weights), vote)))
         unsorted = np.hstack([*keys, _LAST_KEY])
         order = unsorted.argsort()
         self._keys, self._terms = unsorted.take(order), np.vstack([*terms, UNSEEN]).take(order, axis=0)

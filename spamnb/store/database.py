@@ -11,6 +11,7 @@ from sqlalchemy import Connection, StaticPool, create_engine
 
 from spamnb.errors import StoreError
 from spamnb.store import drivers, permissions
+from spamnb.store.formats import FORMATS
 from spamnb.store.location import Location
 
 # Writers take turns, on PostgreSQL as on SQLite. With one lock there can be no deadlock and no lost count.
@@ -90,14 +91,14 @@ class Database:
         if self.location.path:
             self._use_write_ahead_log()
             permissions.share_side_files(self.location.path)
-        if self.format_found != drivers.FORMATS[-1]:
+        if self.format_found != FORMATS[-1]:
             with self.writing() as connection:
                 # Whoever had the lock before us may have done it.
-                if drivers.stored_format(driver_of(connection), self.location) != drivers.FORMATS[-1]:
+                if drivers.stored_format(driver_of(connection), self.location) != FORMATS[-1]:
                     from spamnb.store.migrate import upgrade
 
                     upgrade(connection)
-            self.format_found = drivers.FORMATS[-1]
+            self.format_found = FORMATS[-1]
 
     def _use_write_ahead_log(self) -> None:
         """So that readers never wait. SQLite does not queue for the lock that this takes, so we do."""
@@ -137,26 +138,6 @@ class Database:
                 connection.exec_driver_sql(statement)
             yield connection
             connection.commit()
-
-    def size(self) -> int:
-        """In bytes."""
-        if self.location.path:
-            return sum(map(os.path.getsize, [self.location.path, *permissions.side_files(self.location.path)[:1]]))
-        with self.reading() as connection:
-            return int(connection.exec_driver_sql("SELECT pg_database_size(current_database())").scalar_one())
-
-    def refuses_writes(self) -> bool:
-        """Whether a PostgreSQL server gives only read-only sessions."""
-        with self._connection() as connection:
-            return drivers.refuses_writes(driver_of(connection), self.location)
-
-    def damage(self) -> list[str]:
-        """What SQLite finds wrong with the file itself. PostgreSQL looks after its own."""
-        if self.location.url:
-            return []
-        with self.reading() as connection:
-            found = connection.exec_driver_sql("PRAGMA integrity_check(5)").scalars().all()
-        return [line for line in found if line != "ok"]
 
     def compact(self) -> None:
         """Give free space back. The file is rewritten in place, so it keeps its owner and mode."""

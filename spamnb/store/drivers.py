@@ -9,10 +9,8 @@ from typing import Any
 
 from spamnb.errors import EmptyStoreError, StoreError, describe, require_extra
 from spamnb.store import permissions
+from spamnb.store.formats import FORMATS
 from spamnb.store.location import Location
-
-FORMATS = ("0001", "0002")
-"""Every released format, oldest first. Each is an Alembic revision, and reading copes with them all."""
 
 _READER_PATIENCE_SECONDS = 3
 _WRITER_PATIENCE_SECONDS = 900  # long enough to outwait the refit of a very large store

@@ -7,10 +7,10 @@ from contextlib import contextmanager, suppress
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Text, cast, delete, func, select, tuple_, update
+from sqlalchemy import ColumnElement, Connection, delete, func, select, tuple_, update
 
 from spamnb.batching import batches
-from spamnb.store import bulk, locks, schema
+from spamnb.store import bulk, formats, locks, schema
 from spamnb.store.database import Database
 from spamnb.store.schema import imap_accounts, imap_messages, imap_verdicts
 
@@ -90,7 +90,7 @@ class Activity(NamedTuple):
 
 def activities(connection: Connection, format: str | None) -> dict[str, Activity]:
     """Return every account's."""
-    rows = connection.execute(select(imap_accounts)) if schema.is_in(imap_accounts, format) else ()
+    rows = connection.execute(select(imap_accounts)) if formats.has(format, imap_accounts) else ()
     return {row.account: Activity(*row[1:]) for row in rows}
 
 
@@ -134,15 +134,14 @@ def source_of(account: str, folder: str, uid: int) -> str:
     return f"imap:{account}/{folder}:{uid}"
 
 
-def mark_unlearned(connection: Connection, learned: Iterable[tuple[str, str]]) -> None:
+def mark_unlearned(connection: Connection, digests: Collection[str], sources: Collection[str]) -> None:
     """Make the next ``imap train`` fetch again the messages with these digests or sources."""
     row = imap_messages.c
-    source = "imap:" + row.account + "/" + row.folder + ":" + cast(row.uid, Text)
-    for batch in batches(learned, 10_000):
-        digests, sources = zip(*batch, strict=True)
-        connection.execute(
-            update(imap_messages).where(row.digest.in_(digests) | source.in_(sources)).values(is_learned=False)
-        )
+    learned = connection.execute(select(row.account, row.folder, row.uid, row.digest).where(row.is_learned)).all()
+    places = [tuple(place) for *place, digest in learned if digest in digests or source_of(*place) in sources]
+    for batch in batches(places):
+        statement = update(imap_messages).where(tuple_(row.account, row.folder, row.uid).in_(batch))
+        connection.execute(statement.values(is_learned=False))
 
 
 class ImapState:

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, Table, bindparam, func, select
 
 from spamnb.batching import batches
 from spamnb.errors import StoreError
-from spamnb.model.classifier import Fit
 from spamnb.model.counts import TokenRow
-from spamnb.store import people, schema
+from spamnb.model.example import Fit
+from spamnb.store import drivers, formats, people, permissions, schema
 from spamnb.store.database import Database, driver_of
 from spamnb.store.reader import Snapshot
 from spamnb.store.scope import Scope
@@ -62,9 +62,32 @@ class Ledger(Snapshot):
 
     def __init__(self, connection: Connection, database: Database, layer: int | None) -> None:
         super().__init__(driver_of(connection), database.location, layer)
-        self.connection, self._execute = connection, connection.execute
+        self.database, self.connection, self._execute = database, connection, connection.execute
         self.scope = scope = Scope(connection, database.format_found, layer)
         self._tokens, self._messages = scope.tokens, scope.messages
+
+    def has(self, table: Table) -> bool:
+        """Return whether the store's format has a table."""
+        return formats.has(self.database.format_found, table)
+
+    def layer_ledger(self, layer: int | None) -> "Ledger":
+        """Return another layer, within the same transaction."""
+        return Ledger(self.connection, self.database, layer)
+
+    def size(self) -> int:
+        """Return the whole store's size in bytes."""
+        if path := self._location.path:
+            return sum(map(os.path.getsize, [path, *permissions.side_files(path)[:1]]))
+        return int(self._fetch("SELECT pg_database_size(current_database())")[0][0])
+
+    def refuses_writes(self) -> bool:
+        """Return whether a PostgreSQL server gives only read-only sessions."""
+        return drivers.refuses_writes(self._connection, self._location)
+
+    def damage(self) -> list[str]:
+        """Return what SQLite finds wrong with the file itself. PostgreSQL looks after its own."""
+        found = self._fetch("PRAGMA integrity_check(5)") if self._location.path else []
+        return [line for (line,) in found if line != "ok"]
 
     def save_state(self, state: State) -> None:
         self.save_settings(state.to_settings())
@@ -182,7 +205,7 @@ class Ledger(Snapshot):
 def reading(layer: Layer) -> Iterator[Ledger]:
     """One consistent view of a layer. A user who has none has an empty one."""
     with layer.database.reading() as connection:
-        if layer.user is not None and not schema.is_in(schema.users, layer.database.format_found):
+        if layer.user is not None and not formats.has(layer.database.format_found, schema.users):
             raise StoreError(f"the store {layer.database.location} has no users until you run 'spamnb migrate'")
         yield _ledger(connection, layer, create=False)
 

@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from spamnb.errors import StoreError
 from spamnb.model.counts import TokenRow
-from spamnb.store import drivers
+from spamnb.store import drivers, formats
 from spamnb.store.location import Location
 from spamnb.store.site import Site
 from spamnb.store.state import State
@@ -51,7 +51,7 @@ class Snapshot:
 
     @cached_property
     def _has_layers(self) -> bool:
-        return bool(self._fetch("SELECT version_num FROM alembic_version")[0][0] > drivers.FORMATS[0])
+        return bool(self._fetch("SELECT version_num FROM alembic_version")[0][0] >= formats.FIRST_WITH_USERS)
 
     def generation(self) -> str:
         """A mark that is new after every write to this layer."""

@@ -17,6 +17,8 @@ from sqlalchemy import (
     cast,
 )
 
+from spamnb.store import formats
+
 metadata = MetaData()
 
 # Byte order on both databases: it is faster than a language's, and puts the tokens of one origin side by side.
@@ -31,14 +33,9 @@ def _added_in(format: str, name: str, kind: Any, default: object) -> Column[Any]
 def columns(table: Table, format: str | None) -> list[ColumnElement[Any]]:
     """Return what to select for all of today's columns of a table, from a store that may not have been migrated."""
     return [
-        column if is_in(column, format) else cast(column.info["default"], column.type).label(column.name)
+        column if formats.has(format, column) else cast(column.info["default"], column.type).label(column.name)
         for column in table.c
     ]
-
-
-def is_in(part: Table | Column[Any], format: str | None) -> bool:
-    """Return whether a table or a column is in a format. None is today's."""
-    return format is None or bool(part.info.get("since", "") <= format)
 
 
 def _layer_tables(prefix: str) -> tuple[Table, Table, Table, Table, Table]:

@@ -45,7 +45,7 @@ class Site(NamedTuple):
         {'bo@example.org'}
         """
         plain = self.plain(name)
-        return self.aliases.get(plain) or plain  # an older store can hold an alias for an empty name
+        return self.aliases.get(plain, plain)
 
     def plain(self, name: str) -> str:
         """Like ``user_named``, without the aliases."""

@@ -3,11 +3,13 @@
 import json
 import math
 from collections.abc import Iterable
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 from spamnb.errors import StoreError
 from spamnb.model.calibration import Calibration
 from spamnb.model.counts import Totals
+from spamnb.store import formats
 
 
 class DamagedSettingsError(StoreError):
@@ -16,6 +18,16 @@ class DamagedSettingsError(StoreError):
     def __init__(self, name: str) -> None:
         super().__init__(f"the store's setting {name!r} is damaged; run 'spamnb check --repair'")
         self.name = name
+
+
+class Legacy(IntEnum):
+    """How far a store's scoring has to allow for mail that the first release read."""
+
+    NONE = 0
+    FIRST_RELEASE = 1
+    """It is most of a class."""
+    UNEVEN = 2
+    """It is most of one class, and clearly less of the other."""
 
 
 class State(NamedTuple):
@@ -29,10 +41,8 @@ class State(NamedTuple):
     doubted_ham: int = 0
     doubted_spam: int = 0
     """Learned messages that ``totals`` leaves out."""
-    is_legacy: bool = True
-    """Whether to score as tokenizer 2 did, whose stores lack this setting. A replay clears it once that is safe."""
-    is_uneven: bool = False
-    """In a legacy store: whether older and newer mail are so unevenly mixed that fewer tokens compare."""
+    legacy: Legacy = Legacy.FIRST_RELEASE
+    """Its stores lack this setting. A replay clears it once that is safe."""
     is_calibrated: bool = False
     calibrated_imbalance: float = 0.0
     """In a user's layer: whether ``calibration`` is their own, and the log of spam over ham when it was fitted."""
@@ -58,7 +68,7 @@ class State(NamedTuple):
     def from_settings(cls, rows: Iterable[tuple[str, str]], salvage: bool = False) -> "State":
         """Read names and their JSON. A bad value raises DamagedSettingsError, or with ``salvage`` is left out."""
         state = cls()
-        for name, text in rows:
+        for name, text in formats.current_settings(dict(rows)).items():
             try:
                 if name in cls._fields:
                     state = _checked(state._replace(**{name: _parsed(name, text)}))
@@ -70,6 +80,8 @@ class State(NamedTuple):
 
 def _parsed(name: str, text: str) -> Any:
     value, default = json.loads(text), State._field_defaults[name]
+    if isinstance(default, Legacy):
+        return Legacy(value)
     return type(default)(**value) if isinstance(default, tuple) else value
 
 
@@ -89,8 +101,6 @@ def _checked(state: State) -> State:
         and all(map(math.isfinite, (*state.calibration, state.calibrated_imbalance)))
         and state.calibration.slope > 0
         and all(0 < cutoff < 1 for cutoff in own)
-        and isinstance(state.is_legacy, bool)
-        and isinstance(state.is_uneven, bool)
         and own == sorted(own)
     )
     if not is_sound:

@@ -12,58 +12,56 @@ from sqlalchemy.exc import DataError, IntegrityError
 
 from spamnb.errors import InputError, StoreError
 from spamnb.labels import LABELS
-from spamnb.store import bulk, imap, ledger, packing, people, schema
+from spamnb.store import bulk, formats, imap, ledger, packing, people, schema
 from spamnb.store.ledger import Layer, Ledger
 from spamnb.store.reader import SHARED_LAYER
 from spamnb.store.state import DamagedSettingsError
 
-FORMAT, VERSION = "spamnb-export", 2
+FORMAT, VERSION = "spamnb-export", len(formats.FORMATS)
 LAYER_MARK = "is_layer"
-"""A key in the first line of a layer's export. Those that earlier releases wrote may lack it."""
-_FORMAT_OF_VERSION = {1: "0001", 2: "0002"}
+"""A key in the first line of a layer's export."""
+_FORMAT_OF_VERSION = dict(enumerate(formats.FORMATS, 1))
 _LONGEST_LINE = 512 << 20
 _UNTRANSLATABLE = "22P05"  # PostgreSQL's code for a character that the database's encoding lacks
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 
-def export(layer: Layer, stream: IO[bytes]) -> Counter[str]:
+def export(store: Ledger, stream: IO[bytes]) -> Counter[str]:
     """Write the whole store or, as a store of its own, one user's layer. Return the number of rows of each table."""
     counts: Counter[str] = Counter()
-    stream.write(_line({"format": FORMAT, "version": VERSION, **({} if layer.user is None else {LAYER_MARK: True})}))
-    with ledger.reading(layer) as store:
-        for table, rows in _contents(store, layer):
-            stream.write(_line({"table": table.name, "columns": table.c.keys()}))
-            packed = [(at, column.name) for at, column in enumerate(table.c) if column.name in _PACKED]
-            for row in map(list, rows):
-                for at, column in packed:
-                    row[at] = None if row[at] is None else _PACKED[column][0](row[at])
-                stream.write(_line(row))
-                counts[table.name] += 1
+    stream.write(_line({"format": FORMAT, "version": VERSION, **({} if store.layer is None else {LAYER_MARK: True})}))
+    for table, rows in _contents(store):
+        stream.write(_line({"table": table.name, "columns": table.c.keys()}))
+        packed = [(at, column.name) for at, column in enumerate(table.c) if column.name in _PACKED]
+        for row in map(list, rows):
+            for at, column in packed:
+                row[at] = None if row[at] is None else _PACKED[column][0](row[at])
+            stream.write(_line(row))
+            counts[table.name] += 1
     stream.write(_line({"end": counts.total()}))
     return counts
 
 
-def garbled_values(layer: Layer) -> list[str]:
+def garbled_values(store: Ledger) -> list[str]:
     """Return where an export would have a value that no import takes. PostgreSQL keeps its own values sound."""
-    if layer.database.location.url:
+    if store.database.location.url:
         return []
-    with ledger.reading(layer) as store:
-        garbled = {
-            f"{column} holds an impossible value"
-            for table, rows in _contents(store, layer)
-            for column, value in chain.from_iterable(zip(table.c, row, strict=True) for row in rows)
-            if column.name not in _PACKED and not _fits(column, value)
-        }
+    garbled = {
+        f"{column} holds an impossible value"
+        for table, rows in _contents(store)
+        for column, value in chain.from_iterable(zip(table.c, row, strict=True) for row in rows)
+        if column.name not in _PACKED and not _fits(column, value)
+    }
     return sorted(garbled)
 
 
-def _contents(store: Ledger, layer: Layer) -> Iterator[tuple[Table, Iterable[Sequence[Any]]]]:
-    return _whole(store, layer.database.format_found) if layer.user is None else _of_user(store)
+def _contents(store: Ledger) -> Iterator[tuple[Table, Iterable[Sequence[Any]]]]:
+    return _whole(store, store.database.format_found) if store.layer is None else _of_user(store)
 
 
 def _whole(store: Ledger, format: str | None) -> Iterator[tuple[Table, Iterable[Sequence[Any]]]]:
     for table in schema.metadata.tables.values():
-        if schema.is_in(table, format):
+        if formats.has(format, table):
             rows = select(*schema.columns(table, format))
             yield (
                 table,
@@ -157,7 +155,7 @@ def _rows(
                 yield table, [_value(column, value) for column, value in zip(columns, record, strict=True)] + defaults
             elif "end" not in record:
                 table = schema.metadata.tables[record["table"]]
-                columns = [column for column in table.c if schema.is_in(column, format)]
+                columns = [column for column in table.c if formats.has(format, column)]
                 defaults = [column.info["default"] for column in list(table.c)[len(columns) :]]
                 _expect(record["columns"] == [column.name for column in columns])
             else:

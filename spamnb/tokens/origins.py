@@ -12,12 +12,6 @@ _OF_TAG = {
 RESERVED_TAGS = frozenset(_OF_TAG)
 """A header field of one of these names is tagged ``field:NAME``, so that no mail can write what spamnb works out."""
 
-FIRST_BALANCED_VERSION = 3
-"""The first tokenizer whose origins get an equal say. It brought these kinds of token:"""
-NEW_KINDS = ("lead:", "stem:", "origin:", "alternatives:", "limit:", "field:", "link:redirected")
-FIRST_THINNED_VERSION = 5
-"""The first tokenizer that keeps as few as today's of the tokens for which ``was_thinned`` holds."""
-
 
 def origin_of(token: str) -> int:
     """Return TEXT, FIELDS or FACTS.
@@ -33,11 +27,3 @@ def origin_of(token: str) -> int:
 def is_link(token: str) -> bool:
     """Return whether a token says where a link leads. Such tokens are among the FIELDS."""
     return token[:4] == "url:"
-
-
-def was_thinned(token: str) -> bool:
-    """Return whether a token is of a kind that older tokenizers took more of: a hop's word, or a spaced pair.
-
-    They took more markup too, but real newsletters are known by it, and more of them are junked without it.
-    """
-    return token.startswith("received:") or (" " in token and not token.startswith("subject:"))

@@ -7,11 +7,10 @@ their domains agree with one another, and whether the receiving server could ver
 import re
 from collections.abc import Iterator
 
-from spamnb.message import authentication, headers, limits
+from spamnb.message import addresses, authentication, headers, limits
 from spamnb.message.canonical import Message
 from spamnb.text import disguises, domains, words
 
-_HOST = re.compile(r"[\w.-]{1,253}")
 _SIGNING_DOMAIN = re.compile(r";\s*+d\s*=\s*([\w.-]+)")
 _METHODS = {"spf", "dkim", "dmarc", "arc", "compauth", "iprev"}
 _LINK = re.compile(r"(?:https?://|www\.)\S+")
@@ -98,10 +97,6 @@ def _display_name_agreement(author: str, home: str) -> str:
 
 
 def _address(value: bytes) -> tuple[str, str]:
-    """The mailbox and host of the real address. It is the last outside comments, since a name may hold a false one."""
-    plain = headers.without_comments(value[: limits.FIELD_BYTES] + b"\n")
-    # A bracket that is never closed takes all the rest, which may hold the address.
-    has_address = b"@" in plain and (plain.rstrip(b" ").endswith((b"\n", b">")) or b"<" not in value)
-    before, at, after = _text(plain if has_address else value).rpartition("@")
-    host = _HOST.match(after) if at else None
-    return (before.rpartition("<")[2].rpartition(" ")[2], host[0].strip(".")) if host else ("", "")
+    """The mailbox and host of a field's last address, since a name may hold a false one before it."""
+    found = addresses.parse(value) if value else None
+    return found[-1] if found else ("", "")

@@ -19,7 +19,6 @@ _MOST_PHRASES = 500
 _LEADING_WORDS = 30
 _STEMMED_WORDS, _STEM_LETTERS = 150, 4
 _MOST_WORDS = 20_000
-_GTUBE = "xjs*c4jdbqadn1.nsbn3*2idnen*gtube-standard-anti-ube-test-email*c.34x"
 
 
 class Reading(NamedTuple):
@@ -34,8 +33,6 @@ class Reading(NamedTuple):
     preview: list[str]
     """The words of ``Body.preview``, in order."""
     has_route: bool
-    is_test: bool
-    """Whether its text holds GTUBE, the string that every spam filter agrees to call spam."""
 
     def tokens(self) -> list[str]:
         """Return the tokens, sorted."""
@@ -75,9 +72,8 @@ def _reading(message: Message, body: Body, links: Links, of_header: list[str], o
     of_links = set(storable(links.tokens))
     of_fields = {*of_header, *storable(body.tokens), *of_links}
     facts = {*body.facts, *links.facts, *storable(of_sender)}
-    is_test = any(_GTUBE in each for each in (body.text, *body.unshown))
     texts = [in_order, *filter(None, map(_words, body.unshown))]
-    return Reading((of_text, of_fields, facts), of_links, texts, _words(body.preview), message.has_route, is_test)
+    return Reading((of_text, of_fields, facts), of_links, texts, _words(body.preview), message.has_route)
 
 
 def _words(text: str) -> list[str]:

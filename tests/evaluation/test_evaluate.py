@@ -66,7 +66,7 @@ def test_folders_that_overlap_give_nothing_away():
 
 def test_warns_when_the_provider_tells_the_classes_apart():
     labelled = [(b"Received: from x by mx.%s.example; today\n%s" % (label.encode(), raw), label) for raw, label in MAIL]
-    assert "learn the provider" in spamnb("evaluate", write_index(labelled)).stderr
+    assert "delivered by ham.example" in spamnb("evaluate", write_index(labelled)).stderr
 
 
 def test_the_report_replaces_no_other_file():
@@ -82,4 +82,4 @@ def test_test_messages_are_left_out():
     mail.write_corpus("clean", mail.SAMPLE)
     mail.write_corpus("mixed", [*mail.SAMPLE, *((b"X-Try: %d\n%s" % (at, mail.GTUBE), "spam") for at in range(3))])
     clean, mixed = (spamnb("evaluate", name, "--mistakes", 0) for name in ("clean", "mixed"))
-    assert mixed.stdout == clean.stdout and "GTUBE test string: 3, left out" in mixed.stderr
+    assert mixed.stdout == clean.stdout and "left out 3: holds the GTUBE" in mixed.stderr

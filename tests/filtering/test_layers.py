@@ -1,13 +1,11 @@
 """Personal layers."""
 
-import json
-import sqlite3
-from contextlib import closing
-
 import pytest
 
 from spamnb import SpamFilter
-from spamnb.filtering import arrivals, views
+from spamnb.filtering import users
+from spamnb.filtering.handle import StoreHandle
+from spamnb.filtering.scoring import layer_cache
 from spamnb.store.reader import Snapshot
 from tests.support import mail, stores
 from tests.support.mail import HAM, SPAM
@@ -42,7 +40,7 @@ def test_a_correction_wins_and_shared_training_still_reaches_the_user(store):
 
 @pytest.mark.parametrize("room", [0, 250_000])
 def test_a_running_filter_follows_each_users_learning_and_removal(store, monkeypatch, room):
-    monkeypatch.setattr(views, "_MOST_TERMS_OF_USERS", room)
+    monkeypatch.setattr(layer_cache, "_MOST_TERMS_OF_USERS", room)
     probe, seen = mail.copy_of(SPAM, 1), set()
     steps = [
         (*BO, "train", "--ham", mail.write("spam.eml", SPAM)),
@@ -63,8 +61,8 @@ def test_a_running_filter_follows_each_users_learning_and_removal(store, monkeyp
 def test_one_users_learning_empties_nobody_elses_cache(trained, monkeypatch):
     looked_up, rows = [], Snapshot.rows
     monkeypatch.setattr(Snapshot, "rows", lambda self, tokens: looked_up.append(self.layer) or rows(self, tokens))
-    with SpamFilter.open(trained) as shared:
-        filters = shared, bo, cy = [shared.for_user(name) for name in (None, "bo", "cy")]
+    with StoreHandle(trained) as handle:
+        filters = _, bo, cy = [SpamFilter(handle.for_user(name)) for name in (None, "bo", "cy")]
         for each in (bo, cy):
             each.learn(SPAM, "ham")
         for each in filters:
@@ -103,8 +101,8 @@ def test_a_name_that_the_default_domain_lengthens_still_works(store):
 def test_no_extension_takes_arriving_mail_past_a_users_layer(trained, delimiter):
     spamnb("users", "names", "--delimiter", delimiter)
     spamnb("--for", "bo@example.org", "block", "sender@example.org")
-    with SpamFilter.open(trained) as spam_filter:
-        judged, _ = arrivals.decide(spam_filter, mail.message(), [f"bo{delimiter}{'x' * 999}@example.org"], None, False)
+    with StoreHandle(trained) as handle:
+        judged, _ = users.judge_for(handle, mail.message(), [f"bo{delimiter}{'x' * 999}@example.org"], None, False)
     assert judged.result.rule == "blocked-sender"
 
 
@@ -112,35 +110,6 @@ def test_no_extension_takes_arriving_mail_past_a_users_layer(trained, delimiter)
 def test_a_name_that_is_empty_or_too_long_is_refused(trained, name):
     assert "a user's name" in refusal("--for", name, "train", "--ham", "-", input=HAM)
     assert records("users") == []
-
-
-def test_a_layer_without_a_name_blocks_no_setting_and_goes_without_the_shared_log(trained):
-    spamnb(*BO, "train", "--ham", "-", input=HAM)
-    spamnb("filter", "--log", input=SPAM)
-    with closing(sqlite3.connect(trained)) as connection, connection:
-        connection.execute("UPDATE users SET name = ''")  # as some releases stored "--for @"
-    spamnb("users", "names", "--domain", "example.org")
-    assert "no user '@'" in refusal("users", "remove", "@")
-    spamnb("users", "remove", "")
-    assert (records("users"), len(records("log"))) == ([], 1)
-
-
-@pytest.mark.parametrize("alias", [{"": "bo"}, {"bo": ""}])
-def test_an_alias_without_a_name_blocks_no_setting(trained, alias):
-    site = json.dumps({"aliases": {"robert": "bo2", **alias}})
-    with closing(sqlite3.connect(trained)) as connection, connection:
-        connection.execute("INSERT OR REPLACE INTO settings VALUES ('site', ?)", [site])
-    spamnb("users", "names", "--domain", "example.org")
-    assert spamnb("users", "names").stdout.count("@example.org") == 2  # the sound alias, and its user
-
-
-def test_a_stored_alias_for_no_name_is_passed_over(trained):
-    with closing(sqlite3.connect(trained)) as connection, connection:
-        connection.execute("INSERT OR REPLACE INTO settings VALUES ('site', ?)", [json.dumps({"aliases": {"bo": ""}})])
-    spamnb("--for", "bo", "train", "--ham", "-", input=SPAM)
-    assert [each["user"] for each in records("users")] == ["bo"]
-    removal = spamnb("users", "names", "--no-alias", "bo")
-    assert "bo" not in removal.stdout + removal.stderr
 
 
 @pytest.mark.parametrize("domain", ["", "exmaple.org"])

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from spamnb import SpamFilter
+from spamnb.filtering.handle import StoreHandle
 from spamnb.model import doubt
 from spamnb.model.counts import Totals
 from tests.support import mail, stores
@@ -61,7 +62,7 @@ def test_the_hardest_of_a_few_honest_messages_is_not_doubted():
 
 @pytest.mark.parametrize("size", [1, 3])
 def test_a_store_that_grows_in_small_runs(db, size):
-    with SpamFilter(db, scratch=True) as spam_filter:
+    with SpamFilter(StoreHandle(db, scratch=True)) as spam_filter:
         for at in range(0, len(MISFILED), size):
             spam_filter.learn_many(MISFILED[at : at + size])
     assert len(records("misfiled")) == len(PLANTED)

@@ -60,10 +60,12 @@ def test_innocent_words_do_not_excuse_spam(spam_filter, place):
     assert sum(each.pull for each in explanation.pulls) == pytest.approx(explanation.result.score)
 
 
-def test_a_users_explanation_gives_the_shared_score_of_a_passage(spam_filter):
+def test_a_users_explanation_gives_the_shared_score_of_a_passage(db, spam_filter):
     raw = routed("spam", PLACES["after"](words("spam", 90, "new"), words("ham", 900, "new")))
-    spam_filter.for_user("bo").learn(mail.UNSURE, "ham")
-    shared = spam_filter.for_user("bo").explain(raw).shared_pulls
+    stores.learn(db, MAIL)
+    with SpamFilter.open(db, user="bo") as layer:
+        layer.learn(mail.UNSURE, "ham")
+        shared = layer.explain(raw).shared_pulls
     assert sum(each.pull for each in shared) == pytest.approx(spam_filter.classify(raw).score)
 
 
@@ -173,8 +175,7 @@ def test_a_correction_of_ham_that_a_part_junked_outlasts_a_replay(db, place, use
     stores.learn(db, MAIL)
     raw = JUNKED_FOR_A_PART[place]
     near_copy, spam = raw.replace(b"Hello", b"Hello again"), routed("spam", HTML + words("spam", 80, "other"), 1)
-    with SpamFilter.open(db) as shared:
-        spam_filter = shared.for_user(user) if user else shared
+    with SpamFilter.open(db, user=user) as spam_filter:
         assert spam_filter.classify(near_copy).verdict == "spam"
         spam_filter.learn(raw, "ham")
         spam_filter.refit()
@@ -235,6 +236,8 @@ def test_a_message_that_fails_does_not_take_its_batch_along(trained, monkeypatch
         tokenizer, step, lambda message, *rest: [][0] if message.header("subject") == "bad" else real(message, *rest)
     )
     files = [mail.write(f"{n}.eml", raw) for n, raw in enumerate([mail.SPAM, mail.message(subject="bad"), mail.HAM])]
-    assert [result["verdict"] for result in records("classify", *files)] == ["spam", "unsure", "ham"]
-    assert "1.eml: could not be read" in spamnb("train", "--ham", *files).stderr
+    classified, trained = spamnb("classify", *files, status=1), spamnb("train", "--ham", *files, status=1)
+    assert [line.split()[0] for line in classified.stdout.splitlines()] == ["spam", "unsure", "ham"]
+    for said in (classified.stderr, trained.stderr):
+        assert "1.eml: a fault in spamnb kept a message from being read (IndexError in <lambda>" in said
     assert learned() == (22, 20)

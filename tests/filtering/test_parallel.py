@@ -6,7 +6,7 @@ import pytest
 # The test runner has threads of its own, so each case needs a new process.
 PROGRAM = """
 import _thread, multiprocessing, threading
-from spamnb.filtering.parallel import spread
+from spamnb.parallel import spread
 from spamnb.sources.items import Item
 
 def kinds_of_worker(items):

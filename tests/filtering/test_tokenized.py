@@ -1,4 +1,4 @@
-from spamnb.filtering.tokenized import all_tokenized, tokenized
+from spamnb.filtering.mail import all_tokenized, tokenized
 from spamnb.sources.items import Item
 from tests.support import mail
 

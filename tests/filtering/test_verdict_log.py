@@ -9,7 +9,8 @@ from contextlib import closing
 
 import pytest
 
-from spamnb import SpamFilter
+from spamnb.filtering.handle import StoreHandle
+from spamnb.filtering.verdict_log import VerdictLog
 from tests.support import mail, stores, users
 from tests.support.mail import HAM, SPAM
 from tests.support.people import BO, result, spam_from
@@ -79,8 +80,8 @@ def test_expired_entries_are_erased_when_nothing_more_is_logged(trained, tmp_pat
 
 def test_the_log_expires_and_is_bounded(trained, monkeypatch):
     spamnb("log", "--keep-megabytes", 1)
-    with SpamFilter.open(trained) as spam_filter:
-        judged, log = spam_filter.judge(SPAM), spam_filter.verdict_log()
+    with StoreHandle(trained) as handle:
+        judged, log = handle.judge(SPAM), VerdictLog.of(handle)
         log.record([judged] * 2000)
         assert os.path.getsize(log.file.path) < 1.1e6 and records("log")[0]["id"] == 2000
         monkeypatch.setattr(time, "time", lambda now=time.time(): now + 31 * 86400)  # noqa: B008

@@ -4,7 +4,7 @@ import pytest
 
 from spamnb.filtering.accounts import account as accounts
 from spamnb.filtering.accounts import moving
-from spamnb.filtering.training import Training
+from spamnb.filtering.learning.training import Training
 from spamnb.store import locks
 from spamnb.store.location import Location
 from tests.support import mail, stores

@@ -11,7 +11,7 @@ import dkim
 import pytest
 
 from spamnb import SpamFilter
-from spamnb.frontends.milter_protocol import RECIPIENT, Session
+from spamnb.frontends.milter.protocol import RECIPIENT, Session
 from tests.support import mail, stores, users
 from tests.support.postfix import Postfix
 from tests.support.programs import eventually, records, required, run, spamnb

@@ -15,7 +15,9 @@ from werkzeug.test import Client
 
 from spamnb import SpamFilter
 from spamnb.cli import review
+from spamnb.filtering import verdict_log
 from spamnb.filtering.accounts import moving
+from spamnb.filtering.handle import StoreHandle
 from spamnb.frontends.review import app
 from tests.filtering import test_padding
 from tests.store.test_formats import RELEASED
@@ -37,9 +39,9 @@ expect.set_options(timeout=30_000)
 
 
 def log(*messages, user=None):
-    with SpamFilter(user=user) as spam_filter:
+    with StoreHandle(user=user) as spam_filter:
         for raw in messages:
-            spam_filter.record(spam_filter.judge(raw))
+            verdict_log.record(spam_filter, spam_filter.judge(raw))
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +72,7 @@ def visit(chromium):
 @pytest.fixture
 def client():
     with ExitStack() as stack:
-        yield lambda user=None: Client(app.create(stack.enter_context(SpamFilter(user=user)), "token"))
+        yield lambda user=None: Client(app.create(stack.enter_context(StoreHandle(user=user)), "token"))
 
 
 def press(page, *keys):
@@ -276,7 +278,7 @@ def test_mail_that_could_not_be_moved_stays_listed_and_a_typed_password_moves_it
     text = client().post("/token/decide", **say).text
     assert "no password" in text and 'value="log:1"' in text and mailbox["Junk"] == [SPAM]
     monkeypatch.setattr(review, "password_prompt", lambda: lambda _: dovecot.PASSWORD)
-    with SpamFilter() as spam_filter:
+    with StoreHandle() as spam_filter:
         Client(app.create(spam_filter, "token", review._logins(spam_filter))).post("/token/decide", **say)
     assert (mailbox["INBOX"], mailbox["Junk"]) == ([SPAM], [])
 
@@ -330,7 +332,6 @@ def test_a_test_message_is_moved_and_settled_but_never_learned(trained, mailbox,
     text = page.post("/token/decide", data={"say": "spam log:1"}, follow_redirects=True).text
     assert "It was not learned" in text and 'value="log:1"' not in text and learned() == (20, 20)
     assert 'value="log:1"' in page.post("/token/undo", data={"notice": 1}, follow_redirects=True).text
-    stores.sql(trained, "UPDATE imap_messages SET digest = NULL WHERE is_learned")  # as 055ff3d left GTUBE
     page.post("/token/decide", data={"say": "ham", "selected": ["log:1", "log:2"]})
     spamnb("imap", "sweep")
     assert (mailbox["INBOX"], mailbox["Junk"], learned()) == (junk, [], (21, 20))
@@ -371,7 +372,7 @@ def test_a_mistyped_password_is_named_at_the_start(trained, mailbox, monkeypatch
     spamnb("imap", "add", "home", *mailbox.options)
     monkeypatch.delenv("SPAMNB_IMAP_PASSWORD")
     monkeypatch.setattr(review, "password_prompt", lambda: lambda _: "wrong")
-    with SpamFilter() as spam_filter:
+    with StoreHandle() as spam_filter:
         assert review._logins(spam_filter) == {}
     assert "refused the login" in capsys.readouterr().err
 

@@ -290,6 +290,6 @@ def test_the_check_for_monitoring(db, open_folder, tmp_path, monkeypatch):
     assert "no server answers" in check(2, "--socket", server.socket)
     os.utime(mail.write(tmp_path / "queue-spamnb.db" / "1-a.spam", mail.SPAM), (1e9, 1e9))
     assert "stuck" in check(1)
-    monkeypatch.setattr("spamnb.filtering.health._CRITICAL_BYTES", 1e18)
-    monkeypatch.setattr("spamnb.filtering.health._LOW_BYTES", 1e18)
+    monkeypatch.setattr("spamnb.filtering.upkeep.health._CRITICAL_BYTES", 1e18)
+    monkeypatch.setattr("spamnb.filtering.upkeep.health._LOW_BYTES", 1e18)
     assert "nearly full" in check(2)

@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spamnb.model import formulas
-from spamnb.model.classifier import Classifier, Example
+from spamnb.model.classifier import Classifier
 from spamnb.model.document import Document
+from spamnb.model.example import Example
 from spamnb.model.term_table import TermTable
 
 # Python hashes a string's raw bytes, so "ab" and "扡" have one hash.
@@ -45,7 +46,7 @@ def counts(classifier):
 def test_numpy_scores_as_python_does_to_the_bit(messages, probes):
     classifier = stepped(messages)
     documents = list(map(document, probes))
-    table = TermTable(classifier.counts.all_rows(), formulas.ratios(classifier.totals), is_graded=True)
+    table = TermTable(classifier.counts.all_rows(), formulas.ratios(classifier.totals), formulas.graded_vote)
     assert [formulas.score(table.term_totals(each.origins)) for each in documents] == classifier.scores(documents)
 
 

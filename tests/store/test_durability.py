@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from spamnb.filtering import fitting
+from spamnb.filtering.learning import fitting
 from spamnb.store import ledger
 from spamnb.store.database import Database
 from spamnb.store.location import Location
@@ -22,7 +22,7 @@ import os, signal, sys
 from itertools import count
 from pkgutil import resolve_name
 from spamnb.cli.main import main
-from spamnb.filtering import training
+from spamnb.filtering.learning import teaching
 
 number, target, call, *arguments = sys.argv[1:]
 home, _, name = target.rpartition(".")
@@ -35,7 +35,7 @@ def struck(*args, **options):
     return result
 
 setattr(resolve_name(home), name, struck)
-training._BATCH = 150
+teaching._BATCH = 150
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell has its background jobs ignore it
 main(arguments)
 """
@@ -58,9 +58,9 @@ def unbroken_scores(tmp_path_factory):
     [
         (signal.SIGKILL, "spamnb.store.migrate.upgrade", 1),
         (signal.SIGKILL, "spamnb.store.ledger:Ledger.add", 2),
-        (signal.SIGKILL, "spamnb.filtering.training:Training.learn", 2),
+        (signal.SIGKILL, "spamnb.filtering.learning.training:Training.learn", 2),
         (signal.SIGKILL, "spamnb.store.ledger:Ledger.replace", 1),
-        (signal.SIGINT, "spamnb.filtering.training:Training.learn", 1),
+        (signal.SIGINT, "spamnb.filtering.learning.training:Training.learn", 1),
         (signal.SIGINT, "spamnb.store.ledger:Ledger.set_fits", 1),
     ],
 )
@@ -76,7 +76,7 @@ def test_running_again_after_a_kill_gives_the_unbroken_scores(any_db, corpus, un
 
 
 def test_the_log_of_a_deleted_store_does_not_haunt_a_new_one(db, corpus):
-    command = (sys.executable, "-c", STRUCK, 9, "spamnb.filtering.training:Training.learn", 1, "train", corpus)
+    command = (sys.executable, "-c", STRUCK, 9, "spamnb.filtering.learning.training:Training.learn", 1, "train", corpus)
     run(*command, status=-9, start_new_session=True)
     db.unlink()
     spamnb("train", mail.SAMPLE_FOLDER)

@@ -11,6 +11,7 @@ from sqlalchemy import MetaData, create_engine
 from spamnb import SpamFilter
 from spamnb.store import drivers, migrate, schema
 from spamnb.store.database import Database
+from spamnb.store.formats import FORMATS
 from spamnb.store.location import Location
 from tests.support import mail, stores
 from tests.support.programs import learned, records, refusal, spamnb
@@ -29,7 +30,7 @@ def is_whole():
     return result["score"] == pytest.approx(7.5332084)
 
 
-@pytest.mark.parametrize("format", drivers.FORMATS)
+@pytest.mark.parametrize("format", FORMATS)
 def test_every_released_format_reads_and_migrates(db, format):
     db.write_bytes(gzip.decompress((RELEASED / f"{format}.db.gz").read_bytes()))
     assert is_whole()
@@ -53,7 +54,7 @@ def copy_to_postgresql(file, url, format):
     target.dispose()
 
 
-@pytest.mark.parametrize("format", drivers.FORMATS)
+@pytest.mark.parametrize("format", FORMATS)
 def test_every_released_format_reads_exports_and_migrates_in_postgresql(db, postgresql_server, monkeypatch, format):
     db.write_bytes(gzip.decompress((RELEASED / f"{format}.db.gz").read_bytes()))
     commands = [("export", "-"), ("history", "--json"), ("misfiled", "--json"), ("undo", "--dry-run")]
@@ -98,7 +99,7 @@ def test_every_released_export_imports(any_db, export):
 
 
 def test_the_migrations_build_the_schema(any_db):
-    assert sorted(path.name[:4] for path in migrate.FOLDER.glob("versions/*.py")) == list(drivers.FORMATS)
+    assert sorted(path.name[:4] for path in migrate.FOLDER.glob("versions/*.py")) == list(FORMATS)
     with Database(Location(any_db)) as database, database.reading() as connection:
         assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
 
@@ -228,4 +229,4 @@ def test_an_older_store_is_slower_to_junk_than_it_was_fitted_to_be(db):
     db.write_bytes(gzip.decompress((RELEASED / "synced-copies-0001.db.gz").read_bytes()))
     [(fitted,)] = stores.sql(db, "SELECT json_extract(value, '$.spam_cutoff') FROM settings WHERE name = 'calibration'")
     with SpamFilter.open(db, read_only=True) as spam_filter:
-        assert spam_filter.status().cutoffs.spam_score == pytest.approx(fitted + 0.5)
+        assert spam_filter.cutoffs().spam_score == pytest.approx(fitted + 0.5)

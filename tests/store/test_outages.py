@@ -8,6 +8,7 @@ import pytest
 
 from spamnb import SpamFilter
 from spamnb.errors import StoreError
+from spamnb.filtering.handle import StoreHandle
 from spamnb.store import drivers, locks, reader
 from spamnb.store.location import Location
 from tests.support import mail, stores
@@ -18,7 +19,7 @@ def test_after_a_time_out_messages_do_not_wait_for_a_while(monkeypatch, rest, co
     monkeypatch.setattr(reader, "_REST_SECONDS", rest)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"postgresql://127.0.0.1:{silent.getsockname()[1]}/spamnb?connect_timeout=2"
-        with SpamFilter(url) as spam_filter:
+        with SpamFilter(StoreHandle(url)) as spam_filter:
             for expected in ("timeout", complaint):
                 with pytest.raises(StoreError, match=expected):
                     spam_filter.classify(mail.HAM)
@@ -33,12 +34,12 @@ def test_a_connection_gives_up_on_a_vanished_host_when_the_url_says(postgresql_u
 def test_learning_resumes_when_the_server_can_be_written_again(postgresql_url):
     stores.learn(postgresql_url, mail.SAMPLE)
     stores.set_read_only(postgresql_url, "on")
-    with SpamFilter(postgresql_url) as spam_filter:
+    with SpamFilter(StoreHandle(postgresql_url)) as spam_filter:
         with pytest.raises(StoreError, match="read-only transaction"):
             spam_filter.learn(mail.SPAM, "spam")
         stores.set_read_only(postgresql_url, "off")
         spam_filter.learn(mail.SPAM, "spam")
-        assert spam_filter.status().spam == 21
+        assert spam_filter.learn(mail.SPAM, "spam") == "known"
 
 
 def test_a_lock_outlasts_the_servers_limit_on_idle_sessions(postgresql_url):

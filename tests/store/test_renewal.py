@@ -9,7 +9,7 @@ import pytest
 from spamnb import SpamFilter
 from spamnb.message.canonical import Message
 from tests.support import mail
-from tests.support.programs import spamnb
+from tests.support.programs import records, spamnb
 
 HOP = b"Received: from a.example (a.example [192.0.2.1]) by mx.example with ESMTPS id 1 (%s); 2 Mar 2026 09:00 +0000\n"
 CIPHER = b" ".join(b"cipher%d" % number for number in range(25))  # the first release took more words of a hop
@@ -92,7 +92,7 @@ def test_one_older_message_in_a_layer_does_not_change_how_it_is_scored(older_sto
     with SpamFilter.open(db, user="bo") as layer:
         layer.learn(mail.SPAM, "spam")
         layer.refit()
-        assert layer.status().older_tokenizer == 1 and is_hop_scored(layer)
+        assert records("--for", "bo", "status")[0]["older_tokenizer"] == 1 and is_hop_scored(layer)
 
 
 def test_corrections_in_one_class_lead_to_advice_to_refit(older_store):

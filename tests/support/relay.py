@@ -13,6 +13,8 @@ class _Handler(socketserver.BaseRequestHandler):
         relay, client = self.server, self.request
         with suppress(OSError), socket.create_connection(("127.0.0.1", relay.target)) as server:
             is_last = False
+            for each in (client, server):
+                each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while True:
                 source = select.select([client, server], [], [])[0][0]
                 if not (data := source.recv(65536)) or (is_last and source is server):

@@ -1,21 +1,19 @@
 """An account's folders, with what the store remembers of them kept up to date."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from spamnb.batching import batches
-from spamnb.errors import InputError
+from spamnb.errors import InputError, StoreError
 from spamnb.filtering.accounts import junk_folder
 from spamnb.filtering.accounts.mailbox import INBOX, Fetched, Interrupted, Mailbox, Renumbered
-from spamnb.filtering.people import People
-from spamnb.filtering.scoring import Scorer
+from spamnb.filtering.handle import StoreHandle
 from spamnb.filtering.verdict_log import VerdictLog
 from spamnb.labels import HAM
 from spamnb.message.canonical import Message
 from spamnb.store import ledger, locks
 from spamnb.store.imap import Disposition, ImapState, KnownFolder, Seen, Stage, source_of
-from spamnb.store.ledger import Layer
 
 MOVED_BY_SWEEP = (Disposition.JUNKED, Disposition.SET_ASIDE, Disposition.UNDOING)
 _PATIENCE_SECONDS = 10
@@ -44,12 +42,11 @@ class Folder(NamedTuple):
 class Account:
     """A mailbox, joined to one layer of a store. Raises MailboxError if it is not clear which folder is Junk."""
 
-    def __init__(
-        self, mailbox: Mailbox, settings: Settings, layer: Layer, scorer: Scorer, people: People, log: VerdictLog | None
-    ) -> None:
-        self.mailbox, self.settings = mailbox, settings
-        self.layer, self.scorer, self.people, self.log = layer, scorer, people, log
-        self.state = ImapState(layer.database, mailbox.account)
+    def __init__(self, handle: StoreHandle, mailbox: Mailbox, settings: Settings) -> None:
+        self.handle, self.mailbox, self.settings = handle, mailbox, settings
+        self.layer = handle.layer(create=True)
+        self.log = VerdictLog.of(handle) if settings.is_logged else None
+        self.state = ImapState(self.layer.database, mailbox.account)
         self.junk, self._former_junk = junk_folder.find(mailbox, settings.junk, self.state.junk())
         self._junk_at_first_run: KnownFolder | None = None
 
@@ -162,3 +159,9 @@ class Account:
 
     def source(self, folder: str, uid: int) -> str:
         return source_of(self.mailbox.account, folder, uid)
+
+
+def note_error(handle: StoreHandle, account: str, error: str, is_due: bool = False) -> None:
+    """Keep an account's trouble for ``status`` to show, if there is a store that can be written."""
+    with suppress(StoreError), handle.writable_layer() as layer:
+        ImapState(layer.database, account).note_error(error, is_due)

@@ -2,26 +2,29 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
 from spamnb.batching import batches
 from spamnb.errors import InputError
-from spamnb.filtering import senders
+from spamnb.filtering import users
 from spamnb.filtering.accounts.account import MOVED_BY_SWEEP, Account, Folder
 from spamnb.filtering.accounts.mailbox import ALL, INBOX
-from spamnb.filtering.parallel import spread
-from spamnb.filtering.tokenized import TokenizedMessage, all_tokenized
-from spamnb.filtering.training import Report, Training
+from spamnb.filtering.learning import Report
+from spamnb.filtering.learning.training import Training
+from spamnb.filtering.mail import TokenizedMessage, all_tokenized
+from spamnb.filtering.scoring.sender_rules import addresses_in
 from spamnb.labels import HAM, SPAM, VERDICT_HEADER
 from spamnb.message import splice
 from spamnb.message.canonical import Message
+from spamnb.parallel import spread
 from spamnb.sources import folders
 from spamnb.sources.items import Item
 from spamnb.store import ledger
+from spamnb.store.formats import FIRST_RELEASE_TOKENIZER
 from spamnb.store.imap import Disposition, Seen, Stage, Verdict
-from spamnb.tokens import origins, tokenizer
+from spamnb.tokens import tokenizer
 
 _BATCH = 1000  # the most that an interruption makes us fetch again
 _TAG = re.compile(rb"^%s: (spam|unsure);" % VERDICT_HEADER.encode(), re.M)
@@ -116,7 +119,7 @@ class Learner:
         items = (Item(account.source(folder.name, uid), data, HAM) for uid, data in fetched)  # any label would do
         with closing(spread(all_tokenized, items, self._jobs)) as found:
             for batch in batches(found, _BATCH):
-                self._training.renew([message for message in batch if message.tokens])
+                self._training.renew([message for message in batch if not message.refusal])
                 self._advance(len(batch))
         return set(uids)
 
@@ -125,13 +128,14 @@ class Learner:
         if account.settings.trusts_sent and (sent := account.mailbox.special_folders().get(folders.SENT)):
             new = {row.uid: row for row in account.look(sent).messages if row.stage != Stage.DONE}
             for batch in batches(account.fetch(sent, new), 50):
-                self.new_correspondents += account.people.learn_sent(data for _, data in batch).new_addresses
+                self.new_correspondents += users.learn_sent(account.handle, (data for _, data in batch)).new_addresses
                 self._state.record([new[uid]._replace(stage=Stage.DONE) for uid, _ in batch])
 
     def _learn(self, folder: Folder, rows: list[Seen], doubt_tags: bool = False) -> None:
         if not rows:
             return
-        account, by_uid = self._account, {row.uid: row for row in rows}
+        account = self._account
+        by_source = {account.source(folder.name, row.uid): row for row in rows}
         special = account.mailbox.special_folders()
         is_junk, is_all = folder.name == account.junk, folder.name == special.get(ALL)
         elsewhere = self._state.digests_outside(folder.name) if is_junk else account.digests_in_junk()
@@ -140,17 +144,18 @@ class Learner:
         self._tags, self._own = {}, set()
 
         def items() -> Iterator[Item]:
-            for uid, data in account.fetch(folder.name, by_uid):
+            for uid, data in account.fetch(folder.name, [row.uid for row in rows]):
                 if doubt_tags and (tag := _TAG.search(data, *splice.header_span(data))):
                     self._tags[uid] = tag[1].decode()
-                if is_all and account.mailbox.address in senders.addresses(Message(data), "from"):
+                if is_all and account.mailbox.address in addresses_in(Message(data), "from"):
                     self._own.add(uid)
                 self._advance(1)
                 yield Item(account.source(folder.name, uid), data, SPAM if is_junk else HAM)
 
         def outcome(message: TokenizedMessage, verdict: Verdict | None) -> _Outcome:
-            row = by_uid[int(message.source.rpartition(":")[2])]
-            if not message.digest:  # it cannot be read
+            row = by_source[message.source]
+            if message.is_unread:
+                self._training.report.note_refused(message)
                 return _Outcome(row._replace(is_learned=True, stage=Stage.DONE))
             row = row._replace(digest=message.copy_digest, is_learned=True)
             is_elsewhere = message.copy_digest in elsewhere
@@ -166,7 +171,7 @@ class Learner:
             for batch in batches(found, _BATCH):
                 verdicts = self._state.verdicts(message.copy_digest for message in batch)
                 outcomes = [outcome(message, verdicts.get(message.copy_digest)) for message in batch]
-                self._training.learn(_present([each.message for each in outcomes]))
+                self._training.learn([each.message for each in outcomes if each.message])
                 self._state.record([each.row for each in outcomes], [each.verdict for each in outcomes if each.verdict])
                 self._state.keep_lock()  # fetching runs ahead, and may be over
 
@@ -185,8 +190,7 @@ class Learner:
             self._training.report.known += 1
             return _Outcome(row)
         is_moved_by_owner = was_seen_outside or disposition not in (None, Disposition.FILED)
-        # GTUBE has no tokens, and must not be reported as something that --all would learn.
-        if self._tags.get(row.uid) == SPAM and message.tokens and not is_moved_by_owner:
+        if self._tags.get(row.uid) == SPAM and not message.refusal and not is_moved_by_owner:
             return self._left_out(row, _HOOKS_OWN)._replace(verdict=filed)
         return _Outcome(row, message._replace(is_correction=is_moved_by_owner), filed)
 
@@ -230,7 +234,7 @@ class Learner:
             with ledger.reading(layer) as store:
                 if found := store.find(message.digests).values():
                     versions = (each.tokenizer_version for each in found if each.label == HAM)
-                    return any(version < origins.FIRST_BALANCED_VERSION for version in versions)
+                    return any(version <= FIRST_RELEASE_TOKENIZER for version in versions)
         return False
 
 
@@ -241,7 +245,3 @@ def _has_new_mark(row: Seen, folder: Folder) -> bool:
         return row.stage != Stage.MARKED_JUNK
     # Some clients put this one on all that they pass, so it is news only where something said otherwise.
     return row.uid in folder.marked_not_junk and row.stage in (Stage.MARKED_JUNK, Stage.SUSPECT, Stage.HELD)
-
-
-def _present(messages: Collection[TokenizedMessage | None]) -> list[TokenizedMessage]:
-    return [message for message in messages if message]

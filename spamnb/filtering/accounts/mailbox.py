@@ -53,7 +53,7 @@ class Mailbox(Protocol):
     """What the store calls it."""
     address: str
     passed_over: set[str]
-    """Words for each message that the server could not give."""
+    """Words for each message that could not be had or read."""
 
     def folder(self, wanted: str, create: bool = False) -> str:
         """Return the server's name for a folder, or raise InputError."""

@@ -126,11 +126,11 @@ class Refiled(NamedTuple):
     missing: set[str]
 
 
-def refile(account: Account, digests: Iterable[str], tests: set[str], to_junk: bool, is_decided: bool) -> Refiled:
+def refile(account: Account, digests: Iterable[str], unlearned: set[str], to_junk: bool, is_decided: bool) -> Refiled:
     """Move messages, by their copy digests, between Junk and the inbox.
 
     ``is_decided`` says that their owner chose this. Otherwise it takes such a choice back, and teaches nothing.
-    ``tests`` are those that hold GTUBE. They are not learned, so only a verdict here can keep a sweep from them.
+    ``unlearned`` are those that the store refused, so that only a verdict here can keep a sweep from them.
     """
     wanted = set(digests)
     destination = account.junk if to_junk else INBOX
@@ -147,7 +147,7 @@ def refile(account: Account, digests: Iterable[str], tests: set[str], to_junk: b
         in_place = _holding(account, destination, wanted)
         wanted -= {row.digest for row in in_place}
         if disposition == Disposition.RESCUED:
-            waiting = tests & {digest for digest, verdict in earlier.items() if verdict.state == Disposition.LEFT}
+            waiting = unlearned & {digest for digest, verdict in earlier.items() if verdict.state == Disposition.LEFT}
             spared = [row._replace(stage=Stage.DONE) for row in in_place if row.digest in waiting]
             account.state.record(spared, [Verdict(str(row.digest), disposition, None, None, INBOX) for row in spared])
         moved: set[str] = set()
@@ -165,6 +165,5 @@ def refile(account: Account, digests: Iterable[str], tests: set[str], to_junk: b
 
 def _holding(account: Account, folder: str, digests: set[str]) -> list[Seen]:
     """The backlog that no run has read cannot have been judged, so it is not fetched."""
-    # Older stores have no digest for a GTUBE message that a run has read.
-    rows = (row for row in account.look(folder).messages if row.digest or row.is_learned or row.stage == Stage.ARRIVED)
+    rows = (row for row in account.look(folder).messages if row.digest or row.stage == Stage.ARRIVED)
     return [row for row in account.with_digests(folder, rows) if row.digest in digests]

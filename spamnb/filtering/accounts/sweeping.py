@@ -11,8 +11,8 @@ from spamnb.filtering.accounts import moving
 from spamnb.filtering.accounts.account import Account
 from spamnb.filtering.accounts.learning import Learner
 from spamnb.filtering.accounts.mailbox import INBOX
-from spamnb.filtering.training import Report
-from spamnb.filtering.verdicts import Classification
+from spamnb.filtering.learning import Report
+from spamnb.filtering.scoring import Classification
 from spamnb.labels import HAM, SPAM, UNSURE, VERDICT_HEADER
 from spamnb.sources import folders
 from spamnb.store.imap import Disposition, Seen, Stage, Verdict
@@ -22,7 +22,7 @@ _CLASSIFIED_AT_ONCE = 16
 _JUNKED_BY_HOOK = f"{VERDICT_HEADER}: spam;".encode()
 
 
-class Judged(NamedTuple):
+class Swept(NamedTuple):
     row: Seen
     sender: str
     subject: str
@@ -48,7 +48,7 @@ class Rules(NamedTuple):
     takes_backlog: bool = True
     """Whether to take what an earlier sweep held back."""
 
-    def moves(self, each: Judged) -> bool:
+    def moves(self, each: Swept) -> bool:
         return each.verdict == SPAM or (each.verdict == UNSURE and bool(self.unsure_folder))
 
 
@@ -56,7 +56,7 @@ class Sweep(NamedTuple):
     """What a sweep did."""
 
     learned: Report
-    judged: list[Judged]
+    judged: list[Swept]
     moved: dict[str, int]
     """By destination."""
     number: int = 0
@@ -86,7 +86,7 @@ def sweep(account: Account, rules: Rules, confirm: Callable[[int], bool], advanc
             if is_quiet
             else sum(row.stage == Stage.HELD for row in account.state.seen(INBOX).values()),
             **({"moved": sum(done.moved.values()), "moved_at": started} if done.moved else {}),
-            **({"error": f"cannot fetch {min(passed_over)}", "error_at": started} if passed_over else {}),
+            **({"error": f"passed over {min(passed_over)}", "error_at": started} if passed_over else {}),
         )
     return done
 
@@ -124,7 +124,7 @@ def _release_read(account: Account) -> None:
         account.state.record([row._replace(stage=Stage.SUSPECT) for row in read])
 
 
-def _leave(account: Account, staying: list[Judged], stage_of_suspects: Stage) -> None:
+def _leave(account: Account, staying: list[Swept], stage_of_suspects: Stage) -> None:
     """Mail that is not taken for ham is remembered, so that merely reading it does not make it ham."""
     suspects = [each for each in staying if each.verdict != HAM]
     rows = [each.row._replace(stage=Stage.DONE if each.verdict == HAM else stage_of_suspects) for each in staying]
@@ -133,7 +133,7 @@ def _leave(account: Account, staying: list[Judged], stage_of_suspects: Stage) ->
     )
 
 
-def judge(account: Account, rules: Rules, advance: Callable[[int], None], is_logged: bool = False) -> Iterator[Judged]:
+def judge(account: Account, rules: Rules, advance: Callable[[int], None], is_logged: bool = False) -> Iterator[Swept]:
     """Classify what a sweep would. This changes nothing on the server or in the store."""
     inbox = account.look(INBOX, remember=False)
     is_due = {Stage.ARRIVED, Stage.WAITING, Stage.MOVING}.__contains__
@@ -145,17 +145,18 @@ def judge(account: Account, rules: Rules, advance: Callable[[int], None], is_log
     }
     for batch in batches(account.fetch(INBOX, due), _CLASSIFIED_AT_ONCE):
         read = [scoring.read(data) for _, data in batch]
-        results = account.scorer.judge(read, account.layer.user, servers=account.settings.servers)
-        verdicts = account.state.verdicts(message.copy_digest for message, _ in read if message)
+        results = account.handle.scorer.judge(read, account.layer.user, servers=account.settings.servers)
+        verdicts = account.state.verdicts(each.message.copy_digest for each in results if each.message)
         new = []
-        for (uid, data), (message, _), judged in zip(batch, read, results, strict=True):
-            if message is None:
-                yield Judged(due[uid], "", "", None)
+        for (uid, data), judged in zip(batch, results, strict=True):
+            if (message := judged.message) is None:
+                account.mailbox.passed_over.add(f"message {uid} of {INBOX}, because {judged.result.reason}")
                 continue
             row, verdict = due[uid]._replace(digest=message.copy_digest), verdicts.get(message.copy_digest)
-            unjudged = Judged(row, message.header("from")[:200], message.header("subject")[:200], None)
+            unjudged = Swept(row, message.header("from")[:200], message.header("subject")[:200], None)
             if _has_come_back(row, verdict):
-                yield from [unjudged] * (row.stage == Stage.WAITING)
+                if row.stage == Stage.WAITING:
+                    yield unjudged
             elif (
                 uid in inbox.marked_not_junk
                 or data.startswith(_JUNKED_BY_HOOK)
@@ -164,7 +165,8 @@ def judge(account: Account, rules: Rules, advance: Callable[[int], None], is_log
                 yield unjudged
             else:
                 yield (each := unjudged._replace(result=judged.result))
-                new += [judged] * (is_due(row.stage) or rules.moves(each))
+                if is_due(row.stage) or rules.moves(each):
+                    new.append(judged)
         if account.log and is_logged:
             account.log.record(new, account.mailbox.account)
         advance(len(batch))

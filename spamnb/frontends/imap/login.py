@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from spamnb.errors import InputError, describe
-from spamnb.filtering.accounts.mailbox import RUN_AGAIN, Interrupted, MailboxError
+from spamnb.filtering.accounts import RUN_AGAIN, Interrupted, MailboxError
 
 _TIMEOUT_SECONDS = 60
 # The codes are RFC 5530's. Gmail has only its own words, under ALERT.

@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,11 +11,10 @@ from typing import Any, NamedTuple
 
 import platformdirs
 
-from spamnb import names
+from spamnb import files, names
 from spamnb.errors import InputError, require_extra
-from spamnb.filtering.accounts.account import Account, Settings
-from spamnb.filtering.accounts.mailbox import Interrupted
-from spamnb.filtering.spam_filter import SpamFilter
+from spamnb.filtering.accounts import Account, Interrupted, Settings
+from spamnb.filtering.handle import StoreHandle
 from spamnb.frontends.imap import providers, secrets
 from spamnb.frontends.imap.login import Login
 from spamnb.frontends.imap.session import Session
@@ -76,17 +74,17 @@ class Profile(NamedTuple):
         raise InputError(f"there is no terminal to ask for the password; set {variable} or --password-command")
 
     @contextmanager
-    def opened(self, spam_filter: SpamFilter, login: Login) -> Iterator[Account]:
+    def opened(self, handle: StoreHandle, login: Login) -> Iterator[Account]:
         """Log in, and give the account joined to its layer of the store."""
         provider = providers.of_host(self.host)
         settings = Settings(
             self.junk, self.log, self.trust_sent, [provider.server] if provider and provider.server else []
         )
         with Session(login) as session:
-            yield self.filter_of(spam_filter).account(session, settings)
+            yield Account(self.handle_of(handle), session, settings)
 
-    def filter_of(self, spam_filter: SpamFilter) -> SpamFilter:
-        return spam_filter.for_user(self.layer or spam_filter.user)
+    def handle_of(self, handle: StoreHandle) -> StoreHandle:
+        return handle.for_user(self.layer or handle.user)
 
 
 def path() -> Path:
@@ -172,8 +170,6 @@ def save(name: str, profile: Profile | None) -> None:
         }
     else:
         del document[name]
-    target = path().resolve()
-    target.parent.mkdir(0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=target.parent, delete=False) as file:
-        file.write(tomlkit.dumps(document))
-    os.replace(file.name, target)
+    path().resolve().parent.mkdir(0o700, parents=True, exist_ok=True)
+    with files.replacing(path()) as file:
+        file.write(tomlkit.dumps(document).encode())

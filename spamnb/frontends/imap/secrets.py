@@ -5,7 +5,7 @@ import threading
 from concurrent.futures import Future
 from typing import Any
 
-from spamnb.filtering.accounts.mailbox import Interrupted
+from spamnb.filtering.accounts import Interrupted
 
 VARIABLE = "SPAMNB_IMAP_PASSWORD"
 _SERVICE = "spamnb"

@@ -13,7 +13,7 @@ from typing import Any, Self
 
 from spamnb import names
 from spamnb.batching import batches
-from spamnb.filtering.accounts.mailbox import ALL, INBOX, Fetched, Interrupted, Listing, MailboxError, Renumbered
+from spamnb.filtering.accounts import ALL, INBOX, Fetched, Interrupted, Listing, MailboxError, Renumbered
 from spamnb.frontends.imap.login import Login, connected, is_about_the_account, plain_errors
 from spamnb.message import limits
 from spamnb.sources import folders
@@ -138,7 +138,7 @@ class Session:
                         if data := found.get(b"BODY[]<0>" if part else b"BODY[]"):
                             yield Fetched(uid, data)
                         elif sizes[uid].get(b"RFC822.SIZE"):
-                            self.passed_over.add(f"message {uid} of {folder}")
+                            self.passed_over.add(f"message {uid} of {folder}, which the server cannot give")
 
     def _fetch(self, folder: str, uids: list[int], item: str) -> dict[int, dict[bytes, Any]]:
         """A damaged message fails the whole command, and Dovecot then says goodbye. Halving the list finds it."""
@@ -152,7 +152,7 @@ class Session:
                 self.__enter__()
             self._open(folder, readonly=True)  # which also discards what the failed command did send
         if len(uids) == 1:
-            self.passed_over.add(f"message {uids[0]} of {folder}")
+            self.passed_over.add(f"message {uids[0]} of {folder}, which the server cannot give")
             return {}
         half = len(uids) // 2
         return self._fetch(folder, uids[:half], item) | self._fetch(folder, uids[half:], item)

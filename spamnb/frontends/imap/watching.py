@@ -6,8 +6,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 from spamnb.errors import SpamnbError, StoreError, describe
-from spamnb.filtering.accounts.account import Account
-from spamnb.filtering.accounts.mailbox import INBOX, Interrupted
+from spamnb.filtering.accounts import INBOX, Account, Interrupted
 from spamnb.frontends.imap.login import LoginRefused, Throttled
 
 _FIRST_DELAY_SECONDS, _LONGEST_DELAY_SECONDS = 1, 300

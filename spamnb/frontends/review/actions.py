@@ -2,14 +2,15 @@
 
 import os
 import tempfile
+from collections import Counter
 
 from flask import Blueprint, redirect, request, url_for
 from werkzeug.wrappers import Response
 
 from spamnb.errors import InputError
-from spamnb.filtering import reviewing
+from spamnb.filtering import learning, reviewing, upkeep, users
 from spamnb.filtering.reviewing import Decision
-from spamnb.filtering.senders import ALLOW, BLOCK
+from spamnb.filtering.scoring import ALLOW, BLOCK
 from spamnb.frontends.review.desk import DROPPED, Notice, desk
 from spamnb.labels import HAM, SPAM
 
@@ -49,20 +50,20 @@ def decide() -> Response:
         return _back(Notice("No message was selected."))
     cases = [desk().case(name) for name in dict.fromkeys(names)]
     decision = reviewing.decide(desk().whole, cases, label, desk().account)
-    can_be_undone = decision.runs or decision.tests or decision.moves.moved
+    can_be_undone = decision.runs or decision.refused or decision.moves.moved
     return _back(Notice(_outcome(decision), tuple(decision.moves.troubles), decision if can_be_undone else None))
 
 
 def _outcome(decision: Decision) -> str:
     what, where = ("spam", "Junk") if decision.label == SPAM else ("not spam", "the inbox")
     count, moves = len(decision.cases), decision.moves
-    verb = "Marked" if decision.tests else "Learned" if decision.runs else "Already knew"
+    verb = "Marked" if decision.refused else "Learned" if decision.runs else "Already knew"
     learned = f"{verb} {_messages(count)} as {what}"
     if moves.troubles:
         return f"{learned}. What could not be moved to {where} stays in the list, so that you can try again."
     moved = f", and moved {'it' if count == 1 else f'{len(moves.moved):,}'} to {where}" * bool(moves.moved)
     exceptions = {
-        "not learned, because of the GTUBE test string": len(decision.tests),
+        **Counter(f"not learned ({reason})" for _, reason in decision.refused),
         f"already in {where}": moves.in_place,
         "no longer in the inbox or Junk, and so not moved": moves.missing,
         "not from a saved IMAP account, and so not moved": count - len(moves.moved) - moves.in_place - moves.missing,
@@ -78,15 +79,15 @@ def _outcome(decision: Decision) -> str:
 @actions.post("/undo")
 def undo() -> Response:
     """Takes the number of a notice, or of a run. A run that this page made also has its mail moved back."""
-    notices, spam_filter = desk().notices.values, desk().filter
+    notices, handle = desk().notices.values, desk().handle
     number = request.form.get("notice")
     if number is None:
         run = request.form.get("run", 0, int)
         made_here = (
-            key for key, each in notices.items() if each.decision and each.decision.runs == [(spam_filter.user, run)]
+            key for key, each in notices.items() if each.decision and each.decision.runs == [(handle.user, run)]
         )
         if (number := next(made_here, None)) is None:
-            undone = spam_filter.undo(run)
+            undone = learning.undo(handle, run)
             return _back(Notice(f"Undid run {run}, which taught {_messages(undone.forgotten + undone.restored)}."))
     if not (number in notices and (decision := notices[number].decision)):
         raise InputError("that is undone already, or too long ago; the history is in the overview")
@@ -103,13 +104,13 @@ def sender() -> Response:
     case, kind = desk().case(request.args.get("name", "")), request.form.get("kind")
     if kind not in (ALLOW, BLOCK) or not case.address:
         raise InputError("this message has no one sender to allow or block")
-    desk().whole.for_user(case.user).people.set_senders([case.address], kind)
+    users.set_senders(desk().whole.for_user(case.user), [case.address], kind)
     return _back(Notice(f"New mail from {case.address} is {kind}ed. You can remove the entry in the overview."))
 
 
 @actions.post("/sender/remove")
 def remove_sender() -> Response:
-    desk().filter.people.remove_senders([entry := request.form.get("entry", "")])
+    users.remove_senders(desk().handle, [entry := request.form.get("entry", "")])
     return _back(Notice(f"Removed {entry}."))
 
 
@@ -118,7 +119,7 @@ def cutoffs() -> Response:
     """With no probability, the cutoffs are fitted again."""
     ham, spam = (request.form.get(label, None, float) for label in (HAM, SPAM))
     is_reset = ham is None and spam is None
-    desk().filter.set_cutoffs(ham, spam, reset=is_reset)
+    upkeep.set_cutoffs(desk().handle, ham, spam, reset=is_reset)
     return _back(Notice("The cutoffs follow your mail again." if is_reset else "The cutoff is set, and stays there."))
 
 
@@ -128,5 +129,5 @@ def file() -> Response:
         raise InputError("choose one file at a time")
     with tempfile.TemporaryDirectory(prefix="spamnb-review-") as folder:
         upload.save(path := os.path.join(folder, "message"))
-        case = reviewing.in_file(desk().filter, path, str(upload.filename)[:200])
+        case = reviewing.in_file(desk().handle, path, str(upload.filename)[:200])
     return redirect(url_for("pages.why", name=DROPPED + desk().files.add(case)), 303)

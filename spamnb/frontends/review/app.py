@@ -8,7 +8,7 @@ from flask import Flask, Response, render_template, request
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from spamnb.errors import InputError, SpamnbError, describe, printable
-from spamnb.filtering.spam_filter import SpamFilter
+from spamnb.filtering.handle import StoreHandle
 from spamnb.frontends.imap.login import Login
 from spamnb.frontends.imap.saved import Profile
 from spamnb.frontends.review import actions, guard, views
@@ -17,11 +17,11 @@ from spamnb.frontends.review.desk import Desk, desk
 MOST_UPLOAD_BYTES = 64 * 2**20
 
 
-def create(spam_filter: SpamFilter, token: str, logins: Mapping[Profile, Login] | None = None) -> guard.Guard:
+def create(handle: StoreHandle, token: str, logins: Mapping[Profile, Login] | None = None) -> guard.Guard:
     """Return the page as a WSGI application, below the path ``/TOKEN``. ``logins`` hold typed passwords."""
     app = Flask(__name__)
     app.config["MAX_CONTENT_LENGTH"] = MOST_UPLOAD_BYTES
-    app.extensions["desk"] = Desk(spam_filter, logins or {})
+    app.extensions["desk"] = Desk(handle, logins or {})
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True, "finalize": _as_text}
     app.jinja_env.filters.update(moment=_moment, percent=_percent, thousands="{:,}".format)
     app.register_blueprint(views.pages)

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from spamnb.filtering.verdicts import Cutoffs
+from spamnb.filtering.scoring import Cutoffs
 
 _LEAST_REACH, _MOST_REACH = 20, 40
 

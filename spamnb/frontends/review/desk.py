@@ -10,9 +10,9 @@ from flask import current_app, request
 
 from spamnb.errors import InputError
 from spamnb.filtering import reviewing
-from spamnb.filtering.accounts.account import Account
+from spamnb.filtering.accounts import Account
+from spamnb.filtering.handle import StoreHandle
 from spamnb.filtering.reviewing import Case, Decision
-from spamnb.filtering.spam_filter import SpamFilter
 from spamnb.frontends.imap import saved
 from spamnb.frontends.imap.login import Login
 from spamnb.frontends.imap.saved import Profile
@@ -45,9 +45,9 @@ class Notice(NamedTuple):
 
 
 class Desk:
-    def __init__(self, spam_filter: SpamFilter, logins: Mapping[Profile, Login]) -> None:
+    def __init__(self, handle: StoreHandle, logins: Mapping[Profile, Login]) -> None:
         self._logins = logins
-        self.whole = spam_filter
+        self.whole = handle
         """With the user that the command was given, if any."""
         self.notices, self.files = Recent[Notice](200), Recent[Case](5)
         self.one_at_a_time = threading.Lock()
@@ -58,12 +58,12 @@ class Desk:
         return None if self.whole.user else request.args.get("user") or None
 
     @property
-    def filter(self) -> SpamFilter:
+    def handle(self) -> StoreHandle:
         return self.whole.for_user(self.whole.user or self.chosen_user)
 
     def case(self, name: str) -> Case:
         if not name.startswith(DROPPED):
-            return reviewing.named(self.filter, name)
+            return reviewing.named(self.handle, name)
         if case := self.files.values.get(name.removeprefix(DROPPED)):
             return case
         raise InputError("that file is no longer held; choose it again")

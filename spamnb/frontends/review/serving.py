@@ -15,7 +15,7 @@ from typing import NamedTuple
 import waitress
 
 from spamnb.errors import InputError
-from spamnb.filtering.spam_filter import SpamFilter
+from spamnb.filtering.handle import StoreHandle
 from spamnb.frontends.imap.login import Login
 from spamnb.frontends.imap.saved import Profile
 from spamnb.frontends.review import app
@@ -38,7 +38,7 @@ class Page(NamedTuple):
 
 
 @contextmanager
-def listening(spam_filter: SpamFilter, port: int, logins: Mapping[Profile, Login]) -> Iterator[Page]:
+def listening(handle: StoreHandle, port: int, logins: Mapping[Profile, Login]) -> Iterator[Page]:
     """Bind a port of 127.0.0.1. Raises InputError if it is taken."""
     try:
         listener = socket.create_server(("127.0.0.1", port))
@@ -48,7 +48,7 @@ def listening(spam_filter: SpamFilter, port: int, logins: Mapping[Profile, Login
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with listener, tempfile.TemporaryDirectory(prefix="spamnb-review-") as folder:
         server = waitress.create_server(
-            app.create(spam_filter, token, logins),
+            app.create(handle, token, logins),
             sockets=[listener],
             max_request_body_size=4 * app.MOST_UPLOAD_BYTES,
             ident="",

@@ -2,9 +2,11 @@
 
 from flask import Blueprint, render_template, request
 
-from spamnb.filtering import explaining, overview, reviewing
-from spamnb.filtering.senders import ALLOW, BLOCK
-from spamnb.filtering.verdict_log import Query
+from spamnb.filtering import learning, mail, reviewing, upkeep, users
+from spamnb.filtering.reviewing import overview
+from spamnb.filtering.scoring import ALLOW, BLOCK, explaining
+from spamnb.filtering.verdict_log import Query, VerdictLog
+from spamnb.frontends import advice
 from spamnb.frontends.imap import saved
 from spamnb.frontends.review import charts
 from spamnb.frontends.review.desk import desk
@@ -27,7 +29,7 @@ def _users() -> list[str]:
     whole = desk().whole
     if whole.user or whole.location.is_absent:
         return []
-    return sorted({*whole.verdict_log().file.distinct("user"), *(each.name for each in whole.people.users())})
+    return sorted({*VerdictLog.of(whole).file.distinct("user"), *(each.name for each in users.all_users(whole))})
 
 
 def _account_names() -> dict[str, str | None]:
@@ -37,7 +39,7 @@ def _account_names() -> dict[str, str | None]:
 
 @pages.get("/")
 def review() -> str:
-    log, asked = desk().filter.verdict_log(), request.args
+    log, asked = VerdictLog.of(desk().handle), request.args
     shown, words = asked.get("show", ""), asked.get("words", "")[:200]
     query = Query(
         account=asked.get("account") or None,
@@ -52,7 +54,7 @@ def review() -> str:
         page=_page(),
         has_more=len(entries) > PAGE_SIZE,
         is_log_empty=not (entries or log.entries(Query(), 1)),
-        is_untrained=not entries and not desk().filter.status().is_trained,
+        is_untrained=not entries and not upkeep.status_of(desk().handle).is_trained,
         names=_account_names(),
         accounts=log.file.distinct("account", log.user),
         users=_users(),
@@ -62,10 +64,10 @@ def review() -> str:
 @pages.get("/why")
 def why() -> str:
     if not (name := request.args.get("name")):
-        return render_template("drop.html", is_untrained=not desk().filter.status().is_trained)
+        return render_template("drop.html", is_untrained=not upkeep.status_of(desk().handle).is_trained)
     case = desk().case(name)
-    spam_filter = desk().whole.for_user(case.user)
-    explanation = spam_filter.explain_item(case.mail)
+    handle = desk().whole.for_user(case.user)
+    explanation = mail.explain(handle, case.mail)
     towards_spam, towards_ham = explaining.strongest(explanation, _STRONGEST)
     origins = explaining.by_origin(explanation)
     return render_template(
@@ -75,7 +77,7 @@ def why() -> str:
         result=explanation.result,
         rules=explaining.RULES,
         stand_in=explaining.STAND_INS.get(explanation.stand_in or ""),
-        scale=charts.Scale.around(cutoffs := spam_filter.status().cutoffs, explanation.result.score),
+        scale=charts.Scale.around(cutoffs := upkeep.status_of(handle).cutoffs, explanation.result.score),
         cutoffs=cutoffs,
         origins=origins if explanation.pulls else [],
         is_layered=explanation.shared_pulls is not None,
@@ -87,12 +89,12 @@ def why() -> str:
 
 @pages.get("/misfiled")
 def misfiled() -> str:
-    spam_filter, start = desk().filter, (_page() - 1) * PAGE_SIZE
-    status = spam_filter.status()
-    found = spam_filter.misfiled() if status.format else []
+    handle, start = desk().handle, (_page() - 1) * PAGE_SIZE
+    status = upkeep.status_of(handle)
+    found = learning.misfiled(handle) if status.format else []
     return render_template(
         "misfiled.html",
-        rows=[(each, reviewing.named(spam_filter, each.id)) for each in found[start : start + PAGE_SIZE]],
+        rows=[(each, reviewing.named(handle, each.id)) for each in found[start : start + PAGE_SIZE]],
         page=_page(),
         has_more=len(found) > start + PAGE_SIZE,
         is_untrained=not status.is_trained,
@@ -102,13 +104,14 @@ def misfiled() -> str:
 
 @pages.get("/overview")
 def look_back() -> str:
-    spam_filter = desk().filter
-    status = spam_filter.status()
-    scores = spam_filter.recent_scores(_SCORES_SHOWN) if status.format else {HAM: [], SPAM: []}
-    days, cutoffs = overview.by_day(spam_filter.verdict_log().tallies()), status.cutoffs
+    handle = desk().handle
+    status = upkeep.status_of(handle)
+    scores = upkeep.recent_scores(handle, _SCORES_SHOWN) if status.format else {HAM: [], SPAM: []}
+    days, cutoffs = overview.by_day(VerdictLog.of(handle).tallies()), status.cutoffs
     return render_template(
         "overview.html",
         status=status,
+        warnings=advice.warnings(status),
         names=_account_names(),
         days=days,
         busiest=max((day.ham + day.unsure + day.spam for day in days), default=0),
@@ -119,9 +122,7 @@ def look_back() -> str:
             SPAM: overview.options(status.in_force, cutoffs.spam_score, scores),
             HAM: overview.options(status.in_force, cutoffs.ham_score, scores),
         },
-        senders=[
-            each for each in (spam_filter.people.senders() if status.format else ()) if each.kind in (ALLOW, BLOCK)
-        ],
-        runs=spam_filter.history(_RUNS_SHOWN) if status.format else [],
+        senders=[each for each in (users.all_senders(handle) if status.format else ()) if each.kind in (ALLOW, BLOCK)],
+        runs=learning.history(handle, _RUNS_SHOWN) if status.format else [],
         users=_users(),
     )

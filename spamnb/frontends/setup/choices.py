@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from spamnb.errors import InputError
-from spamnb.filtering.spam_filter import SpamFilter
+from spamnb.filtering.handle import StoreHandle
 
 DELIVERY_AGENTS = ("procmail", "maildrop")
 SYSTEMS = (*DELIVERY_AGENTS, "dovecot", "postfix", "exim", "systemd")
@@ -25,9 +25,9 @@ class Choices(NamedTuple):
     sendmail: str
 
 
-def require_sense(system: str, spam_filter: SpamFilter, choices: Choices) -> None:
+def require_sense(system: str, handle: StoreHandle, choices: Choices) -> None:
     """Raise InputError for choices that do not go with this system, this store or each other."""
-    if spam_filter.location.has_password:
+    if handle.location.has_password:
         raise InputError(
             "the store's URL holds a password, which is never printed; put it in a file, and use ?passfile="
         )
@@ -42,7 +42,7 @@ def require_sense(system: str, spam_filter: SpamFilter, choices: Choices) -> Non
     for flag, systems in systems_of_flag.items():
         if getattr(choices, flag) and names.isdisjoint(systems):
             raise InputError(f"--{flag.replace('_', '-')} is for {' or '.join(systems)}, and not for this recipe")
-    if choices.per_user and spam_filter.user:
+    if choices.per_user and handle.user:
         raise InputError("give --for or --per-user, not both")
     if system == "systemd" and choices.socket and choices.serve == choices.milter:
         raise InputError("with --socket, say which unit it is for: --serve or --milter")

@@ -6,8 +6,8 @@ import sys
 import sysconfig
 
 from spamnb.errors import InputError
-from spamnb.filtering import queue
-from spamnb.filtering.spam_filter import SpamFilter
+from spamnb.filtering.handle import StoreHandle
+from spamnb.filtering.learning import queue
 
 SERVE_SOCKET, MILTER_SOCKET = "/run/spamnb/spamd.sock", "/var/spool/postfix/spamnb/milter.sock"
 
@@ -21,9 +21,9 @@ def program(name: str) -> str:
     return found
 
 
-def store_folder(spam_filter: SpamFilter) -> str:
+def store_folder(handle: StoreHandle) -> str:
     """With PostgreSQL, this holds only the queue and the log."""
-    return os.path.dirname(queue.folder_of(spam_filter.location))
+    return os.path.dirname(queue.folder_of(handle.location))
 
 
 def named_log_folder() -> str | None:

@@ -3,7 +3,7 @@
 import os
 import re
 
-from spamnb.filtering.spam_filter import SpamFilter
+from spamnb.filtering.handle import StoreHandle
 from spamnb.frontends.setup.choices import Choices
 from spamnb.frontends.setup.places import SERVE_SOCKET, named_log_folder, store_folder
 from spamnb.frontends.setup.templates import filled, quoted
@@ -11,7 +11,7 @@ from spamnb.frontends.setup.templates import filled, quoted
 _FIRST_UNPRIVILEGED_PORT = 1024
 
 
-def units(spamnb: list[str], commands: dict[str, list[str]], spam_filter: SpamFilter, choices: Choices) -> str:
+def units(spamnb: list[str], commands: dict[str, list[str]], handle: StoreHandle, choices: Choices) -> str:
     """Return the chosen units. ``spamnb`` starts any command, and ``commands`` has each server's."""
 
     def words(*texts: str) -> str:
@@ -19,11 +19,11 @@ def units(spamnb: list[str], commands: dict[str, list[str]], spam_filter: SpamFi
         return " ".join(text if re.fullmatch(r"[\w/.:@=-]+", text) else quoted(text) for text in escaped)
 
     if choices.imap:
-        return filled("systemd-imap", {"unit_command": words(*spamnb, "imap", "watch").replace("$", "$$")})
+        return filled("systemd-imap.txt", {"unit_command": words(*spamnb, "imap", "watch").replace("$", "$$")})
     texts = []
     for service in [name for name in commands if getattr(choices, name)] or commands:
         command = commands[service]
-        written, runtime = _written_folders(command, spam_filter), os.path.dirname(SERVE_SOCKET)
+        written, runtime = _written_folders(command, handle), os.path.dirname(SERVE_SOCKET)
         folder_lines = ["RuntimeDirectory=spamnb"] * (runtime in written)
         folder_lines.append(f"ReadWritePaths={words(*sorted(written - {runtime}))}")
         is_privileged = "--port" in command and (choices.port or 0) < _FIRST_UNPRIVILEGED_PORT
@@ -34,13 +34,13 @@ def units(spamnb: list[str], commands: dict[str, list[str]], spam_filter: SpamFi
             "unit_folders": "\n".join(folder_lines),
             "unit_capabilities": "CAP_NET_BIND_SERVICE" * is_privileged,
         }
-        texts.append(filled("systemd", values))
+        texts.append(filled("systemd.txt", values))
     return "\n".join(texts)
 
 
-def _written_folders(command: list[str], spam_filter: SpamFilter) -> set[str]:
+def _written_folders(command: list[str], handle: StoreHandle) -> set[str]:
     """A unit fails to start for want of one of these, unless it begins with a minus sign."""
-    written = {("" if spam_filter.location.path else "-") + store_folder(spam_filter)}
+    written = {("" if handle.location.path else "-") + store_folder(handle)}
     if log := named_log_folder():
         written.add(f"-{log}")
     if "--socket" in command:

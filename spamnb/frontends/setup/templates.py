@@ -3,17 +3,13 @@
 import re
 from collections.abc import Mapping
 from importlib.resources import files
-from string import Template
 
-
-class _Recipe(Template):
-    pattern = r"@\{(?P<braced>\w+)\}|(?P<named>(?!))|(?P<escaped>(?!))|(?P<invalid>(?!))"  # type: ignore[assignment]
+RECIPES = files("spamnb.frontends.setup") / "recipes"
 
 
 def filled(name: str, values: Mapping[str, str]) -> str:
-    return _Recipe(files("spamnb.frontends.setup").joinpath("recipes", f"{name}.txt").read_text("utf-8")).substitute(
-        values
-    )
+    """Return a file of recipes/, with a value in place of each ``@{name}``."""
+    return re.sub(r"@\{(\w+)\}", lambda place: values[place[1]], RECIPES.joinpath(name).read_text("utf-8"))
 
 
 def quoted(text: str, also_escaped: str = "") -> str:

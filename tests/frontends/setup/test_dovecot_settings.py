@@ -264,24 +264,17 @@ def test_a_refused_install_keeps_an_empty_file_that_an_include_needs(open_folder
     assert conf.read_bytes() == b""
 
 
-@pytest.mark.parametrize(
-    "fault",
-    [
-        (b"vsz_limit = ", b"unknown = "),
-        (b"chmod 755", b"kill $$; chmod 755"),
-        (b"chmod 755", b"kill -PIPE $$; chmod 755"),
-        (b"suggest() {", b"kill -HUP $$; suggest() {"),
-    ],
-)
+@pytest.mark.parametrize("fault", ["exit 1", "kill $PPID", "kill -HUP $PPID"])
 def test_dovecots_script_rolls_back(open_folder, as_user, fault):
     dovecot.Dovecot(open_folder)
-    script = as_user("setup", "dovecot", "--config-dir", open_folder)
-    sh(script)
-    before = (open_folder / "conf.d" / "95-spamnb.conf").read_bytes()
-    failed = sh(script.replace(*fault), status=None)
-    assert failed.returncode and b"back as it was" in failed.stderr
-    assert (b"Interrupted" in failed.stderr) == (b"kill" in fault[1])
-    assert (open_folder / "conf.d" / "95-spamnb.conf").read_bytes() == before
+    sh(as_user("setup", "dovecot", "--config-dir", open_folder))
+    before = {path: path.read_bytes() for path in open_folder.glob("[cs][op]*/*.*")}
+    mail.write(open_folder / "bin" / "sievec", f"#!/bin/sh\n{fault}\n").chmod(0o755)
+    script = as_user("setup", "dovecot", "--config-dir", open_folder, "--junk", "Other")
+    failed = sh(script, status=1, env={"PATH": f"{open_folder}/bin:/usr/bin:/bin"})
+    assert b"back as it was" in failed.stderr
+    assert (b"Interrupted" in failed.stderr) == ("kill" in fault)
+    assert before == {path: path.read_bytes() for path in open_folder.glob("[cs][op]*/*.*")} != {}
 
 
 def test_removal_keeps_a_program_link_of_the_sites_own(open_folder, as_user):

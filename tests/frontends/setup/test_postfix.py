@@ -107,15 +107,6 @@ def test_removing_the_filter_names_the_options_if_one_is_lost(postfix):
 
 
 @users.needs_root
-def test_removing_the_filter_keeps_an_option_that_an_earlier_script_did_not_record(postfix):
-    postfix.postconf("-P", "smtp/inet/receive_override_options=no_address_mappings,no_milters")
-    postfix.postconf("-P", "smtp/inet/content_filter=spamnb:dummy")
-    postfix.set_up()
-    postfix.set_up("--remove")
-    assert postfix.postconf("-P") == "smtp/inet/receive_override_options = no_milters"
-
-
-@users.needs_root
 @pytest.mark.parametrize(
     ("change", "reason"),
     [

@@ -1,0 +1,5 @@
+"""spamnb-bogofilter, which takes bogofilter's command line."""
+
+from spamnb.frontends.bogofilter.process import main
+
+__all__ = ["main"]
