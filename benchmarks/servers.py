@@ -5,7 +5,6 @@ It starts the tests' own Dovecot and PostgreSQL, so it needs the test extra.
 """
 
 import os
-import socket
 import sys
 import tempfile
 import time
@@ -14,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from corpora import SPAMNB, cost, index, print_table, serving, unpacked
+from corpora import SPAMNB, ask_spamd, cost, index, print_table, serving, unpacked
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from tests.support import dovecot, postgresql
@@ -42,18 +41,11 @@ def imap_rows(corpus, scratch):
         yield name, f"{median(each.seconds for each in costs):.1f}", f"{max(each.megabytes for each in costs):.0f}"
 
 
-def ask(path, raw):
-    with socket.socket(socket.AF_UNIX) as client:
-        client.connect(str(path))
-        client.sendall(b"CHECK SPAMC/1.5\r\nContent-length: %d\r\n\r\n%s" % (len(raw), raw))
-        assert b"EX_OK" in client.recv(1000)
-
-
 def throughput(db, processes, messages, scratch):
     path = scratch / "socket"
     with serving([SPAMNB, "--db", db], path, "--workers", str(processes)), ThreadPoolExecutor(CLIENTS) as clients:
         start = time.perf_counter()
-        list(clients.map(partial(ask, path), messages))
+        list(clients.map(partial(ask_spamd, path), messages))
         return len(messages) / (time.perf_counter() - start)
 
 

@@ -6,16 +6,15 @@ It starts the tests' own PostgreSQL, so it needs the test extra.
 
 import os
 import random
-import socket
 import sys
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from statistics import median
 
 import corpora
+from corpora import seconds
 from spamnb import SpamFilter
 from spamnb.evaluation import protocols
 from spamnb.filtering import learning
@@ -25,12 +24,6 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from tests.support import postgresql
 
 OWN_MESSAGES = 100
-
-
-def seconds(work, *arguments):
-    start = time.perf_counter()
-    work(*arguments)
-    return time.perf_counter() - start
 
 
 def fill(corpus, users, db):
@@ -43,11 +36,7 @@ def fill(corpus, users, db):
 
 
 def ask(path, raw, user=None):
-    with socket.socket(socket.AF_UNIX) as client:
-        client.connect(path)
-        name = b"User: user%d\r\n" % user if user is not None else b""
-        client.sendall(b"CHECK SPAMC/1.5\r\n%sContent-length: %d\r\n\r\n%s" % (name, len(raw), raw))
-        assert b"EX_OK" in client.recv(1000)
+    corpora.ask_spamd(path, raw, fields=b"" if user is None else b"User: user%d\r\n" % user)
 
 
 def compared(timings):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from itertools import islice
+from typing import cast
 
 from turbohtml import Document, Element
 
@@ -16,11 +17,8 @@ _HIDING_VALUE = {
     "font-size": re.compile(r"0(?:\.0*)?[a-z%]*|[01](?:\.\d*)?p[xt]"),
 }
 _DECLARATION = re.compile(rf";\s*+({'|'.join(_HIDING_VALUE)})\s*+:\s*+([^;!\s]*+)")
-# The parser finds these far sooner than we could read every style.
-_STARTS_OF_HIDING = ("display:none", "visibility:hidden", "opacity:0", "font-size:0", "font-size:1p")
-_MAYBE_HIDDEN = "[hidden]," + ",".join(
-    f"[style*='{start.replace(':', colon)}' i]" for start in _STARTS_OF_HIDING for colon in (":", ": ")
-)
+_STARTS = ("display:none", "visibility:hidden", "opacity:0", "font-size:0", "font-size:1p")
+_SPELLINGS = [start.replace(":", colon) for start in _STARTS for colon in (":", ": ")]
 _MOST_SELECTORS = 200
 
 
@@ -32,7 +30,7 @@ def hidden_elements(document: Document, most_selectors: int) -> list[Element]:
     """
     most = min(most_selectors, _MOST_SELECTORS)
     rules = [(rule, _hides_by(rule.declarations)) for rule in sheets.rules(document)]
-    styles = {element: _own_style(element) for element in document.select(_MAYBE_HIDDEN)}
+    styles = {element: _own_style(element) for element in _maybe_hidden(document)}
     hidden: set[Element] = set()
     for name in _HIDING_VALUE:
         by_rule = _reached(document, (rule for rule, hides in rules if hides.get(name) and rule.is_sure), most)
@@ -45,6 +43,12 @@ def hidden_elements(document: Document, most_selectors: int) -> list[Element]:
             hidden |= suspects - _reached(document, showing, most)
     in_order = styles if hidden <= styles.keys() else document.iter_elements()
     return [element for element in in_order if element in hidden]
+
+
+def _maybe_hidden(document: Document) -> list[Element]:
+    """The parser finds these far sooner than we could read each style, if it looks only for what is there."""
+    styles = " ".join(set(cast(list[str], document.xpath("//@style")))).lower()
+    return document.select(",".join(["[hidden]", *(f"[style*='{each}' i]" for each in _SPELLINGS if each in styles)]))
 
 
 def _hides_by(declarations: str) -> dict[str, bool]:

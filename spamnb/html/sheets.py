@@ -7,7 +7,6 @@ from typing import NamedTuple
 from turbohtml import Document, Element, Node
 
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.S)
-_UP_TO_BRACE = re.compile(r"([^{}]*+)([{}]|\Z)")
 _ANY_SCREEN = re.compile(r"\s*+(?:(?:only\s++)?(?:screen|all)\s*+(?:,|\Z)|\Z)", re.I)
 _NAME = r"-?[a-zA-Z_][\w-]*+"
 _COMPOUND = re.compile(rf"""(?:\*|{_NAME})?(?>[.#]{_NAME}|\[{_NAME}(?:=(?:{_NAME}|"[\w-]*"|'[\w-]*'))?\])*+""", re.A)
@@ -33,19 +32,19 @@ def _rules_of(sheet: str, is_sure: bool) -> Iterator[Rule]:
     [('p', True), ('b', False)]
     """
     blocks = [("", is_sure)]  # those that are open, each with its selectors
-    for text, brace in _UP_TO_BRACE.findall(_COMMENT.sub(" ", sheet)):
-        selectors, is_sure = blocks[-1]
-        if brace == "{":
-            prelude = text.rpartition(";")[2].strip()
+    for piece in _COMMENT.sub(" ", sheet).split("}"):
+        *preludes, declarations = piece.split("{")
+        for prelude in preludes:
+            outer_selectors, is_sure = blocks[-1]
+            prelude = prelude.rpartition(";")[2].strip()
             if prelude.startswith("@"):
                 is_for_screens = prelude[:6].lower() == "@media" and bool(_ANY_SCREEN.match(prelude, 6))
                 blocks.append(("", is_sure and is_for_screens))
             else:
-                blocks.append((prelude, is_sure and not selectors))
-        elif len(blocks) > 1:
-            blocks.pop()
-            if selectors:
-                yield Rule(selectors, text, is_sure)
+                blocks.append((prelude, is_sure and not outer_selectors))
+        selectors, is_sure = blocks.pop() if len(blocks) > 1 else blocks[0]
+        if selectors:
+            yield Rule(selectors, declarations, is_sure)
 
 
 def selected(document: Document, selector: str) -> list[Element]:

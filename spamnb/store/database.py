@@ -11,6 +11,7 @@ from sqlalchemy import Connection, StaticPool, create_engine
 
 from spamnb.errors import StoreError
 from spamnb.store import drivers, permissions
+from spamnb.store.creating import write_new_store
 from spamnb.store.formats import FORMATS
 from spamnb.store.location import Location
 
@@ -34,8 +35,6 @@ class Database:
         self.location, self._read_only, self._scratch, self._patience = location, read_only, scratch, patience
         if location.path and not read_only:
             if create and not os.path.exists(location.path):
-                from spamnb.store.migrate import write_new_store
-
                 with drivers.plain_errors(location):
                     permissions.create(location.path, write_new_store)
             permissions.require_writable(location.path)

@@ -1,13 +1,11 @@
 """Bringing a store's tables up to date with Alembic."""
 
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from alembic import command
 from alembic.config import Config
-from sqlalchemy import Connection, create_engine, inspect
+from sqlalchemy import Connection, inspect
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries the migrations inside the package. In a checkout they lie beside it.
@@ -41,16 +39,3 @@ def _share_new_tables(connection: Connection, earlier: set[str]) -> None:
         model = shared if (shared := table.removeprefix("user_")) in earlier else "tokens"
         for (statement,) in driver.execute(_LIKE_MODEL, {"table": table, "model": model}).fetchall():
             driver.execute(statement)
-
-
-def write_new_store(path: str) -> None:
-    """Build the tables in memory, and copy them into an empty SQLite file in one step."""
-    engine = create_engine("sqlite://")
-    try:
-        with engine.connect() as connection, closing(sqlite3.connect(path)) as file:
-            upgrade(connection)
-            connection.commit()
-            driver: Any = connection.connection.driver_connection
-            driver.backup(file)
-    finally:
-        engine.dispose()

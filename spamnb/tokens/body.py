@@ -47,7 +47,7 @@ class Body:
         self.unshown = [self._tidied([text]) for text in texts if text]
         """Other alternatives, text attachments, and hidden HTML."""
         self.preview = self._tidied(self._previews)
-        """The hidden text of each page where it ``_may_be_a_preview``."""
+        """The hidden text of each page where it is only a preview line."""
         if alternatives:
             self.facts += _agreement(self.text, "\n".join(alternatives)[: limits.TEXT_CHARACTERS])
         self.tokens += words.tagged("limit", self._limits)
@@ -85,8 +85,7 @@ class Body:
                 self.tokens.append(f"html:hidden-{10 ** len(str(len(page.hidden)))}")
             if page.is_too_costly:
                 self._limits.add("markup")
-        hidden = _unpadded(page.hidden)
-        (self._previews if _may_be_a_preview(hidden, page.text) else self._hidden).append(hidden)
+        (self._previews if _is_preview(page.hidden, page.text) else self._hidden).append(page.hidden)
         return page.text
 
     def _tidied(self, texts: list[str]) -> str:
@@ -113,15 +112,12 @@ def _fair_share(sizes: list[int], limit: int) -> int:
     return max(sizes, default=0)
 
 
-def _unpadded(text: str) -> str:
+def _is_preview(hidden: str, shown: str) -> bool:
     """Newsletters pad a preview with hundreds of spaces and invisible characters, to keep the body out of the list."""
-    if len(text) > _LONGEST_PADDED_PREVIEW:
-        return text
-    return " ".join((text if text.isascii() else disguises.normalised(text)).split())
-
-
-def _may_be_a_preview(hidden: str, shown: str) -> bool:
-    return hidden.count(" ") <= _PREVIEW_WORDS and len(hidden) <= len(shown.strip())
+    if len(hidden) > _LONGEST_PADDED_PREVIEW:
+        return False
+    pieces = (hidden if hidden.isascii() else disguises.normalised(hidden)).split(None, _PREVIEW_WORDS + 1)
+    return len(pieces) <= _PREVIEW_WORDS + 1 and len(" ".join(pieces)) <= len(shown)
 
 
 def _agreement(shown: str, alternative: str) -> list[str]:

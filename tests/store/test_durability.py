@@ -56,7 +56,7 @@ def unbroken_scores(tmp_path_factory):
 @pytest.mark.parametrize(
     ("number", "target", "call"),
     [
-        (signal.SIGKILL, "spamnb.store.migrate.upgrade", 1),
+        (signal.SIGKILL, "spamnb.store.schema:metadata.create_all", 1),
         (signal.SIGKILL, "spamnb.store.ledger:Ledger.add", 2),
         (signal.SIGKILL, "spamnb.filtering.learning.training:Training.learn", 2),
         (signal.SIGKILL, "spamnb.store.ledger:Ledger.replace", 1),

@@ -84,10 +84,12 @@ class Configuration:
         return {key.removeprefix(space): value for key, value in settings.items() if key.startswith(space)}
 
     def imap_memory(self) -> float:
-        """Return the limit on an IMAP process's memory, in bytes."""
-        names = ("service imap/vsz_limit", "service_vsz_limit", "default_vsz_limit")
-        sizes = (re.fullmatch(r"(\d{1,19}) ?([kMGT]?)B?|unlimited", self.get(name)) for name in names)
-        if not (size := next(filter(None, sizes), None)):  # 2.3 writes 20 digits for a limit that is not set
+        """Return the limit on an IMAP process's memory, in bytes, or 0 if the site has set none."""
+        changed = _parsed(
+            output_of("doveconf", "-c", self.file, "-n")
+        )  # among all settings, one that is unset shows as 0
+        limits = filter(None, map(changed.get, ("service imap/vsz_limit", "service_vsz_limit", "default_vsz_limit")))
+        if not (size := re.fullmatch(r"(\d+) ?([kMGT]?)B?|unlimited", next(limits, ""))):
             return 0
         return int(size[1] or 0) * 1024 ** " kMGT".index(size[2] or " ") or float("inf")
 
