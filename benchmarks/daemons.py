@@ -26,6 +26,8 @@ loadplugin Mail::SpamAssassin::Plugin::Bayes
 bayes_path {folder}/bayes
 bayes_auto_learn 0
 bayes_auto_expire 0
+bayes_min_ham_num 1
+bayes_min_spam_num 1
 body BAYES eval:check_bayes('0.5', '1.00')
 """
 RSPAMD = """

@@ -21,7 +21,7 @@ LAYERS = [
     {"frontends", "evaluation"},
     {"cli"},
 ]
-PAGES = [ROOT / "README.md", ROOT / "corpora" / "README.md", *ROOT.glob("docs/*.md")]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "corpora" / "README.md", *ROOT.glob("docs/*.md")]
 
 
 def commands(group=main, above=()):

@@ -197,6 +197,11 @@ def _is_apples(server: str) -> bool:
 
 
 def _is_from_outside(step: Hop, owner_of: Callable[[str], str], strictly: bool = False) -> bool:
-    """A site's rented relay often has an unconfirmed name. Unless ``strictly``, such a client is taken at its word."""
+    """A relay is the site's own if its address is private, or has a confirmed name in the site's domain.
+
+    A rented relay often has an unconfirmed name. Unless ``strictly``, such a client is taken at its word, which lets a
+    sender forge facts about the route, but not gain trust. Exchange records only a greeting, and under Exim no public
+    relay counts.
+    """
     names = (step.greeting, step.host) if step.is_unconfirmed and not strictly else (step.relay,)
     return step.is_public and _site(step.server, owner_of) not in [_site(name, owner_of) for name in names if name]

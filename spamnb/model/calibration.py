@@ -14,16 +14,16 @@ _INTERCEPT_PRECISION = 1.0
 _LEAST_SLOPE = 0.2
 _MIDPOINT_LEAN = 0.6  # scores lean towards the class with more training, by this much of the log of their ratio
 
-_CUTOFF = 4.2
+_CUTOFF = 4.2  # above the lean, with room to spare
 _FEW_HAM_CAUTION = 4.0  # few ham show little of what ham can be
 _SCARCITY_CAUTION, _SCARCE_FROM = 0.4, 1.5  # where spam far outnumbers ham, anything new looks like spam
 _MISFILING_CAUTION, _MOST_MISFILED = 3.0, 0.1  # the hardest honest ham is doubted too, which flatters the rest
 _STRANGER_CAUTION, _ENOUGH_OWN_HAM = 1.0, 100  # other people's ham shows little of a user's
 _TAIL_SHARE = 0.005  # far enough from the top that a few misfiled messages do not set the cutoff
-_TAIL_MARGIN = 5.3
+_TAIL_MARGIN = 5.3  # the cutoff moves towards this far above that share of the ham
 _TAIL_TRUSTED_AT = 3000  # with this many ham, their own scores and the prior have an equal say
-_LEAST_SPAM_PROBABILITY = 0.9
-_HAM_PROBABILITY = 0.3
+_LEAST_SPAM_PROBABILITY = 0.9  # junking real mail is the worse error
+_HAM_PROBABILITY = 0.3  # mail that is nearer than this to even odds deserves a look
 
 
 class Calibration(NamedTuple):
