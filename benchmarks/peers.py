@@ -3,6 +3,7 @@
 import email
 import subprocess
 import tempfile
+from contextlib import contextmanager
 
 import webencodings
 from sklearn.feature_extraction.text import CountVectorizer
@@ -11,6 +12,7 @@ from sklearn.naive_bayes import MultinomialNB
 from spamnb import Classification
 from spamnb.evaluation.metrics import Outcome
 from spamnb.message.canonical import Message
+from spamnb.sources.items import Item
 
 # The lowest (1-ROCA)% on record, under online, split, future and cold, of Debian 12's bogofilter, SpamAssassin's and
 # rspamd's Bayes alone, CRM114, scikit-learn's MultinomialNB, a linear SVM and logistic regression on byte 4-grams.
@@ -56,6 +58,22 @@ def bogofilter_online(messages):
             outcomes += _bogofilter_outcomes(folder, [message])
             _bogofilter(folder, _REGISTER[message.label], [message])
     return outcomes
+
+
+@contextmanager
+def bogofilter_in_use(first):
+    """As ``daily.spamnb``."""
+    with tempfile.TemporaryDirectory() as folder:
+
+        def learn(label, *paths):
+            _bogofilter(folder, _REGISTER[label], [Item(str(path), b"") for path in paths])
+
+        def classify(paths):
+            return [each.result for each in _bogofilter_outcomes(folder, [Item(str(path), b"") for path in paths])]
+
+        for label in _REGISTER:
+            learn(label, *(path for each, path in first if each == label))
+        yield classify, learn
 
 
 def scikit_learn(training, test):

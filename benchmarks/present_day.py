@@ -1,4 +1,4 @@
-"""Mail as it is found today: spam padded with innocent words, and senders that training never saw.
+"""Mail as it is found today: padded spam, strangers, real mail of a new kind, and a provider's verdict in the header.
 
 Usage: python benchmarks/present_day.py CORPORA_DIR
 """
@@ -14,10 +14,12 @@ from contextlib import suppress
 
 import corpora
 from spamnb.evaluation import protocols, trials
-from spamnb.evaluation.metrics import summarise
+from spamnb.evaluation.metrics import Share, summarise
+from spamnb.sources.items import Item
 
 NAMES = ("spamassassin", "inbox-2025")
 FILLER_WORDS, MOST_SPAM = 300, 200
+STAMPS = b"X-Acme-Sorter: inbox\nX-Acme-Route: 0\n", b"X-Acme-Sorter: bulk\nX-Acme-Route: 7\n"
 HIDING_RULE = "<style>@media screen { div.aside { display: none } }</style>"
 
 
@@ -95,15 +97,47 @@ def strangers(corpus):
     return summarise(outcomes)
 
 
+def unfamiliar(folder):
+    """Ham that is unlike the training, which has ham and spam of another age."""
+    old, new, newsletters = (corpora.samples(folder / name) for name in (*NAMES, "newsletters-2019"))
+    old_ham, new_ham = ([sample for sample in mail if sample.message.label == "ham"] for mail in (old, new))
+    rounds = protocols.Round(new, old_ham[::10] + newsletters), protocols.Round(old[::2], new_ham + newsletters)
+    verdicts = [outcome.result.verdict for each in rounds for outcome in trials.run_round(each).outcomes]
+    return Share(verdicts.count("spam"), len(verdicts))
+
+
+def stamped(corpus, stamps):
+    """As ``split``, with a provider's verdict that is right in training, and wrong in the test."""
+
+    def copies(lines, agrees):
+        raws = ((re.sub(rb"\AFrom .*\n", b"", path.read_bytes()), label) for label, path in lines)
+        return protocols.samples(Item("", stamps[(label == "spam") == agrees] + raw, label) for raw, label in raws)
+
+    lines = corpora.index(corpus)
+    return summarise(trials.run_round(protocols.Round(copies(lines[::2], True), copies(lines[1::2], False))).outcomes)
+
+
 def main():
     with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor() as pool:
-        folder = corpora.unpacked(sys.argv[1], scratch, NAMES)
+        folder = corpora.unpacked(sys.argv[1], scratch, [*NAMES, "newsletters-2019"])
         results = pool.map(padding, [folder / name for name in NAMES])
-        summary, (old, new) = strangers(folder / "inbox-2025"), results
+        inbox, junked = folder / "inbox-2025", pool.submit(unfamiliar, folder)
+        summaries = {
+            "strangers": strangers(inbox),
+            "split": stamped(inbox, (b"", b"")),
+            "stamped": stamped(inbox, STAMPS),
+        }
+        old, new = results
     heads = (f"{name}: {outcome}" for name in NAMES for outcome in ("still spam", "now ham"))
     corpora.print_table(("filler", *heads), *((place, *old[place], *new[place]) for place in old))
-    row = f"{summary.one_minus_roca_percent:.2f}", *map(corpora.share, summary[:2])
-    corpora.print_table(("strangers: (1-ROCA)%", "ham junked", "spam caught"), row)
+    corpora.print_table(
+        ("protocol", "(1-ROCA)%", "ham junked", "spam caught"),
+        *(
+            (name, f"{each.one_minus_roca_percent:.2f}", *map(corpora.share, each[:2]))
+            for name, each in summaries.items()
+        ),
+        ("unfamiliar", "", corpora.share(junked.result()), ""),
+    )
 
 
 if __name__ == "__main__":

@@ -57,7 +57,7 @@ def filled(handle, size):
             digest=f"{number:032x}",
         )
         records.append((entry, content))
-    log.file.add(records, 0, 1e12)
+    log.file.add(records, 0, 1e12, may_wait=True)
     return Client(app.create(handle, "token"))
 
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from spamnb.filtering.scoring import Classification, Explanation
     from spamnb.filtering.spam_filter import SpamFilter
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "CategoricalNaiveBayes",
     "Classification",

@@ -54,6 +54,7 @@ def _found(
 @json_option
 @click.option("--plain", is_flag=True, help="Use the textbook posterior from the counts alone.")
 @click.option("--exit-code", is_flag=True, help="Exit 10 if any message is spam, else 11 if any is unsure, else 0.")
+@click.option("--log", is_flag=True, help="Record each verdict in the log, for later corrections to confirm.")
 @table_options
 @jobs_option
 @click.pass_obj
@@ -64,6 +65,7 @@ def classify(
     as_json: bool,
     plain: bool,
     exit_code: bool,
+    log: bool,
     columns: Columns,
     jobs: int,
 ) -> None:
@@ -81,7 +83,7 @@ def classify(
     skips, verdicts, reasons = Skips(), set(), set()
     handle = target.handle()
     items: Iterable[Mail] = skips.messages(_found(handle, paths, text, columns))
-    with handle, closing(mail.classify(handle, items, plain, jobs)) as results:
+    with handle, closing(mail.classify(handle, items, plain, jobs, log)) as results:
         for source, result in results:
             verdicts.add(result.verdict)
             if result.is_error:

@@ -189,7 +189,8 @@ def _lines(profile: Profile, account: Account, done: Sweep, is_quiet: bool) -> I
     learned = done.learned
     if run := learned.undoable_run:
         yield (
-            f"Learned from your moves: {learned.ham:,} ham, {learned.spam:,} spam, {learned.moved:,} relabelled; "
+            f"Learned from your moves: {learned.ham:,} ham, {learned.spam:,} spam, {learned.moved:,} relabelled, "
+            f"and {learned.confirmed:,} verdicts that you let stand; "
             f"'{undo_command(account.layer.user, run)}' takes that back."
         )
     if done.moved:

@@ -159,6 +159,8 @@ def say_report(handle: StoreHandle, report: Report, skips: Skips) -> None:
         f"Learned {report.ham:,} ham and {report.spam:,} spam; moved {report.moved:,} from the other label; "
         f"already knew {report.known:,}; skipped {skipped:,}."
     )
+    if report.confirmed:
+        say(f"Also learned {counted(report.confirmed, 'logged verdict')} that you let stand.")
     if report.relearned:
         say(f"Learned {report.relearned:,} afresh, which an older tokenizer had read.")
     _say_skips(skips)

@@ -13,12 +13,23 @@ from spamnb.filtering import users
 from spamnb.filtering.verdict_log import LOGGED, Entry, Query, VerdictLog
 from spamnb.labels import HAM, SPAM, UNSURE
 
-_SECONDS = {"m": 60, "h": 3600, "d": 86400, "": 86400, "w": 7 * 86400}
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "": 86400, "w": 7 * 86400}
+
+
+def _seconds(text: str) -> float | None:
+    span = re.fullmatch(r"(\d{1,5}(?:\.\d+)?) ?(?:([smhdw])[a-z]*)?", text.lower())
+    return float(span[1]) * _SECONDS[span[2] or ""] if span else None
+
+
+def _delay(text: str) -> float | None:
+    if (seconds := _seconds(text)) is None and text.lower() != "never":
+        raise click.BadParameter("give a time such as 12h or 2d, or 0, or never", param_hint="--confirm-after")
+    return seconds
 
 
 def _moment(text: str) -> float:
-    if ago := re.fullmatch(r"(\d{1,5}(?:\.\d+)?) ?(?:([mhdw])[a-z]*)?", text):
-        return time.time() - float(ago[1]) * _SECONDS[ago[2] or ""]
+    if (seconds := _seconds(text)) is not None:
+        return time.time() - seconds
     try:
         return datetime.fromisoformat(text).timestamp()
     except (ValueError, OverflowError):
@@ -34,6 +45,11 @@ def _moment(text: str) -> float:
 @click.option("--prepare", is_flag=True, help="Make the log, and let whoever may read the store write it.")
 @click.option("--keep-days", type=NumberRange(0, 100_000, min_open=True), help="Set the expiry. [at first: 30]")
 @click.option("--keep-megabytes", type=NumberRange(1, 10**8), help="Set the size bound. [at first: 1000]")
+@click.option(
+    "--confirm-after",
+    metavar="DURATION",
+    help="Set when corrections may confirm a verdict: 12h, 0 or never. [at first: 1d]",
+)
 @click.pass_obj
 def log(
     target: Target,
@@ -45,27 +61,36 @@ def log(
     prepare: bool,
     keep_days: float | None,
     keep_megabytes: float | None,
+    confirm_after: str | None,
 ) -> None:
     """List the verdicts that were logged, newest first.
 
-    Saved IMAP accounts log, and so do the hook and the servers with --log. Give an entry's name to explain or train.
+    Saved IMAP accounts log, and so do classify, the hook and the servers with --log.
+    Give an entry's name to explain or train.
 
     \b
     Examples:
       spamnb log --verdict spam --since 2d
       spamnb train --ham log:42
     """
-    bounds = {name: value for name, value in (("log_days", keep_days), ("log_megabytes", keep_megabytes)) if value}
+    limits = {"log_days": keep_days, "log_megabytes": keep_megabytes}
+    settings: dict[str, float | None] = {name: value for name, value in limits.items() if value}
+    if confirm_after is not None:
+        settings["confirm_after"] = _delay(confirm_after)
     with target.handle() as handle:
-        site = users.configure(handle, **bounds) if bounds else handle.site()
+        site = users.configure(handle, **settings) if settings else handle.site()
         verdicts = VerdictLog.of(handle)
         verdicts.expire()
         if prepare:
             verdicts.file.prepare()
-        if prepare or bounds:
+        if prepare or settings:
             say(
                 f"The log in {verdicts.file.folder} keeps {site.log_days:g} days, in at most {site.log_megabytes:g} MB."
             )
+            if site.confirm_after is None:
+                say("Corrections confirm no verdicts.")
+            else:
+                say(f"A correction confirms recent verdicts that have stood for {site.confirm_after / 3600:g} hours.")
             return
         entries = verdicts.entries(
             Query(verdict=verdict, sender=sender, since=since or 0), last or (-1 if as_json else 50)

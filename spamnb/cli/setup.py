@@ -14,7 +14,7 @@ from spamnb.frontends.setup.configuring import advice, configuration
 @click.command()
 @click.argument("system", type=click.Choice(SYSTEMS, case_sensitive=False))
 @click.option("--junk", metavar="FOLDER", help="Where spam goes. [default: ~/Maildir/.Junk/; Dovecot: Junk]")
-@click.option("--log", is_flag=True, help="Record each verdict in the log.")
+@click.option("--log/--no-log", default=True, show_default=True, help="Record each verdict in the log.")
 @click.option("--per-user", is_flag=True, help="Dovecot, the milter, systemd: give each account a layer.")
 @click.option("--remove", is_flag=True, help="Dovecot, Postfix: print a script that takes spamnb out again.")
 @click.option("--trash", metavar="FOLDER", multiple=True, help="Dovecot: another name for Trash. May be repeated.")

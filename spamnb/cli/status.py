@@ -15,6 +15,8 @@ from spamnb.filtering.upkeep import Status, health
 from spamnb.frontends import advice, server
 from spamnb.frontends.imap import saved
 
+_STAMP = "such a header field sorts the mail so well that it must hold another filter's verdict"
+
 
 @click.command()
 @json_option
@@ -53,6 +55,7 @@ def status(target: Target, as_json: bool, check: bool, sockets: list[str], ports
                 "last_learned_at": found.last_learned_at,
                 "misfiled": found.state.doubted,
                 "older_tokenizer": found.older_tokenizer,
+                "ignored_fields": found.in_force.stamps,
                 "stale": found.is_stale,
                 "queued": found.queued,
                 "accounts": accounts,
@@ -74,6 +77,7 @@ def status(target: Target, as_json: bool, check: bool, sockets: list[str], ports
         ("Tokens", f"{found.state.totals.vocabulary:,}"),
         ("Last learned", local_time(found.last_learned_at) if found.last_learned_at else "never"),
         *([("Cutoffs", describe_cutoffs(found.cutoffs))] if found.is_trained else []),
+        *([("Ignored", f"{', '.join(stamps)}: {_STAMP}")] if (stamps := found.in_force.stamps) else []),
         *(row for account in accounts for row in _account_rows(account)),
         *(("Warning", warning) for warning in warnings),
     ]

@@ -8,6 +8,7 @@ from spamnb import filtering
 from spamnb.batching import batches
 from spamnb.filtering.handle import StoreHandle
 from spamnb.filtering.scoring import Classification, Cutoffs, Explanation, verdicts
+from spamnb.filtering.verdict_log import VerdictLog
 from spamnb.message.canonical import text_as_message
 from spamnb.sources.items import Item
 
@@ -47,18 +48,28 @@ class SpamFilter:
             handle.migrate()
         return cls(handle)
 
-    def classify(self, raw_bytes: bytes, *, plain: bool = False) -> Classification:
-        """Return the verdict on a message. ``plain`` gives the textbook posterior from the counts alone."""
-        return self.classify_many([raw_bytes], plain=plain)[0]
+    def classify(self, raw_bytes: bytes, *, plain: bool = False, log: bool = False) -> Classification:
+        """Return the verdict on a message. ``plain`` gives the textbook posterior from the counts alone.
 
-    def classify_many(self, messages: Iterable[bytes], *, plain: bool = False) -> list[Classification]:
+        ``log`` records the verdict, so that a later correction can confirm it.
+        """
+        return self.classify_many([raw_bytes], plain=plain, log=log)[0]
+
+    def classify_many(
+        self, messages: Iterable[bytes], *, plain: bool = False, log: bool = False
+    ) -> list[Classification]:
         """Return the verdict on each message, in order."""
-        groups = batches(messages, _CLASSIFIED_AT_ONCE)
-        return [each.result for group in groups for each in self._handle.scorer.judge(group, self._handle.user, plain)]
+        results: list[Classification] = []
+        for group in batches(messages, _CLASSIFIED_AT_ONCE):
+            judged = self._handle.scorer.judge(group, self._handle.user, plain)
+            results += (each.result for each in judged)
+            if log:
+                VerdictLog.of(self._handle).record(judged)
+        return results
 
-    def classify_text(self, text: str, *, plain: bool = False) -> Classification:
+    def classify_text(self, text: str, *, plain: bool = False, log: bool = False) -> Classification:
         """Return the verdict on plain text, in which nothing is taken for a header."""
-        return self.classify(text_as_message(text), plain=plain)
+        return self.classify(text_as_message(text), plain=plain, log=log)
 
     def explain(self, raw_bytes: bytes) -> Explanation:
         """Return the verdict on a message, with each token's share of its score."""

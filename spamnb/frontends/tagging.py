@@ -50,6 +50,7 @@ class Options(NamedTuple):
     user: str | None = None
     spam_headers: bool = False
     log: bool = False
+    recipient: str = ""
 
 
 def classify(raw: bytes, options: Options, answer: Callable[[Fields], object]) -> None:
@@ -69,7 +70,7 @@ def classify(raw: bytes, options: Options, answer: Callable[[Fields], object]) -
     if options.log:
         from spamnb.filtering import verdict_log
 
-        verdict_log.record(handle, judged)
+        verdict_log.record(handle, judged, options.recipient)
 
 
 def _has_our_spam_headers(raw: bytes) -> bool:

@@ -17,8 +17,8 @@ _HIDING_VALUE = {
     "font-size": re.compile(r"0(?:\.0*)?[a-z%]*|[01](?:\.\d*)?p[xt]"),
 }
 _DECLARATION = re.compile(rf";\s*+({'|'.join(_HIDING_VALUE)})\s*+:\s*+([^;!\s]*+)")
-_STARTS = ("display:none", "visibility:hidden", "opacity:0", "font-size:0", "font-size:1p")
-_SPELLINGS = [start.replace(":", colon) for start in _STARTS for colon in (":", ": ")]
+_START_OF_HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|opacity\s*:\s*0|font-size\s*:\s*(?:0|1[.p])")
+_MOST_SPELLINGS = 20
 _MOST_SELECTORS = 200
 
 
@@ -47,8 +47,9 @@ def hidden_elements(document: Document, most_selectors: int) -> list[Element]:
 
 def _maybe_hidden(document: Document) -> list[Element]:
     """The parser finds these far sooner than we could read each style, if it looks only for what is there."""
-    styles = " ".join(set(cast(list[str], document.xpath("//@style")))).lower()
-    return document.select(",".join(["[hidden]", *(f"[style*='{each}' i]" for each in _SPELLINGS if each in styles)]))
+    styles = " ".join(dict.fromkeys(cast(list[str], document.xpath("//@style")))).lower()
+    spellings = islice(dict.fromkeys(filter(str.isprintable, _START_OF_HIDING.findall(styles))), _MOST_SPELLINGS)
+    return document.select(",".join(["[hidden]", *(f"[style*='{each}' i]" for each in spellings)]))
 
 
 def _hides_by(declarations: str) -> dict[str, bool]:

@@ -5,11 +5,11 @@ Both the digest and the tokens come from this form, so two copies that count as 
 
 import codecs
 import re
-from functools import lru_cache
-from itertools import islice
+from functools import cached_property, lru_cache
+from itertools import islice, pairwise
 from typing import NamedTuple
 
-from spamnb.errors import InputError
+from spamnb.errors import InputError, printable
 from spamnb.message import headers, limits
 from spamnb.message.headers import Field
 from spamnb.message.mime import Part
@@ -39,6 +39,10 @@ _PUBLIC_ADDRESS = (
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
 _QUOTED_FROM = re.compile(rb"\n>>*+From ")  # a pattern is searched for by its literal start, so that is kept long
 _TAIL_BYTES = 4096  # searched for trailing empty lines, so that the whole message need not be copied
+# These differ between what a milter is shown, what is delivered, and what each further server passes on.
+_TRACE_FIELDS = {"received", "return-path", "delivered-to", "x-original-to", "envelope-to"}
+_RETURNED_TYPES = ("message/rfc822", "message/global", "text/rfc822-headers", "message/global-headers")
+_LONGEST_SHOWN = 300
 _SIGNS_OF_MAIL = {"from", "to", "subject", "received", "date", "message-id", "content-type"}
 
 
@@ -56,6 +60,15 @@ class _Identity(NamedTuple):
         digest.update(b"\n%s\n\n" % self.stray_lines)
         digest.update(self.body)
         return digest.hexdigest()[:32]
+
+    def as_sent(self) -> "_Identity":
+        """Without its route, and with its subject decoded, since a filter that tags one may encode it anew."""
+        fields = [
+            (name, _subject_of(value, "").encode(errors="replace") if name == "subject" and b"=?" in value else value)
+            for name, value in self.fields
+            if name not in _TRACE_FIELDS
+        ]
+        return self._replace(fields=fields)
 
 
 class _Layer:
@@ -124,7 +137,7 @@ class Message:
         if not isinstance(raw, bytes | bytearray | memoryview):
             raise InputError(f"a message must be bytes, not {type(raw).__name__}; plain text has methods of its own")
         self.wrappers: list[Part] = []
-        """The parts of reports on it that came through a server, and so may be a sender's way to hide text."""
+        """The parts of reports on it that came from outside, and so may be a sender's way to hide text."""
         self._inmost = read = _Layer(_normalised(bytes(raw[: limits.MESSAGE_BYTES])))
         for _ in range(limits.ARCHIVE_NESTING):
             if (original := self._inmost.reported()) is None:
@@ -138,20 +151,45 @@ class Message:
         self.limits_reached = {"header"} if read.is_over_limit else set()
         self.limits_reached |= {"message"} if len(raw) >= limits.MESSAGE_BYTES else set()
 
+    @cached_property
+    def digests(self) -> tuple[str, ...]:
+        """The message's identity, and then any other that a release knew it by. The last is ``copy_digest``.
+
+        Stores hold them, so what goes into each must never change. Format 0002 took in the route, and format 0001
+        also what sync tools add.
+        """
+        layer = self._inmost
+        forms = [layer.own.as_sent(), layer.own, layer.copy]
+        distinct = [form for form, older in pairwise(forms) if form[:2] != older[:2]]
+        return tuple(form.digest() for form in (*distinct, layer.copy))
+
     @property
     def digest(self) -> str:
-        """The message's identity. Stores hold it, so what goes into it must never change."""
-        return self._inmost.own.digest()
+        return self.digests[0]
 
     @property
     def copy_digest(self) -> str:
-        """The identity of this copy, with what sync tools added. Format 0001 knew a learned message by it."""
+        """The identity of this very copy, as it lies in a mailbox."""
         return self._inmost.copy.digest()
 
     @property
-    def digests(self) -> tuple[str, ...]:
-        """``digest``, then ``copy_digest`` where that differs."""
-        return (self.digest,) if self._inmost.own[:2] == self._inmost.copy[:2] else (self.digest, self.copy_digest)
+    def subject(self) -> str:
+        """As text, without the tags of other filters."""
+        return _subject_of(headers.first(self.fields, "subject"), self.root.charset)
+
+    def as_judged(self) -> "Message":
+        """Return the message that a delivery report returns, or else this one.
+
+        A report's own words are the same whether the user wrote what bounced or a spammer forged their address.
+        """
+        parts = list(islice(self.root.children(), 3)) if self.root.media_type == "multipart/report" else []
+        if len(parts) < 3 or "delivery-status" not in parts[1].media_type or parts[2].media_type not in _RETURNED_TYPES:
+            return self
+        returned = Message(parts[2].content(limits.MESSAGE_BYTES))
+        if not returned.fields:
+            return self
+        returned.wrappers.append(parts[0])
+        return returned
 
     @property
     def has_route(self) -> bool:
@@ -161,6 +199,10 @@ class Message:
     def header(self, name: str) -> str:
         """Return the first value of a field as text, or an empty string."""
         return self.root.header(name)
+
+    def shown(self, name: str) -> str:
+        """Like ``header``, short and safe to keep or show."""
+        return printable(self.header(name)[:_LONGEST_SHOWN])
 
     @property
     def date(self) -> int | None:
@@ -200,6 +242,11 @@ def _normalised(data: bytes) -> bytes:
 
 def _untagged(subject: bytes) -> bytes:
     return _SUBJECT_TAGS.sub(b"", subject).strip()
+
+
+def _subject_of(value: bytes, charset: str) -> str:
+    text = headers.decode_value(value, charset)
+    return " ".join(_untagged(text.encode(errors="replace")).decode().split()) if b"=?" in value else text
 
 
 @lru_cache(maxsize=2048)

@@ -16,6 +16,7 @@ from spamnb.model.formulas import UNSEEN, Term, TermTotals, Vote
 
 # NumPy takes longer to import than one message takes to classify or learn, so bulk work imports it when it starts.
 if TYPE_CHECKING:
+    from spamnb.model.corpus import Corpus
     from spamnb.model.term_table import TermTable
 
 _MOST_CACHED_TERMS = 500_000
@@ -47,6 +48,7 @@ class Breakdown(NamedTuple):
     """Of every known token that was scored, strongest first. Less any discount, they add up to the score."""
     unseen: int
     stand_in: str | None
+    caution: float
     """As in ``formulas.Decision``."""
 
 
@@ -143,16 +145,17 @@ class Classifier:
 
     def explain(self, document: Document) -> Breakdown:
         """Return a document's score, with each token's share of it."""
-        score, groups, stand_in = formulas.decision(document, self._term_totals(document.groups()), self._term_totals)
+        decision = formulas.decision(document, self._term_totals(document.groups()), self._term_totals)
+        score, groups, stand_in, caution = decision
         totals, pulls = self._term_totals(groups), []
         evidence_scale, emphasis_scales = formulas.scales(totals)
         for tokens, scale in zip(groups, emphasis_scales, strict=True):
             self._remember((), rows := self._rows(sorted(tokens)))
             for token, ham, spam, _ in sorted(rows):
-                evidence, _, _, weighted = self._cache[token]
+                evidence, _, _, weighted, _ = self._cache[token]
                 pulls.append(Pull(token, ham, spam, evidence * evidence_scale, weighted * scale))
         pulls.sort(key=lambda each: -abs(each.pull))
-        return Breakdown(score, pulls, sum(map(len, groups)) - len(pulls), stand_in)
+        return Breakdown(score, pulls, sum(map(len, groups)) - len(pulls), stand_in, caution)
 
     def learn(self, document: Document, is_spam: bool, may_doubt: bool = False) -> Fit:
         """Score a document, move its tokens' weights by one step, and count it, unless its label is doubted."""
@@ -164,7 +167,7 @@ class Classifier:
             whole, deciding = formulas.score(origins), formulas.decision(document, totals, self._term_totals).score
             if may_doubt and doubt.excess(is_spam, whole, self.all_totals) > 0:
                 return Fit(deciding, 0.0, is_doubted=True)
-            fit = Fit(deciding, formulas.step(is_spam, whole if is_spam else deciding))
+            fit = Fit(deciding, formulas.step(is_spam, whole if is_spam else max(whole, deciding)))
         self._add(document, origins, is_spam, 1, fit.step)
         self._set_totals(self.totals.plus(is_spam, 1, len(tokens), len(tokens) - len(rows)))
         return fit
@@ -189,22 +192,26 @@ class Classifier:
             changes += [(token, ham, spam, step * scale * math.sqrt(self._cache[token][2])) for token in tokens]
         self.counts.add(sorted(changes))
 
+    def corpus_of(self, examples: Iterable[Example]) -> "Corpus":
+        """Count examples for a replay."""
+        from spamnb.model.corpus import Corpus
+
+        return Corpus(examples, self._shared)
+
     def replay(
         self,
-        examples: Iterable[Example],
+        corpus: "Corpus",
         origin_of: Callable[[str], int | None] = lambda _: 0,
         document_of: Callable[[str], Document] | None = None,
         is_link: Callable[[str], bool] = lambda _: False,
     ) -> dict[str, Fit]:
-        """Discard everything and learn these, in a way that owes nothing to their order. Return the fits by digest.
+        """Discard everything and learn a corpus, in a way that owes nothing to its order. Return the fits by digest.
 
         ``origin_of`` gives a token's place in a document's ``origins``, or None if it is not scored. ``document_of``
         gives a document by its digest, where its passages are needed. ``is_link`` tells a document's ``links``.
         """
-        from spamnb.model.corpus import Corpus
         from spamnb.model.replay import Replay
 
-        corpus = Corpus(examples, self._shared)
         weights, fits = Replay(corpus, origin_of, document_of, is_link, self._vote).fit()
         self.counts.replace(corpus.rows(weights))
         self._set_totals(corpus.totals)

@@ -63,6 +63,12 @@ class Corpus:
         """Return each token's ham and spam, with those that are shared."""
         return self.ham + self._shared_ham, self.spam + self._shared_spam
 
+    def common_rows(self, share: float) -> Iterator[tuple[str, int, int]]:
+        """Yield each token that over this share of a class holds, with its ham and its spam."""
+        is_common = (self.ham > share * self.totals.ham) | (self.spam > share * self.totals.spam)
+        tokens = compress(self.vocabulary, _values(is_common))
+        return zip(tokens, self.ham[is_common].tolist(), self.spam[is_common].tolist(), strict=True)
+
     def rows(self, weights: Floats | None = None) -> Iterator[TokenRow]:
         """Yield the row of every token that is counted, in order of token."""
         weights = np.zeros(len(self.ham)) if weights is None else weights

@@ -25,6 +25,11 @@ _GRID = 1.5 * 2**24  # adding this and taking it off again rounds a number to 28
 _SUSPECT_FROM = 1.0  # keeps a friend's mail from being junked for quoting a spam
 _CONTEXT_SHARE = 0.5  # about this much of a step reaches a score whose text is not learned
 _CLEARANCE = 2.0  # room for mail like it, and for the cutoff to move
+_LEAST_FACTS = 6  # a sender's address alone gives more
+_FACTS_PER_SUPPORT = 2.0  # the facts pull towards spam at most this many times as hard as the text and the fields do
+_USUAL_NOVELTY = 0.25  # the share of a header's tokens that are new even in familiar mail, such as its identifiers
+_NOVELTY_SLOPE = 3.5
+_WEAK_TEXT, _PLAIN_TEXT = 3.5, 5.5  # a text that is plainly spam needs no familiar header
 
 UNSHOWN, PASSAGE = "unshown", "passage"
 DISCOUNTS = {UNSHOWN: 2.0, PASSAGE: 3.5}  # the best of many passages is high by chance alone
@@ -32,7 +37,7 @@ DISCOUNTS = {UNSHOWN: 2.0, PASSAGE: 3.5}  # the best of many passages is high by
 
 Vote = Callable[[Any], Any]
 """Gives how much a token counts in the mean of the evidence, from its ratio."""
-Term = tuple[float, float, float, float]
+Term = tuple[float, float, float, float, float]
 """What one token adds to each field of ``TermTotals`` after the first."""
 
 
@@ -77,10 +82,11 @@ def term(ratio: Any, weight: Any, vote_of: Vote) -> Term:
         vote + _GRID - _GRID,
         emphasis * emphasis + _GRID - _GRID,
         weight * emphasis + _GRID - _GRID,
+        0.0 * emphasis,
     )
 
 
-UNSEEN: Term = (0.0, _UNSEEN_VOTE + _GRID - _GRID, 1.0, 0.0)
+UNSEEN: Term = (0.0, _UNSEEN_VOTE + _GRID - _GRID, 1.0, 0.0, 1.0)
 """The term of a token that no learned message holds."""
 
 
@@ -92,6 +98,7 @@ class TermTotals(NamedTuple):
     votes: float = 0.0
     squared_emphasis: float = 0.0
     weighted_emphasis: float = 0.0
+    unseen: float = 0.0
 
     @classmethod
     def of(cls, terms: Sequence[Term]) -> "TermTotals":
@@ -109,6 +116,8 @@ class Decision(NamedTuple):
     """Those that it rests on, by origin."""
     stand_in: str | None = None
     """Which of the ``DISCOUNTS`` applies, if any."""
+    caution: float = 0.0
+    """Has been taken off the score too."""
 
 
 def scales(origins: Sequence[TermTotals]) -> tuple[float, list[float]]:
@@ -128,13 +137,43 @@ def scales(origins: Sequence[TermTotals]) -> tuple[float, list[float]]:
     return _EVIDENCE_WEIGHT / (votes + _NEUTRAL_VOTES), emphasis_scales
 
 
+def pulls(origins: Sequence[TermTotals]) -> list[float]:
+    """Return each origin's share of the score."""
+    evidence_scale, emphasis_scales = scales(origins)
+    return [
+        each.evidence * evidence_scale + each.weighted_emphasis * scale
+        for each, scale in zip(origins, emphasis_scales, strict=True)
+    ]
+
+
 def score(origins: Sequence[TermTotals]) -> float:
     """Return the score of these tokens, which is higher for spam."""
-    evidence_scale, emphasis_scales = scales(origins)
-    total = 0.0
-    for each, scale in zip(origins, emphasis_scales, strict=True):
-        total += each.evidence * evidence_scale + each.weighted_emphasis * scale
-    return total
+    return sum(pulls(origins))
+
+
+def caution(origins: Sequence[TermTotals]) -> float:
+    """Return what to take off a score that rests on who sent a message and how, and not on what it says.
+
+    Where the learned ham is newsletters, a personal note has its facts in common with spam alone. So the facts need
+    support, and all that points to spam counts for less, the more of the header is unlike any that was learned.
+    """
+    if len(origins) < 3 or origins[2].tokens < _LEAST_FACTS:
+        return 0.0
+    text, fields, facts = pulls(origins)
+    supported = min(facts, _FACTS_PER_SUPPORT * max(text + fields, 0))
+    novelty = origins[1].unseen / max(origins[1].tokens, 1)
+    distrust = _share(_NOVELTY_SLOPE * (novelty - _USUAL_NOVELTY))
+    distrust *= _share((_PLAIN_TEXT - text) / (_PLAIN_TEXT - _WEAK_TEXT))
+    return facts - supported + distrust * max(supported + fields + max(text, 0), 0)
+
+
+def _share(value: float) -> float:
+    return min(max(value, 0), 1)
+
+
+def _decided(origins: Sequence[TermTotals], tokens: Sequence[Tokens], stand_in: str | None = None) -> Decision:
+    taken_off = caution(origins)
+    return Decision(score(origins) - DISCOUNTS.get(stand_in or "", 0) - taken_off, tokens, stand_in, taken_off)
 
 
 def is_suspect(context: Sequence[TermTotals]) -> bool:
@@ -151,18 +190,16 @@ def decision(
     """
     size, (_, *context) = len(document.origins), document.origins
     origins, links, unshown = totals[:size], totals[size], totals[size + 1 :]
-    best = Decision(score(origins), document.origins)
+    candidates = [_decided(origins, document.origins)]
     for text, found in zip(document.unshown, unshown, strict=True):
-        if (discounted := score([found, *origins[1:]]) - DISCOUNTS[UNSHOWN]) > best.score:
-            best = Decision(discounted, [text, *context], UNSHOWN)
+        candidates.append(_decided([found, *origins[1:]], [text, *context], UNSHOWN))
     # Filler brings links of its own, and nothing says which passage a link belongs to.
     unlinked = [origins[1].less(links), *origins[2:]] if context else []
     if is_suspect(unlinked) and (passages := document.passages()):
-        scores = [score([found, *unlinked]) - DISCOUNTS[PASSAGE] for found in totals_of(passages)]
-        if (highest := max(scores)) > best.score:
-            tokens = [passages[scores.index(highest)], set(context[0]).difference(document.links), *context[1:]]
-            best = Decision(highest, tokens, PASSAGE)
-    return best
+        text, found = max(zip(passages, totals_of(passages), strict=True), key=lambda each: score([each[1], *unlinked]))
+        tokens = [text, set(context[0]).difference(document.links), *context[1:]]
+        candidates.append(_decided([found, *unlinked], tokens, PASSAGE))
+    return max(candidates, key=lambda each: each.score)
 
 
 def step(is_spam: bool, score: float) -> float:

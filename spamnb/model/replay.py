@@ -1,6 +1,7 @@
 """Fitting the weights afresh, in a way that owes nothing to the order of learning."""
 
 import math
+import zlib
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -16,7 +17,9 @@ from spamnb.model.formulas import UNSEEN, TermTotals, Vote
 _OWN_COUNTS = (1, 0), (0, 1), (0, 0)  # what a ham, a spam and a doubted example add to their tokens' counts
 _UNCOUNTED = 2
 _UNSCORED = -1
-_MOST_KEPT_SHARES = 4_000_000  # each is needed in all four orders
+_MOST_KEPT_SHARES = 4_000_000  # each is needed in every order
+_LARGE_PRIME, _MULTIPLIER = 2**61 - 1, 0x9E3779B97F4A7C15
+_LEAST_SHUFFLES, _MOST_SHUFFLES, _STEPS_TO_SPARE = 2, 8, 8000
 
 
 class _Pass(NamedTuple):
@@ -44,6 +47,12 @@ class Replay:
         # Shifted by one, so that the tokens which are not scored are the first origin, and can be sliced off.
         self._origins, self._width = origins - _UNSCORED, int(origins.max(initial=0)) + 2
         self._unlinked_origins = np.where(np.fromiter(map(is_link, corpus.vocabulary), bool), 0, self._origins)
+        # An example's place in each order comes from its scored tokens, so that nothing else has a bearing on the fit.
+        hashes = np.fromiter(map(zlib.crc32, map(str.encode, corpus.vocabulary)), np.int64) * (self._origins > 0)
+        self._keys = [
+            (int(hashes.take(tokens).sum()), digest)
+            for tokens, digest in zip(corpus.tokens, corpus.digests, strict=True)
+        ]
 
     def fit(self) -> tuple[Floats, list[Fit]]:
         """Return the weights and each example's fit. Doubted examples are taken out of the corpus's counts."""
@@ -73,7 +82,7 @@ class Replay:
         return corpus.doubted
 
     def _fit_trusted(self) -> _Pass:
-        """Take the trusted examples' steps in four orders, and average them."""
+        """Take the trusted examples' steps in several orders, and average them."""
         corpus, size = self._corpus, len(self._corpus.digests)
         self._tabulate_terms()
         evidence, scales, kept_shares, room = [], [], [], _MOST_KEPT_SHARES
@@ -83,7 +92,7 @@ class Replay:
             scales.append(np.array([0.0, *formulas.scales(unweighted)[1]]))
             if (room := room - len(tokens)) >= 0:
                 kept_shares.append(self._shares(at, scales[at]))
-        orders = _orders(corpus.digests)
+        orders = _orders(self._keys, size - len(corpus.doubted))
         latest = np.argsort(orders).argmax(axis=0).tolist()  # where the weights were most like the final ones
         fitted = _Pass(np.zeros(len(corpus.ham)), [0.0] * size, [0.0] * size, [0.0] * size)
 
@@ -144,13 +153,15 @@ class Replay:
 
     def _deciding_score(self, at: int, score: float, weights: Floats) -> float:
         """The spam cutoff rests on the worst of the ham, so a ham gets the score that it would really be judged by."""
-        if self._corpus.is_spam[at] or not self._document_of:
+        if not self._document_of:
             return score
-        terms = self._terms_of(at)
+        terms, tokens = self._terms_of(at), self._corpus.tokens[at]
         terms[3] = weights * np.sqrt(terms[2])
-        _, *context = self._origin_totals(self._unlinked_origins.take(self._corpus.tokens[at]), terms)
+        context = (
+            [] if self._corpus.is_spam[at] else self._origin_totals(self._unlinked_origins.take(tokens), terms)[1:]
+        )
         if not formulas.is_suspect(context):
-            return score
+            return score - formulas.caution(self._origin_totals(self._origins.take(tokens), terms))
         document = self._document_of(self._corpus.digests[at])
         term_of = dict(zip(document.tokens(), terms.T.tolist(), strict=True))
 
@@ -161,8 +172,15 @@ class Replay:
         return formulas.decision(document, totals_of(document.groups()), totals_of).score
 
 
-def _orders(digests: Sequence[str]) -> list[list[int]]:
-    """Two shuffles, each forwards and backwards, so that no example is early in them all."""
-    by_start = sorted(range(len(digests)), key=digests.__getitem__)
-    by_end = sorted(range(len(digests)), key=lambda at: digests[at][::-1])
-    return [by_start, by_start[::-1], by_end, by_end[::-1]]
+def _orders(keys: Sequence[tuple[int, str]], trusted: int) -> list[list[int]]:
+    """Shuffles, each forwards and backwards, so that no example is early in them all.
+
+    A small corpus owes much to the luck of an order, and can afford more of them.
+    """
+    shuffles = min(max(_STEPS_TO_SPARE // (2 * max(trusted, 1)), _LEAST_SHUFFLES), _MOST_SHUFFLES)
+    orders = []
+    for _ in range(shuffles):
+        keys = [(number * _MULTIPLIER % _LARGE_PRIME, digest) for number, digest in keys]
+        order = sorted(range(len(keys)), key=keys.__getitem__)
+        orders += [order, order[::-1]]
+    return orders

@@ -6,7 +6,7 @@ marks each table and column with the format that brought it.
 
 from typing import Any
 
-FORMATS = ("0001", "0002")
+FORMATS = ("0001", "0002", "0003")
 """Oldest first. An export's version is its format's place here, counted from 1."""
 FIRST_WITH_USERS = "0002"
 FIRST_RELEASE_TOKENIZER = 2

@@ -45,6 +45,8 @@ class StoredMessage(NamedTuple):
     tokens: bytes
     is_doubted: bool = False
     passages: bytes | None = None
+    sender: str | None = None
+    subject: str | None = None
 
 
 class Age(NamedTuple):
@@ -100,6 +102,10 @@ class Ledger(Snapshot):
         query = self.scope.select(self._messages)
         found = (self._execute(query.where(self._messages.c.digest.in_(batch))) for batch in batches(digests))
         return {row.digest: StoredMessage(*row) for rows in found for row in rows}
+
+    def learned_among(self, digests: Iterable[str]) -> set[str]:
+        query = self.scope.select(self._messages, digest := self._messages.c.digest)
+        return {each for batch in batches(digests) for each in self._execute(query.where(digest.in_(batch))).scalars()}
 
     def all_messages(self) -> Iterator[StoredMessage]:
         """In order of digest, which owes nothing to the order of learning."""

@@ -23,8 +23,7 @@ _TALLY = """INSERT INTO tallies VALUES ({row}.user, CAST({row}.time / 86400 AS I
     coalesce({row}.label, ''), max(-20, min(19, CAST({row}.score + 1000 AS INTEGER) - 1000)), {count})
     ON CONFLICT (user, day, verdict, label, score) DO UPDATE SET count = count + {count};"""
 _ADD, _TAKE = _TALLY.format(row="new", count=1), _TALLY.format(row="old", count=-1)
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
+_FIRST_SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS entries (
     id INTEGER PRIMARY KEY AUTOINCREMENT, time REAL, user TEXT, account TEXT, sender TEXT, subject TEXT,
     message_id TEXT, verdict TEXT, probability REAL, score REAL, rule TEXT, is_rejected INTEGER, digest TEXT,
@@ -44,9 +43,14 @@ CREATE INDEX IF NOT EXISTS by_digest ON entries (digest);
 CREATE TRIGGER IF NOT EXISTS added AFTER INSERT ON entries BEGIN {_ADD} END;
 CREATE TRIGGER IF NOT EXISTS labelled AFTER UPDATE ON entries BEGIN {_TAKE} {_ADD} END;
 CREATE TRIGGER IF NOT EXISTS removed AFTER DELETE ON entries BEGIN {_TAKE} DELETE FROM contents WHERE id = old.id; END;
-PRAGMA user_version = 1;
-COMMIT;
 """
+# Each step brings a log from the version before it, and a new log takes them all.
+_STEPS = (
+    _FIRST_SCHEMA,
+    """ALTER TABLE entries ADD COLUMN recipient TEXT NOT NULL DEFAULT '';
+    UPDATE entries SET recipient = account WHERE account != '';
+    CREATE INDEX by_recipient ON entries (user, recipient);""",
+)
 _SERVER_FOLDER = "/var/lib/spamnb"
 _DELIVERY_PATIENCE_SECONDS, _PATIENCE_SECONDS = 0.1, 30
 _TRIMMED_AT_ONCE = 20
@@ -73,6 +77,8 @@ class Entry(NamedTuple):
     copy_digest: str
     label: str | None = None
     """What a person has since said that it is."""
+    recipient: str = ""
+    """Tells apart the people or the accounts that share a layer, where the front end can."""
 
 
 class Content(NamedTuple):
@@ -120,16 +126,16 @@ class Log:
         self.folder = os.environ.get("SPAMNB_LOG") or _default_folder(location)
         self.path, self._dropped = (os.path.join(self.folder, name) for name in ("log.db", "dropped"))
 
-    def add(self, records: Sequence[tuple[Entry, Content]], oldest: float, most_bytes: float) -> None:
+    def add(self, records: Sequence[tuple[Entry, Content]], oldest: float, most_bytes: float, may_wait: bool) -> None:
         """Record verdicts, and drop what is too old or too much. A failure drops them instead, and leaves a note."""
         try:
             if not os.path.exists(self.path):
                 self.prepare()
-            is_sweep = bool(records[0][0].account)  # which nothing waits for, and which may be tried again
-            with self._connection(_PATIENCE_SECONDS if is_sweep else _DELIVERY_PATIENCE_SECONDS, True) as connection:
+            with self._connection(_PATIENCE_SECONDS if may_wait else _DELIVERY_PATIENCE_SECONDS, True) as connection:
                 for entry, content in records:
                     repeat = "SELECT 1 FROM entries WHERE digest = ? AND +account = ? AND verdict = ?"
-                    if is_sweep and connection.execute(repeat, (entry.digest, entry.account, entry.verdict)).fetchone():
+                    key = entry.digest, entry.account, entry.verdict
+                    if entry.account and connection.execute(repeat, key).fetchone():  # a sweep may be tried again
                         continue
                     marks = ", ?" * (len(entry) - 1)
                     number = connection.execute(
@@ -169,8 +175,7 @@ class Log:
             connection = sqlite3.connect(self.path, timeout=patience, isolation_level=None)
             try:
                 connection.executescript("PRAGMA synchronous = OFF; PRAGMA secure_delete = ON")
-                if not connection.execute("PRAGMA user_version").fetchone()[0]:
-                    connection.executescript(f"PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL; {_SCHEMA}")
+                _bring_up_to_date(connection)
                 connection.execute("BEGIN IMMEDIATE" if is_writing else "BEGIN")
                 yield connection
                 connection.execute("COMMIT")
@@ -222,6 +227,17 @@ class Log:
         query = f"SELECT {_COLUMNS}, {', '.join(Content._fields)} FROM entries JOIN contents USING (id) WHERE id = ?"
         size = len(Entry._fields)
         return next(((Entry(*row[:size]), Content(*row[size:])) for row in self._rows(query, [number])), None)
+
+    def recipients_of(self, digests: Sequence[str], user: str | None) -> set[tuple[str, str]]:
+        """Return the user and the recipient of each entry of a message. ``user`` keeps that to one user's."""
+        query = f"SELECT user, recipient FROM entries WHERE digest IN ({', '.join('?' * len(digests))})"
+        return set(self._rows(f"{query} AND user = coalesce(?, user)", [*digests, user]))
+
+    def standing(self, user: str, recipient: str, since: float, until: float, most: int) -> list[Entry]:
+        """Return the latest sure verdicts that no rule gave, and that nobody has corrected."""
+        query = f"""SELECT {_COLUMNS} FROM entries WHERE user = ? AND recipient = ? AND time BETWEEN ? AND ?
+            AND verdict != 'unsure' AND rule IS NULL AND label IS NULL AND NOT is_rejected ORDER BY id DESC LIMIT ?"""
+        return [Entry(*row) for row in self._rows(query, [user, recipient, since, until, most])]
 
     def tallies(self, user: str | None, since: float) -> list[Tally]:
         query = "SELECT day, verdict, label, score, sum(count) FROM tallies WHERE day >= ? AND user = coalesce(?, user)"
@@ -296,6 +312,23 @@ class Log:
                 return describe(error)
             return f"{describe(error)}; if it is damaged, delete {self.folder}, and otherwise {remedy}"
         return None
+
+
+def _version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _bring_up_to_date(connection: sqlite3.Connection) -> None:
+    if (version := _version(connection)) == 0:
+        connection.executescript("PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL")
+    if version < len(_STEPS):
+        try:
+            steps = "".join(_STEPS[version:])
+            connection.executescript(f"BEGIN IMMEDIATE; {steps} PRAGMA user_version = {len(_STEPS)}; COMMIT")
+        except sqlite3.OperationalError:
+            connection.rollback()
+            if _version(connection) == version:  # otherwise whoever had the lock before us has done it
+                raise
 
 
 def _is_disk_error(error: BaseException | None) -> bool:

@@ -72,8 +72,9 @@ class Snapshot:
 
     def correction(self, digests: Sequence[str]) -> str | None:
         """The label that a correction gave to the message with these digests."""
-        query = f"SELECT label FROM {self._prefix}messages WHERE {self._within} AND digest IN (?, ?) AND is_correction"
-        return next((label for (label,) in self._fetch(query, *self._key, digests[0], digests[-1])), None)
+        query = f"SELECT label FROM {self._prefix}messages WHERE {self._within} AND is_correction"
+        marks = ", ".join("?" * len(digests))
+        return next((label for (label,) in self._fetch(f"{query} AND digest IN ({marks})", *self._key, *digests)), None)
 
     @cached_property
     def has_senders(self) -> bool:

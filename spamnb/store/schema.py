@@ -81,6 +81,8 @@ def _layer_tables(prefix: str) -> tuple[Table, Table, Table, Table, Table]:
         Column("tokens", LargeBinary, nullable=False),  # see packing.py
         _added_in("0002", "is_doubted", Boolean, False),  # and so left out of the tokens table
         _added_in("0002", "passages", LargeBinary, None),
+        _added_in("0003", "sender", Text, None),
+        _added_in("0003", "subject", Text, None),
         index("messages_by_recency", "label", "learned_at", "digest", "score"),
         index("messages_by_run", "run"),
         index("messages_by_tokenizer", "label", "tokenizer_version"),

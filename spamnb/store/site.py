@@ -20,6 +20,8 @@ class Site(NamedTuple):
     """The names under which the site's own servers write Authentication-Results."""
     log_days: float = 30
     log_megabytes: float = 1000
+    confirm_after: float | None = 86400
+    """The seconds after which a correction confirms a verdict that has stood. None is never."""
 
     @classmethod
     def from_json(cls, text: str) -> "Site":
@@ -29,6 +31,7 @@ class Site(NamedTuple):
             texts = [site.default_domain, site.delimiter, *site.aliases, *site.aliases.values(), *site.servers]
             if (
                 all(isinstance(each, str) for each in texts)
+                and (site.confirm_after or 0) >= 0
                 and 0 < site.log_days < 1e6
                 and 0 < site.log_megabytes < 1e9
             ):

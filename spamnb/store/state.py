@@ -43,6 +43,8 @@ class State(NamedTuple):
     """Learned messages that ``totals`` leaves out."""
     legacy: Legacy = Legacy.FIRST_RELEASE
     """Its stores lack this setting. A replay clears it once that is safe."""
+    stamps: tuple[str, ...] = ()
+    """The header fields that hold another filter's verdict. Their tokens are counted, but not scored."""
     is_calibrated: bool = False
     calibrated_imbalance: float = 0.0
     """In a user's layer: whether ``calibration`` is their own, and the log of spam over ham when it was fitted."""
@@ -82,6 +84,8 @@ def _parsed(name: str, text: str) -> Any:
     value, default = json.loads(text), State._field_defaults[name]
     if isinstance(default, Legacy):
         return Legacy(value)
+    if name == "stamps":
+        return tuple(map(str, value))
     return type(default)(**value) if isinstance(default, tuple) else value
 
 

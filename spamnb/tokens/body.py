@@ -17,6 +17,7 @@ _LEAST_WORDS_TO_COMPARE = 10
 _LEAST_SHARED = 0.5
 _PREVIEW_WORDS = 60  # honest mail hides a line or two, for the list of messages to show
 _LONGEST_PADDED_PREVIEW = 20_000
+_ARMOURED_LINE = r"(?<!\S)[A-Za-z0-9+/=]{60,}+(?!\S)"  # of ciphertext, which is noise
 
 
 class Body:
@@ -69,7 +70,8 @@ class Body:
         share = _fair_share(sizes, limits.PART_BYTES)
         for part in parts:
             text = part.text(share)
-            yield self._read_html(text, are_shown) if part.is_html else text
+            text = self._read_html(text, are_shown) if part.is_html else text
+            yield re.sub(_ARMOURED_LINE, "", text) if "-----BEGIN PGP " in text else text
 
     def _read_html(self, source: str, is_shown: bool) -> str:
         from spamnb import html  # plain mail starts sooner without the HTML parser

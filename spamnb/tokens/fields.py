@@ -22,6 +22,10 @@ _NAME_SAYS_ALL = re.compile(
     # These repeat List-Id, and would let one fact outvote the whole text.
     r"|^list-(?!id|unsubscribe$)|^x-beenthere|^x-mailman|^errors-to"
 )
+# The names of fields in which another filter gives its verdict. ``learning.stamps`` finds those that this misses.
+_OF_A_FILTER = re.compile(
+    r"spam|junk|bulk|filter|phish|virus|malware|verdict|score|quarantine|barracuda|proofpoint|^x-.*(?:disposition|-scl$)"
+)
 _TAG = re.compile(r".{0,59}[a-z0-9]")
 _FIELD_WORD = re.compile(r"[a-z0-9$\w][a-z0-9$.+\w-]{0,39}+")  # \w alone is looked up more slowly
 _DATE = re.compile(r"(?<!\S)(?:[a-z]{3},? )?\d\d? [a-z]{3} \d{2,4} \d\d?:\d\d.{0,20}")
@@ -38,6 +42,8 @@ def field_tokens(message: Message) -> list[str]:
     tokens: list[str] = []
     families: defaultdict[str, set[str]] = defaultdict(set)
     for name, value in message.fields:
+        if _is_of_a_filter(name):
+            continue
         if name.startswith("x-"):
             family = families[name[2:].partition("-")[0]]
             if len(family) == _FIELDS_PER_FAMILY and name not in family:
@@ -52,10 +58,27 @@ def field_tokens(message: Message) -> list[str]:
     return [*tokens, *words.storable(others)]
 
 
+def name_in(token: str) -> str | None:
+    """Return the name of the field that a token comes from, if it is one of a field's words or its name.
+
+    >>> [name_in(token) for token in ("x-mailer:mutt", "header:x-mailer", "url:example.org", "mutt")]
+    ['x-mailer', 'x-mailer', None, None]
+    """
+    tag, _, rest = token.partition(":")
+    if tag in ("header", "field"):
+        return rest.partition(":")[0]
+    return tag if tag not in origins.RESERVED_TAGS and origins.origin_of(token) == origins.FIELDS else None
+
+
 def subject_tokens(subject: str) -> list[str]:
     cased = words.split(subject)
     lower = [word.lower() for word in cased]
     return words.tagged("subject", [*cased, *lower, *words.pairs(lower)])
+
+
+@lru_cache(maxsize=2048)
+def _is_of_a_filter(name: str) -> bool:
+    return _OF_A_FILTER.search(name) is not None
 
 
 @lru_cache(maxsize=2048)

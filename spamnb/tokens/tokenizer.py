@@ -53,6 +53,7 @@ def read_all(messages: Sequence[Message]) -> Iterator[Reading]:
 
     The last step waits until a reading is asked for, so that its tokens are in that cache when they are used.
     """
+    messages = [message.as_judged() for message in messages]
     bodies = list(map(Body, messages))
     links = [Links(body.links) for body in bodies]
     of_headers = list(map(fields.field_tokens, messages))
@@ -64,7 +65,7 @@ def read_all(messages: Sequence[Message]) -> Iterator[Reading]:
 
 
 def _reading(message: Message, body: Body, links: Links, of_header: list[str], of_sender: list[str]) -> Reading:
-    subject = disguises.undisguised(message.header("subject"))
+    subject = disguises.undisguised(message.subject)
     text = f"{subject.lower()}\n{body.text}"
     in_order = _words(text)
     of_text = _text_tokens(in_order, text)

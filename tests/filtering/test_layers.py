@@ -102,7 +102,9 @@ def test_no_extension_takes_arriving_mail_past_a_users_layer(trained, delimiter)
     spamnb("users", "names", "--delimiter", delimiter)
     spamnb("--for", "bo@example.org", "block", "sender@example.org")
     with StoreHandle(trained) as handle:
-        judged, _ = users.judge_for(handle, mail.message(), [f"bo{delimiter}{'x' * 999}@example.org"], None, False)
+        judged, _ = users.judge_for(
+            handle, mail.message(), [f"bo{delimiter}{'x' * 999}@example.org"], True, None, False
+        )
     assert judged.result.rule == "blocked-sender"
 
 

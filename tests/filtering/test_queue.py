@@ -1,6 +1,6 @@
 import os
 
-from tests.support import mail
+from tests.support import mail, stores
 from tests.support.programs import learned, records, spamnb
 
 
@@ -28,3 +28,12 @@ def test_a_test_message_leaves_the_queue_and_teaches_nothing(trained, tmp_path):
     (queue / "1-a.ham").write_bytes(mail.GTUBE)
     assert "holds the GTUBE test string" in spamnb("drain", queue).stderr
     assert (list(queue.iterdir()), learned()) == ([], (20, 20))
+
+
+def test_one_accounts_moves_cannot_switch_off_a_shared_store(db, tmp_path):
+    stores.learn(db, mail.generated(400))
+    spam = [raw for raw, label in mail.generated(80, seed=1) if label == "spam"]
+    for number, raw in enumerate(spam[:8]):
+        queue = mail.write(tmp_path / "queue" / f"{number}-a.by.ham", b"ann\n" + raw).parent
+    spamnb("drain", queue)
+    assert len(records("misfiled")) >= 6 and not stores.sql(db, "SELECT 1 FROM messages WHERE is_correction")

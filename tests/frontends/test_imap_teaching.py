@@ -93,3 +93,15 @@ def test_marks_that_a_program_may_have_set_overrule_nobody(trained, mailbox):
     for command in ("undo", "sweep", "train"):
         mailbox.run(command)
     assert (learned(), mailbox["Junk"]) == ((20, 20), [])
+
+
+def test_ham_that_is_answered_flagged_or_archived_is_learned(trained, mailbox):
+    answered, flagged, archived, read = (mail.copy_of(HAM, number) for number in range(4))
+    mailbox.client.create_folder("Archive")
+    mailbox.put("INBOX", answered, flagged, archived, read, UNSURE)
+    mailbox.run("sweep", "--flag-unsure")
+    for raw, flag in ((answered, rb"\Answered"), (flagged, rb"\Flagged"), (read, SEEN)):
+        mailbox.mark(raw, flag)
+    mailbox.move("INBOX", archived, "Archive")
+    mailbox.run("sweep")
+    assert learned() == (23, 20)

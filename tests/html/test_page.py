@@ -11,7 +11,7 @@ HIDE = "<style>.a{display:none}</style>"
         "<p hidden>walrus",
         "<p style='color:red; DISPLAY: None !important'>walrus",
         "<div style='visibility:hidden'><p>walrus</div>",
-        "<p style='opacity:0.0'>walrus",
+        "<p style='opacity :  0.0'>walrus",
         "<span style='font-size:0'>walrus</span>",
         "<span style='font-size: 1px'>walrus</span>",
         f"{HIDE}<p class='b a'>walrus",

@@ -53,7 +53,9 @@ def test_numpy_scores_as_python_does_to_the_bit(messages, probes):
 @given(labelled)
 def test_a_replay_counts_as_steps_do_in_any_order(messages):
     forwards, backwards = Classifier(), Classifier()
-    assert forwards.replay(examples(messages)) == backwards.replay(examples(messages)[::-1])
+    assert forwards.replay(forwards.corpus_of(examples(messages))) == backwards.replay(
+        backwards.corpus_of(examples(messages)[::-1])
+    )
     assert counts(forwards) == counts(stepped(messages))
     assert list(forwards.counts.all_rows()) == list(backwards.counts.all_rows())
 
@@ -72,7 +74,7 @@ def test_a_replay_scores_a_passage_alike_in_any_order_of_its_words():
             memo, pill, route = ([word for word in words if word in kind] for kind in (memos, pills, relays))
             return Document([memo + pill, route], lambda: passages_of(pill))
 
-        return Classifier().replay(learned, lambda token: int(":" in token), document_of)
+        return Classifier().replay(Classifier().corpus_of(learned), lambda token: int(":" in token), document_of)
 
     forwards = fits(lambda words: [words])
     assert forwards != fits(lambda _: [])
@@ -91,7 +93,7 @@ def test_unlearning_reverses_learning(messages, words, is_spam):
 @given(labelled, tokens)
 def test_the_pulls_add_up_to_the_score(messages, words):
     classifier = stepped(messages)
-    score, pulls, _, _ = classifier.explain(document(words))
+    score, pulls, *_ = classifier.explain(document(words))
     assert [score] == classifier.scores([document(words)])
     assert sum(each.pull for each in pulls) == pytest.approx(score)
 
@@ -99,7 +101,7 @@ def test_the_pulls_add_up_to_the_score(messages, words):
 def test_a_replay_records_the_step_that_each_message_left_in_the_weights():
     messages = [([f"own{at}", "shared", f"class{at % 2}"], at % 2 == 1) for at in range(9)]
     classifier = Classifier()
-    fits = classifier.replay(examples(messages))
+    fits = classifier.replay(classifier.corpus_of(examples(messages)))
     ratios = [
         classifier.counts.rows([f"own{at}"])[0][3] / fit.step for at, fit in enumerate(fits.values()) if at % 2 == 0
     ]

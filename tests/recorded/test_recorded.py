@@ -6,8 +6,8 @@ from tests.support import mail
 
 
 @pytest.mark.parametrize("name", MESSAGES)
-def test_a_digest_never_changes(name):
-    assert Message(MESSAGES[name]).digest == recorded("digests")[name]
+def test_a_message_is_still_known_by_its_released_digest(name):
+    assert recorded("digests")[name] in Message(MESSAGES[name]).digests
 
 
 @pytest.mark.parametrize("name", MESSAGES)

@@ -65,6 +65,8 @@ def unbroken_scores(tmp_path_factory):
     ],
 )
 def test_running_again_after_a_kill_gives_the_unbroken_scores(any_db, corpus, unbroken_scores, number, target, call):
+    if "create_all" in target and any_db.startswith("postgresql"):
+        target = "spamnb.store.migrate.upgrade"
     command = (sys.executable, "-c", STRUCK, int(number), target, call, "train", corpus)
     done = run(*command, status=-9 if number == signal.SIGKILL else 130, start_new_session=True)
     assert done.stderr == (b"spamnb: interrupted\n" if number == signal.SIGINT else b"")

@@ -18,6 +18,7 @@ from tests.support.programs import learned, records, refusal, spamnb
 
 # Each holds 16 synthetic messages, one of them corrected, a cutoff and a categorical model. Never write one again.
 RELEASED = Path(__file__).with_name("released")
+RELEASED_FORMATS = ("0001", "0002")
 
 
 def is_whole():
@@ -30,7 +31,7 @@ def is_whole():
     return result["score"] == pytest.approx(7.5332084)
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", RELEASED_FORMATS)
 def test_every_released_format_reads_and_migrates(db, format):
     db.write_bytes(gzip.decompress((RELEASED / f"{format}.db.gz").read_bytes()))
     assert is_whole()
@@ -54,7 +55,7 @@ def copy_to_postgresql(file, url, format):
     target.dispose()
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", RELEASED_FORMATS)
 def test_every_released_format_reads_exports_and_migrates_in_postgresql(db, postgresql_server, monkeypatch, format):
     db.write_bytes(gzip.decompress((RELEASED / f"{format}.db.gz").read_bytes()))
     commands = [("export", "-"), ("history", "--json"), ("misfiled", "--json"), ("undo", "--dry-run")]

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from spamnb import SpamFilter
+from spamnb.filtering.learning import fitting
 from spamnb.message.canonical import Message
 from tests.support import mail
 from tests.support.programs import records, spamnb
@@ -88,14 +89,15 @@ def test_a_layer_that_was_an_older_store_can_be_renewed_in_one_class(older_store
 
 def test_one_older_message_in_a_layer_does_not_change_how_it_is_scored(older_store, db):
     older_store.learn_many(TRAINING[1:])
-    spamnb("--for", "bo", "train", "--ham", f"stored:{Message(TRAINING[0][0]).digest}")
+    spamnb("--for", "bo", "train", "--ham", f"stored:{Message(TRAINING[0][0]).digests[-1]}")
     with SpamFilter.open(db, user="bo") as layer:
         layer.learn(mail.SPAM, "spam")
         layer.refit()
         assert records("--for", "bo", "status")[0]["older_tokenizer"] == 1 and is_hop_scored(layer)
 
 
-def test_corrections_in_one_class_lead_to_advice_to_refit(older_store):
+def test_corrections_in_one_class_of_a_large_store_lead_to_advice_to_refit(older_store, monkeypatch):
+    monkeypatch.setattr(fitting, "_MOST_TOKENS_WHILE_WAITING", 0)
     for pair in of_class("spam", delivered(30, seed=3)):
         older_store.learn(*pair)
     assert "can junk real mail; run 'spamnb refit'" in spamnb("status").stdout

@@ -7,6 +7,7 @@ from spamnb.filtering.accounts.account import Account, Settings, note_error
 from spamnb.filtering.accounts.learning import Learner
 from spamnb.filtering.accounts.mailbox import (
     ALL,
+    ARCHIVE,
     INBOX,
     RUN_AGAIN,
     Fetched,
@@ -21,6 +22,7 @@ from spamnb.filtering.accounts.sweeping import Rules, Sweep, Swept, judge, sweep
 
 __all__ = [
     "ALL",
+    "ARCHIVE",
     "INBOX",
     "RUN_AGAIN",
     "Account",

@@ -37,6 +37,10 @@ class Folder(NamedTuple):
     unread: set[int]
     marked_junk: set[int]
     marked_not_junk: set[int]
+    valued: set[int]
+    """Answered or flagged."""
+    departed: list[Seen]
+    """What was there at the last look, and has gone."""
 
 
 class Account:
@@ -126,7 +130,9 @@ class Account:
             self.state.record(new.values(), gone=[*renumbered, *(known[uid] for uid in known.keys() - kept)])
         rows = [known.get(uid) or new[uid] for uid in live]
         # Both marks together count as neither (RFC 9051).
-        return Folder(folder, rows, listing.unread, listing.junk - listing.not_junk, listing.not_junk - listing.junk)
+        marks = listing.junk - listing.not_junk, listing.not_junk - listing.junk
+        departed = [known[uid] for uid in known.keys() - live]
+        return Folder(folder, rows, listing.unread, *marks, listing.valued, departed)
 
     def _give_up_moves(self, rows: list[Seen]) -> None:
         """Nobody can now tell a move that never happened from one that was reversed, so it is neither."""

@@ -10,7 +10,7 @@ from spamnb.batching import batches
 from spamnb.errors import InputError
 from spamnb.filtering import users
 from spamnb.filtering.accounts.account import MOVED_BY_SWEEP, Account, Folder
-from spamnb.filtering.accounts.mailbox import ALL, INBOX
+from spamnb.filtering.accounts.mailbox import ALL, ARCHIVE, INBOX
 from spamnb.filtering.learning import Report
 from spamnb.filtering.learning.training import Training
 from spamnb.filtering.mail import TokenizedMessage, all_tokenized
@@ -27,6 +27,7 @@ from spamnb.store.imap import Disposition, Seen, Stage, Verdict
 from spamnb.tokens import tokenizer
 
 _BATCH = 1000  # the most that an interruption makes us fetch again
+_SEARCHED_IN_ARCHIVE = 50
 _TAG = re.compile(rb"^%s: (spam|unsure);" % VERDICT_HEADER.encode(), re.M)
 _CAN_BE_RESCUED = (Disposition.JUNKED, Disposition.SET_ASIDE, Disposition.FILED)
 _OUR_OWN = "spamnb itself moved it there"
@@ -49,7 +50,7 @@ class Learner:
 
     def __init__(self, account: Account, jobs: int = 1, advance: Callable[[int], None] = lambda _: None) -> None:
         self._account, self._state, self._jobs, self._advance = account, account.state, jobs, advance
-        self._training = Training(account.layer, f"imap {account.mailbox.account}")
+        self._training = Training(account.layer, f"imap {account.mailbox.account}", recipient=account.mailbox.account)
         self._tags: dict[int, str] = {}  # the hook's, on the folder that is being learned
         self._own: set[int] = set()
         self.skipped: Counter[str] = Counter()
@@ -81,7 +82,7 @@ class Learner:
             return self._training.finish()
 
     def learn_moves(self) -> Report:
-        """Learn what has arrived in Junk, what has come back from there, and what has been marked in the inbox."""
+        """Learn what has arrived in Junk, what has come back from there, and what has been marked or archived."""
         account = self._account
         junk, inbox = account.look(account.junk), None
         if not self._state.has_been_in_junk():
@@ -97,8 +98,20 @@ class Learner:
         marked = [row for row in inbox.messages if row.uid not in back and _has_new_mark(row, inbox)]
         # While a copy is still in Junk, its owner has not said which they mean.
         self._learn(inbox, [*(row for row in back.values() if row.digest not in in_junk), *marked])
+        self._learn(
+            inbox, [row for row in inbox.messages if row.uid in inbox.valued and _is_passed(row) and row not in marked]
+        )
+        self._learn_archived({row.digest for row in inbox.departed if _is_passed(row)} - in_junk)
         self._learn_sent()
         return self._training.finish()
+
+    def _learn_archived(self, digests: set[str | None]) -> None:
+        """Look for mail that has left the inbox among the latest in the archive. At Gmail, that is All Mail."""
+        special = self._account.mailbox.special_folders()
+        if digests and (name := special.get(ARCHIVE) or special.get(ALL)):
+            archive = self._account.look(name)
+            latest = [row for row in archive.messages[-len(digests) - _SEARCHED_IN_ARCHIVE :] if not row.is_learned]
+            self._learn(archive, [row for row in self._account.with_digests(name, latest) if row.digest in digests])
 
     def _is_unsorted(self, folder: Folder) -> bool:
         """Whether mail comes to lie there with no act of its owner's."""
@@ -236,6 +249,11 @@ class Learner:
                     versions = (each.tokenizer_version for each in found if each.label == HAM)
                     return any(version <= FIRST_RELEASE_TOKENIZER for version in versions)
         return False
+
+
+def _is_passed(row: Seen) -> bool:
+    """Whether a sweep called it ham, and it has not been learned."""
+    return row.stage == Stage.DONE and row.digest is not None and not row.is_learned
 
 
 def _has_new_mark(row: Seen, folder: Folder) -> bool:

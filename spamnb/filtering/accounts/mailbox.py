@@ -8,6 +8,7 @@ from spamnb.errors import InputError, SpamnbError
 INBOX = "INBOX"
 ALL = "all"
 """The role of a folder that shows every message, wherever else it is."""
+ARCHIVE = "archive"
 RUN_AGAIN = "nothing is lost, so run it again"
 
 
@@ -39,6 +40,8 @@ class Listing(NamedTuple):
     junk: set[int]
     not_junk: set[int]
     """Those with the keyword $Junk, and those with $NotJunk or NotJunk."""
+    valued: set[int]
+    """Answered or flagged."""
 
 
 class Fetched(NamedTuple):
@@ -65,7 +68,7 @@ class Mailbox(Protocol):
         """Return whether the server says that a folder is for spam, as against its name suggesting so."""
 
     def special_folders(self) -> dict[str, str]:
-        """Return the folders that have a role, by the roles of ``sources.folders`` and ``ALL``."""
+        """Return the folders that have a role, by the roles of ``sources.folders``, ``ALL`` and ``ARCHIVE``."""
 
     def fingerprint(self, folder: str) -> str:
         """Return what is the same for as long as a folder is, without listing its messages."""

@@ -8,29 +8,34 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from spamnb.filtering.learning import renewal
+from spamnb.filtering.learning import renewal, stamps
 from spamnb.filtering.scoring import documents, layers, schemes
 from spamnb.labels import HAM, SPAM
 from spamnb.model.calibration import calibrate
 from spamnb.model.classifier import Classifier
 from spamnb.model.counts import Totals
 from spamnb.model.document import Document
-from spamnb.model.example import Example, Fit
+from spamnb.model.example import Example
 from spamnb.store import packing
 from spamnb.store.ledger import Ledger, StoredMessage
 from spamnb.store.state import State
 from spamnb.tokens import origins
 
 _STALE_SHARE = 0.02
+_DUE_SHARE = 0.004
+_SMALL_STEP = 3.0
+_MOST_TOKENS_WHILE_WAITING = 1_500_000  # a replay of these takes about a second
 _CALIBRATION_WINDOW = 1000  # of each class
 _MOST_CHANGES_PER_CALIBRATION = 100
 
 
 class Part(Enum):
-    """What a change is of its run."""
+    """Where a change stands in its run, which decides whether it may end with a replay."""
 
     ONLY_MESSAGE = auto()
-    """Somebody is waiting, so it takes one step however stale the fit is."""
+    """It takes one step, however stale the fit is."""
+    CORRECTION = auto()
+    """Somebody is waiting, so it replays only a store that is small enough for that to be quick."""
     BATCH = auto()
     LAST_BATCH = auto()
 
@@ -65,6 +70,12 @@ def is_stale(state: State) -> bool:
     return state.changes_since_replay >= max(_STALE_SHARE * state.totals.messages, 1)
 
 
+def is_due(ledger: Ledger, state: State) -> bool:
+    """Return whether corrections call for a replay. Their steps alone lean ever more to the class that is corrected."""
+    totals = layers.in_force(ledger, state).totals
+    return totals.has_both_classes and state.changes_since_replay >= max(_DUE_SHARE * totals.messages, 2)
+
+
 def apply(ledger: Ledger, change: Change, part: Part) -> bool:
     """Make a change in the way that suits it, and return whether that was a replay."""
     before = ledger.state()
@@ -72,7 +83,9 @@ def apply(ledger: Ledger, change: Change, part: Part) -> bool:
     could_score, can_score = (layers.in_force(ledger, state).totals.has_both_classes for state in (before, after))
     # No step is taken while a class is empty, so its first message needs a replay. So does losing its last trusted one.
     needs_replay = (can_score and not could_score) or (not can_score and after.doubted > 0)
-    if not needs_replay and (part is Part.ONLY_MESSAGE or (can_score and not is_stale(after))):
+    if part is Part.CORRECTION and change.size and _is_small(before.totals) and is_due(ledger, after):
+        needs_replay = True
+    if not needs_replay and (part in (Part.ONLY_MESSAGE, Part.CORRECTION) or (can_score and not is_stale(after))):
         _step(ledger, before, change)
     elif part is Part.BATCH or not (can_score or needs_replay):
         _count(ledger, before, change)
@@ -80,6 +93,20 @@ def apply(ledger: Ledger, change: Change, part: Part) -> bool:
         replay(ledger, change, before)
         return True
     return False
+
+
+def take_back(ledger: Ledger, change: Change) -> None:
+    """Leave the fit of a store that never learned what is removed. Only the very last step can be undone by itself."""
+    state = ledger.state()
+    is_latest = [each.learned_at for each in change.removed] == [ledger.last_learned_at()] and not change.added
+    if is_latest and state.changes_since_replay > 0 and state.changes_since_calibration > 0:
+        _step(ledger, state, change, direction=-1)
+    else:
+        replay(ledger, change, state)
+
+
+def _is_small(totals: Totals) -> bool:
+    return totals.ham_tokens + totals.spam_tokens <= _MOST_TOKENS_WHILE_WAITING
 
 
 def _classifier(ledger: Ledger, state: State) -> tuple[Classifier, State]:
@@ -91,7 +118,7 @@ def _classifier(ledger: Ledger, state: State) -> tuple[Classifier, State]:
     return layers.classifier(ledger, state, shared_state, shared), layers.combined(shared_state, state)
 
 
-def _step(ledger: Ledger, state: State, change: Change) -> None:
+def _step(ledger: Ledger, state: State, change: Change, direction: int = 1) -> None:
     if not change.size:
         return
     (classifier, in_force), learned = _classifier(ledger, state), []
@@ -99,19 +126,15 @@ def _step(ledger: Ledger, state: State, change: Change) -> None:
         classifier.unlearn(_document(message, in_force), message.label == SPAM, message.step)
     for message in change.added:
         document, is_spam = _document(message, in_force), message.label == SPAM
-        if message.is_doubted:  # put back as it was, by an undo
-            fit = Fit(classifier.scores([document])[0] if classifier.all_totals.has_both_classes else None, 0.0, True)
-        else:
-            # One message cannot show that the folders are at fault, so a step doubts only where a replay has.
-            is_new = message.first_score is None
-            fit = classifier.learn(
-                document, is_spam, may_doubt=state.doubted > 0 and is_new and not message.is_correction
-            )
-        first_score = fit.score if message.first_score is None else message.first_score
-        learned.append(message._replace(first_score=first_score, **fit._asdict()))
+        # One message cannot show that the folders are at fault, so a step doubts only where a replay has.
+        fit = classifier.learn(document, is_spam, may_doubt=state.doubted > 0 and not message.is_correction)
+        learned.append(message._replace(first_score=fit.score, **fit._asdict()))
     change = Change(change.removed, learned)
     _record(ledger, change)
-    _save(ledger, _with_doubted(state, change)._replace(totals=classifier.totals), change.size)
+    # A correction of mail that was well scored leaves the fit as good as it was.
+    harmless = sum(each.is_correction and abs(each.step) < _SMALL_STEP for each in learned)
+    state = state._replace(totals=classifier.totals, changes_since_replay=state.changes_since_replay - harmless)
+    _save(ledger, _with_doubted(state, change), direction * change.size)
 
 
 def _count(ledger: Ledger, state: State, change: Change) -> None:
@@ -136,9 +159,12 @@ def replay(ledger: Ledger, change: Change | None = None, state: State | None = N
     state = state or ledger.state()
     _record(ledger, change or Change())
     state = State(ham_cutoff=state.ham_cutoff, spam_cutoff=state.spam_cutoff, legacy=renewal.legacy_of(ledger))
-    classifier, in_force = _classifier(ledger, state)
+    classifier, _ = _classifier(ledger, state)
+    corpus = classifier.corpus_of(examples(ledger.all_messages()))
+    state = state._replace(stamps=stamps.found_in(corpus))
+    in_force = layers.in_force(ledger, state)
     fits = classifier.replay(
-        examples(ledger.all_messages()),
+        corpus,
         schemes.of(in_force).origin_of,
         lambda digest: _document(ledger.find([digest])[digest], in_force),
         origins.is_link,

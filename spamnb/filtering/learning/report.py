@@ -16,6 +16,8 @@ class Report:
     relearned: int = 0
     """They had been learned by an older tokenizer."""
     known: int = 0
+    confirmed: int = 0
+    """Logged verdicts that were learned along with corrections. The other figures leave them out."""
     conflicts: list[str] = field(default_factory=list)
     """The sources of those that were left alone, because a correction gave them the other label."""
     contradictions: list[str] = field(default_factory=list)
@@ -37,5 +39,5 @@ class Report:
 
     def add(self, other: "Report") -> None:
         """Take in the figures of another layer's run."""
-        for name in ("ham", "spam", "moved", "relearned", "known", "given", "refused", "errors"):
+        for name in ("ham", "spam", "moved", "relearned", "known", "confirmed", "given", "refused", "errors"):
             setattr(self, name, getattr(self, name) + getattr(other, name))

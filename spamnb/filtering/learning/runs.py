@@ -5,7 +5,7 @@ from typing import NamedTuple
 from spamnb.errors import InputError
 from spamnb.filtering.handle import StoreHandle
 from spamnb.filtering.learning import fitting, training
-from spamnb.filtering.learning.fitting import Change, Part
+from spamnb.filtering.learning.fitting import Change
 from spamnb.store import imap
 from spamnb.store.history import History, Run
 
@@ -51,12 +51,10 @@ def undo(handle: StoreHandle, number: int | None) -> Undone:
         change = Change(*runs.take_back(run.id))
         digests, sources = {each.digest for each in change.removed}, {each.source for each in change.removed}
         imap.mark_unlearned(store.connection, digests, sources)
-        if change.size > 1:
-            fitting.replay(store, change)
-        elif change.keeps_labels:  # the run only confirmed one, and took no step
+        if change.size == 1 and change.keeps_labels:  # the run only confirmed one, and took no step
             store.put_messages(change.added)
         else:
-            fitting.apply(store, change, Part.ONLY_MESSAGE)
+            fitting.take_back(store, change)
     still_corrected = {message.digest: message.label for message in change.added if message.is_correction}
     training.note_labels(
         handle.layer(), {message.digest: still_corrected.get(message.digest) for message in change.removed}

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from spamnb.errors import StoreError
 from spamnb.filtering.handle import StoreHandle
 from spamnb.filtering.learning import fitting
-from spamnb.filtering.learning.fitting import Change, Part
+from spamnb.filtering.learning.fitting import Change
 from spamnb.filtering.learning.report import Report
 from spamnb.filtering.learning.training import Training
 from spamnb.filtering.mail import Mail, TokenizedMessage, all_tokenized, digests_of, tokenized
@@ -42,7 +42,7 @@ def train(
             import_module("spamnb.model.replay")  # NumPy loads while the workers read
         are_corrections = corrects or (corrects_if_alone and len(first) == 1)
         with handle.writable_layer(create=True) as layer:
-            training, batch = Training(layer, description, force), list[TokenizedMessage]()
+            training, batch = Training(layer, description, force=force), list[TokenizedMessage]()
             for message in chain(first, messages):
                 if len(batch) == _BATCH:
                     training.learn(batch)
@@ -74,9 +74,9 @@ def forget(handle: StoreHandle, items: Iterable[Mail], label: str | None = None)
     with handle.writing() as store:
         known = [message for message in store.find(sorted(own)).values() if label in (None, message.label)]
         if known:
-            fitting.apply(store, Change(removed=known), Part.LAST_BATCH if len(known) > 1 else Part.ONLY_MESSAGE)
+            fitting.take_back(store, Change(removed=known))
             handle.note_forgetting()
     with suppress(StoreError):  # status reports a log that cannot be used
         log = VerdictLog.of(handle)
-        log.file.remove(own.values(), log.user)
+        log.file.remove(own, log.user)
     return len({own[message.digest] for message in known})

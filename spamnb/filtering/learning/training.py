@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from spamnb.errors import StoreError
-from spamnb.filtering.learning import fitting
+from spamnb.filtering.learning import confirming, fitting
 from spamnb.filtering.learning.fitting import Change, Part
 from spamnb.filtering.learning.report import Report
 from spamnb.filtering.mail import TokenizedMessage
@@ -19,30 +19,60 @@ from spamnb.store.log import Log
 class Training:
     """One run. Each batch is learned wholly or not at all."""
 
-    def __init__(self, layer: Layer, description: str, force: bool = False, is_urgent: bool = False) -> None:
-        """``is_urgent`` says that a delivery waits, so that one message must never set off a replay."""
+    def __init__(
+        self,
+        layer: Layer,
+        description: str,
+        *,
+        force: bool = False,
+        is_urgent: bool = False,
+        recipient: str | None = None,
+        may_doubt: bool = False,
+    ) -> None:
+        """``is_urgent`` says that a delivery waits, so that one message must never set off a replay.
+
+        ``recipient`` is who corrects, as the log names them. ``may_doubt`` keeps corrections as ordinary labels.
+        """
         self._layer, self._description, self._force, self._is_urgent = layer, description, force, is_urgent
+        self._recipient, self._may_doubt = recipient, may_doubt
         self._labels: dict[str, str] = {}
         self.report = Report()
 
     def learn(self, messages: Sequence[TokenizedMessage], is_last: bool = False) -> None:
-        """Learn one batch. Only the last can end with a replay.
+        """Learn one batch, with the verdicts that its corrections confirm. Only the last can end with a replay.
 
         One that is refused is reported and not learned, though the verdict log still hears of its correction.
         """
-        corrections = {each.digest: each.label for each in messages if each.is_correction}
+        corrections = {digest: each.label for each in messages if each.is_correction for digest in each.digests}
         for refused in (each for each in messages if each.refusal):
             self.report.note_refused(refused)
         messages = [each for each in messages if not each.refusal]
         self.report.given += len(messages)
         with ledger.writing(self._layer) as store:
             _merge_copies(store, messages)
-            change = self._change(store, self._distinct(messages))
-            # Only a replay can find misfiled mail, so mail that is not corrected leads to one however it comes.
-            is_one_step = self.report.given == 1 and (self._is_urgent or all(each.is_correction for each in messages))
-            last = Part.ONLY_MESSAGE if is_one_step else Part.LAST_BATCH
-            self.report.replayed = fitting.apply(store, change, last if is_last else Part.BATCH)
+            change = self._with_confirmed(store, self._change(store, self._distinct(messages)), messages)
+            self.report.replayed = fitting.apply(store, change, self._part(messages) if is_last else Part.BATCH)
         note_labels(self._layer, corrections)
+
+    def _part(self, last_batch: Sequence[TokenizedMessage]) -> Part:
+        """Only a replay can find misfiled mail, so mail that is not corrected leads to one however it comes."""
+        if self.report.given == 1 and self._is_urgent:
+            return Part.ONLY_MESSAGE
+        is_correction = self.report.given == 1 and all(each.is_correction for each in last_batch)
+        return Part.CORRECTION if is_correction else Part.LAST_BATCH
+
+    def _with_confirmed(self, store: Ledger, change: Change, messages: Sequence[TokenizedMessage]) -> Change:
+        """The corrections come last, so that no later step weakens them."""
+        changed = {message.digest for message in change.added}
+        corrections = [each for each in messages if each.is_correction and each.digest in changed]
+        if not (corrections and (run := self.report.run)):
+            return change
+        found = confirming.confirmed_by(corrections, store, self._layer.user, self._recipient)
+        confirmed = [_stored(each, run, is_correction=False) for each in found if each.digest not in self._labels]
+        ham = sum(each.label == HAM for each in confirmed)
+        History(store.scope).record(run, ham, len(confirmed) - ham, 0, [])
+        self.report.confirmed += len(confirmed)
+        return Change(change.removed, [*confirmed, *change.added])
 
     def renew(self, messages: Sequence[TokenizedMessage]) -> None:
         """Give new tokens to those of a batch that an older tokenizer read. They keep the labels that they had."""
@@ -63,10 +93,9 @@ class Training:
         return self.report
 
     def catch_up(self) -> None:
-        """Replay a stale legacy store. Steps alone would make it lean ever more to the class that is corrected."""
+        """Replay if that is due, however long it takes. This is for where nobody waits."""
         with ledger.writing(self._layer) as store:
-            state = store.state()
-            if store.layer is None and state.legacy and state.totals.has_both_classes and fitting.is_stale(state):
+            if fitting.is_due(store, store.state()):
                 fitting.replay(store)
 
     def _distinct(self, messages: Sequence[TokenizedMessage]) -> dict[str, TokenizedMessage]:
@@ -87,7 +116,7 @@ class Training:
     def _change(self, store: Ledger, messages: dict[str, TokenizedMessage]) -> Change:
         report, stored = self.report, store.find(messages)
         ham, spam, moved = report.ham, report.spam, report.moved
-        removed, added, confirmed = [], [], []
+        removed, added, vouched = [], [], []
         kept_runs: dict[str, int] = {}  # new tokens cannot be undone, so a message stays with the run that taught it
         for message in messages.values():
             old = stored.get(message.digest)
@@ -106,23 +135,25 @@ class Training:
                     kept_runs[old.digest] = old.run
             else:
                 report.known += 1
-                if not message.is_correction or old.is_correction:
+                if not message.is_correction or old.is_correction or self._may_doubt:
                     continue
                 if not old.is_doubted:  # otherwise it has yet to be counted
-                    confirmed.append(old)
+                    vouched.append(old)
                     continue
             removed += [old] if old else []
             added.append(message)
-        if not added and not confirmed:
+        if not added and not vouched:
             return Change()
         history = History(store.scope)
         report.run = report.run or history.start(self._description)
-        if len(added) + len(confirmed) > len(kept_runs):
+        if len(added) + len(vouched) > len(kept_runs):
             report.undoable_run = report.run
-        changed = [old for old in removed + confirmed if old.digest not in kept_runs]
+        changed = [old for old in removed + vouched if old.digest not in kept_runs]
         history.record(report.run, report.ham - ham, report.spam - spam, report.moved - moved, changed)
-        store.put_messages(old._replace(is_correction=True, run=report.run) for old in confirmed)
-        return Change(removed, [_stored(message, kept_runs.get(message.digest, report.run)) for message in added])
+        store.put_messages(old._replace(is_correction=True, run=report.run) for old in vouched)
+        are_certain = not self._may_doubt
+        runs = {message.digest: kept_runs.get(message.digest, report.run) for message in added}
+        return Change(removed, [_stored(each, runs[each.digest], each.is_correction and are_certain) for each in added])
 
 
 def note_labels(layer: Layer, labels: Mapping[str, str | None]) -> None:
@@ -134,8 +165,8 @@ def note_labels(layer: Layer, labels: Mapping[str, str | None]) -> None:
 
 
 def _merge_copies(store: Ledger, messages: Sequence[TokenizedMessage]) -> None:
-    """Rename the messages that format 0001 knew by a copy's digest. Of twins, a correction or the later stays."""
-    own = {message.copy_digest: message.digest for message in messages if len(message.digests) > 1}
+    """Rename the messages that a release knew by another digest. Of twins, a correction or the later stays."""
+    own = {older: message.digest for message in messages for older in message.digests[1:]}
     for copy in store.find(own).values():
         twins = [copy, *store.find([own[copy.digest]]).values()]
         *surplus, kept = sorted(twins, key=lambda twin: (twin.is_correction, twin.learned_at))
@@ -143,11 +174,11 @@ def _merge_copies(store: Ledger, messages: Sequence[TokenizedMessage]) -> None:
         store.rename(kept.digest, own[copy.digest])
 
 
-def _stored(message: TokenizedMessage, run: int) -> StoredMessage:
+def _stored(message: TokenizedMessage, run: int, is_correction: bool) -> StoredMessage:
     return StoredMessage(
         digest=message.digest,
         label=message.label,
-        is_correction=message.is_correction,
+        is_correction=is_correction,
         source=bulk.storable(message.source),
         sent_at=message.sent_at,
         learned_at=time.time(),
@@ -158,4 +189,6 @@ def _stored(message: TokenizedMessage, run: int) -> StoredMessage:
         tokenizer_version=message.tokenizer_version,
         tokens=message.tokens,
         passages=message.passages,
+        sender=message.sender,
+        subject=message.subject,
     )

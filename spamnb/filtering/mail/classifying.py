@@ -9,6 +9,7 @@ from spamnb.batching import batches
 from spamnb.filtering.handle import StoreHandle
 from spamnb.filtering.mail.tokenizing import Mail, TokenizedMessage, content_of, contents_of, name_of, tokens_of
 from spamnb.filtering.scoring import Classification, Explanation, Scorer, gtube
+from spamnb.filtering.verdict_log import VerdictLog
 from spamnb.parallel import spread
 from spamnb.store.location import Location
 from spamnb.store.log import Entry
@@ -18,12 +19,13 @@ _scorers: dict[str, Scorer] = {}  # one in each process, so that its cache outli
 
 
 def classify(
-    handle: StoreHandle, items: Iterable[Mail], plain: bool = False, jobs: int = 1
+    handle: StoreHandle, items: Iterable[Mail], plain: bool = False, jobs: int = 1, log: bool = False
 ) -> Generator[tuple[str, Classification], None, None]:
-    """Yield each item's name and result, in order, using ``jobs`` processes."""
+    """Yield each item's name and result, in order, using ``jobs`` processes, or one to keep the ``log`` in order."""
     address = handle.location.address
+    work = partial(_classified, address, handle.user, plain, VerdictLog.of(handle) if log else None)
     try:
-        yield from spread(partial(_classified, address, handle.user, plain), items, jobs, handle.prepare_to_fork())
+        yield from spread(work, items, 1 if log else jobs, handle.prepare_to_fork())
     finally:
         if scorer := _scorers.pop(address, None):
             scorer.close()
@@ -37,13 +39,18 @@ def explain(handle: StoreHandle, mail: Mail) -> Explanation:
     return replace(explanation, result=_under_its_rule(mail, explanation.result))
 
 
-def _classified(address: str, user: str | None, plain: bool, items: list[Mail]) -> list[tuple[str, Classification]]:
+def _classified(
+    address: str, user: str | None, plain: bool, log: VerdictLog | None, items: list[Mail]
+) -> list[tuple[str, Classification]]:
     if address not in _scorers:
         _scorers[address] = Scorer(Location(address), is_bulk=True)
     results: list[Classification] = []
     for recipient, group in groupby(items, _recipient):
         for batch in batches(contents_of(list(group)), _BATCH):
-            results += (each.result for each in _scorers[address].judge(batch, recipient or user, plain))
+            judged = _scorers[address].judge(batch, recipient or user, plain)
+            results += (each.result for each in judged)
+            if log:
+                log.record(judged)
     return [(name_of(item), _under_its_rule(item, result)) for item, result in zip(items, results, strict=True)]
 
 

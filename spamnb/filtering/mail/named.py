@@ -78,6 +78,8 @@ def of_entry(entry: Entry, content: Content) -> TokenizedMessage:
         tokens=content.tokens,
         passages=content.passages,
         tokenizer_version=content.tokenizer_version,
+        sender=entry.sender,
+        subject=entry.subject,
         logged=entry,
         refusal=gtube.REFUSAL if entry.rule == gtube.RULE else "",
     )

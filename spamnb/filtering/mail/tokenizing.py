@@ -30,6 +30,8 @@ class TokenizedMessage(NamedTuple):
     passages: bytes | None = None
     is_correction: bool = False
     tokenizer_version: int = 0
+    sender: str | None = None
+    subject: str | None = None
     name: str = ""
     """By which the user named it, if that was not its source."""
     logged: "Entry | None" = None
@@ -90,6 +92,8 @@ def _of_read(item: Item, read: Read | Unread) -> TokenizedMessage:
         message.date,
         *documents.packed(reading),
         tokenizer_version=tokenizer.VERSION,
+        sender=message.shown("from"),
+        subject=message.shown("subject"),
         refusal=gtube.REFUSAL if gtube.is_in(reading) else "",
     )
 

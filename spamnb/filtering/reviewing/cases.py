@@ -51,7 +51,7 @@ def in_file(handle: StoreHandle, path: str, source: str) -> Case:
     message = Message(data := first.data.lstrip(b"\r\n"))
     if not message.fields:
         raise InputError(f"{source} has no mail header; save the message from your mail program as an .eml file")
-    sender, subject = (printable(message.header(name))[:300] for name in ("from", "subject"))
+    sender, subject = map(message.shown, ("from", "subject"))
     return Case(Item(source, data), handle.user, sender, subject, _address(message))
 
 

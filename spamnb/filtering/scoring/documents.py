@@ -25,7 +25,8 @@ def of_reading(reading: Reading, scheme: Scheme) -> Document:
     if scheme.is_flat:
         return _flat(list(chain(*reading.origins)), scheme)
     unshown = [set(text) for text in reading.texts[1:]]
-    return Document(reading.origins, lambda: _passages(_blocks(reading)), unshown, links=reading.links)
+    document = Document(reading.origins, lambda: _passages(_blocks(reading)), unshown, links=reading.links)
+    return _without_stamps(document, scheme)
 
 
 def packed(reading: Reading) -> Packed:
@@ -44,7 +45,15 @@ def of_packed(tokens: bytes, passages: bytes | None, scheme: Scheme) -> Document
     texts = packing.unpack_passages(passages) if passages else []
     links = list(filter(origins.is_link, by_origin[origins.FIELDS]))
     unshown = [set(chain(*blocks)) for blocks in texts[1:]]
-    return Document(by_origin, lambda: _passages(texts), unshown, links=links)
+    return _without_stamps(Document(by_origin, lambda: _passages(texts), unshown, links=links), scheme)
+
+
+def _without_stamps(document: Document, scheme: Scheme) -> Document:
+    if not scheme.stamps:
+        return document
+    text, of_fields, facts = document.origins
+    stamps = set(filter(scheme.is_stamp, of_fields))
+    return document._replace(origins=[text, set(of_fields) - stamps, facts], unscored=stamps)
 
 
 def _flat(tokens: list[str], scheme: Scheme) -> Document:

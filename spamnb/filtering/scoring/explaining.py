@@ -84,6 +84,8 @@ def described(token: str) -> tuple[str, str]:
     tag, colon, rest = token.partition(":")
     if token == verdicts.DISCOUNT:
         return "text", "the discount for scoring a part in place of the whole text"
+    if token == verdicts.CAUTION:
+        return "sender", "caution, because the sender or the route is unlike the mail that was learned"
     if not (colon and tag[-1:].isalnum()):
         return "text", f'"{token}" in the text'
     for pattern, words in _FACTS.items():

@@ -28,6 +28,7 @@ def combined(shared: State, own: State) -> State:
         calibration=calibration if own.is_calibrated else shared.calibration,
         ham_cutoff=ham,
         spam_cutoff=spam,
+        stamps=tuple(sorted({*shared.stamps, *own.stamps})),
         legacy=max(shared_legacy, own_legacy),
     )
 

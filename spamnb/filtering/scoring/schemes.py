@@ -9,19 +9,27 @@ from typing import Any, NamedTuple
 
 from spamnb.model import formulas
 from spamnb.store.state import Legacy, State
-from spamnb.tokens import origins
+from spamnb.tokens import fields, origins
 
 _KINDS_SINCE_FIRST_RELEASE = ("lead:", "stem:", "origin:", "alternatives:", "limit:", "field:", "link:redirected")
 
 
 class Scheme(NamedTuple):
-    origin_of: Callable[[str], int | None]
-    """Gives a token's place in a document's origins, or None if it is not scored."""
+    origin_of_kind: Callable[[str], int | None]
     vote: formulas.Vote
     is_flat: bool = False
     """Whether all tokens are of one origin, and nothing can stand in for the text."""
     caution: float = 0.0
     """Added to the spam cutoff, which was fitted to other tokens than those of the mail that it now meets."""
+    stamps: tuple[str, ...] = ()
+    """As in ``State``."""
+
+    def origin_of(self, token: str) -> int | None:
+        """Return a token's place in a document's origins, or None if it is not scored."""
+        return None if self.stamps and self.is_stamp(token) else self.origin_of_kind(token)
+
+    def is_stamp(self, token: str) -> bool:
+        return fields.name_in(token) in self.stamps
 
 
 def _known_to_first_release(token: str) -> int | None:
@@ -29,7 +37,7 @@ def _known_to_first_release(token: str) -> int | None:
 
 
 def _as_common_in_first_release(token: str) -> int | None:
-    """It took more of a hop's words, and more pairs. It took more markup too, but newsletters are known by that."""
+    """Also leaves out what that release took more of: the words of Received fields, and pairs of words."""
     was_commoner = token.startswith("received:") or (" " in token and not token.startswith("subject:"))
     return None if was_commoner else _known_to_first_release(token)
 
@@ -47,4 +55,4 @@ _SCHEMES = {
 
 def of(state: State) -> Scheme:
     """Return the scheme of a store whose state in force is this."""
-    return _SCHEMES[state.legacy]
+    return _SCHEMES[state.legacy]._replace(stamps=state.stamps)

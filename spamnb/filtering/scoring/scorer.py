@@ -108,9 +108,8 @@ class Scorer:
 
 
 def _pulls(breakdown: Breakdown) -> list[Pull]:
-    if not breakdown.stand_in:
-        return breakdown.pulls
-    return [Pull(verdicts.DISCOUNT, 0, 0, 0.0, -DISCOUNTS[breakdown.stand_in]), *breakdown.pulls]
+    taken_off = {verdicts.DISCOUNT: DISCOUNTS.get(breakdown.stand_in or "", 0), verdicts.CAUTION: breakdown.caution}
+    return [*(Pull(name, 0, 0, 0.0, -amount) for name, amount in taken_off.items() if amount), *breakdown.pulls]
 
 
 def _as_read(content: Content) -> Read | Unread | Packed:

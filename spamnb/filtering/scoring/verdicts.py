@@ -46,6 +46,8 @@ class Judged(NamedTuple):
 _LEAST_TO_REJECT = 100  # of each class
 DISCOUNT = "(one passage decided)"
 """Names the discount for either kind of ``stand_in`` among an explanation's pulls. Programs may rely on its words."""
+CAUTION = "(unfamiliar sender)"
+"""Likewise for ``formulas.caution``."""
 
 
 @dataclass(frozen=True)

@@ -9,17 +9,23 @@ from spamnb.filtering.scoring import Judged, Read
 from spamnb.labels import SPAM
 
 _MOST_LOGGED_RECIPIENTS = 50
+_SEVERAL = "(several)"
 
 
 def judge_for(
-    handle: StoreHandle, raw: bytes, recipients: Sequence[str], reject_above: float | None, is_logged: bool
+    handle: StoreHandle,
+    raw: bytes,
+    recipients: Sequence[str],
+    per_user: bool,
+    reject_above: float | None,
+    is_logged: bool,
 ) -> tuple[Judged, bool]:
     """Return the verdict to tag a message with, and whether to refuse it.
 
     Mail to one user is judged by their layer. Mail to several is judged by the shared store, and refused only if it
-    would be for each. With no recipients, the shared store alone decides.
+    would be for each. Unless ``per_user``, the shared store alone decides.
     """
-    users = [handle.for_user(name) for name in _users(handle, recipients)] or [handle]
+    users = [handle.for_user(name) for name in _users(handle, recipients if per_user else [])] or [handle]
     judged = (users[0] if len(users) == 1 else handle).judge(raw)
     read = Read(judged.message, judged.reading) if judged.message and judged.reading else raw
     each_users = (user.judge(read) if len(users) > 1 else judged for user in users)
@@ -28,7 +34,7 @@ def judge_for(
         for each in each_users
     )
     for user in users[:_MOST_LOGGED_RECIPIENTS] if is_logged else ():
-        verdict_log.record(user, judged, is_rejected)
+        verdict_log.record(user, judged, recipients[0] if len(recipients) == 1 else _SEVERAL, is_rejected)
     return judged, is_rejected
 
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-from spamnb.errors import SpamnbError, StoreError, printable
+from spamnb.errors import InputError, SpamnbError, StoreError
 from spamnb.filtering.handle import StoreHandle
 from spamnb.filtering.scoring import Classification, Judged, documents
 from spamnb.message import headers, limits
@@ -16,7 +16,6 @@ from spamnb.tokens.tokenizer import Reading
 
 LOGGED = "log:"
 """With an entry's number, this names a logged message."""
-_LONGEST_FIELD = 300
 
 
 class VerdictLog:
@@ -34,23 +33,35 @@ class VerdictLog:
     def _oldest(self) -> float:
         return time.time() - self._site.log_days * 86400
 
-    def record(self, verdicts: Sequence[Judged], account: str = "", is_rejected: bool = False) -> None:
+    def record(
+        self,
+        verdicts: Sequence[Judged],
+        account: str = "",
+        recipient: str = "",
+        is_rejected: bool = False,
+        may_wait: bool = True,
+    ) -> None:
         """Add verdicts, keeping no raw mail. This never fails: what cannot be written is dropped."""
+        whose = {"user": self.user or "", "account": account, "recipient": account or self.recipient_named(recipient)}
         records = [
-            (self._entry(result, message, account, is_rejected), _content(message, reading))
+            (_entry(result, message, is_rejected, **whose), _content(message, reading))
             for result, message, reading, *_ in verdicts
             if message and reading
         ]
         if records:
-            self.file.add(records, self._oldest, self._site.log_megabytes * 1e6)
+            self.file.add(records, self._oldest, self._site.log_megabytes * 1e6, may_wait)
 
-    def _entry(self, result: Classification, message: Message, account: str, is_rejected: bool) -> Entry:
-        sender, subject, identifier = (_field(message, name) for name in ("from", "subject", "message-id"))
-        decided = result.verdict, result.probability, result.score, result.rule, is_rejected
-        digests = message.digests
-        return Entry(
-            0, time.time(), self.user or "", account, sender, subject, identifier, *decided, digests[0], digests[-1]
-        )
+    def recipient_named(self, name: str) -> str:
+        """Return how entries name whom a front end calls this. A layer has one recipient, who needs no name."""
+        with suppress(InputError):
+            return "" if self.user else self._site.user_named(name)
+        return ""
+
+    def standing(self, user: str, recipient: str, most: int) -> list[Entry]:
+        """Return a recipient's latest sure verdicts that have stood for long enough to be confirmed."""
+        if (seconds := self._site.confirm_after) is None:
+            return []
+        return self.file.standing(user, recipient, self._oldest, time.time() - seconds, most)
 
     def expire(self) -> None:
         """Erase every user's expired entries, if the log can be written."""
@@ -70,19 +81,25 @@ class VerdictLog:
         return self.file.tallies(self.user, self._oldest)
 
 
-def record(handle: StoreHandle, judged: Judged, is_rejected: bool = False) -> None:
-    """Add a verdict to the log, even if the handle is closed. This never fails: what cannot be written is dropped."""
+def record(handle: StoreHandle, judged: Judged, recipient: str = "", is_rejected: bool = False) -> None:
+    """Add a verdict for which a delivery waits, even if the handle is closed. What cannot be written is dropped."""
     if judged.site:
         with suppress(SpamnbError):
-            VerdictLog(Log(handle.location), judged.site, handle.user).record([judged], is_rejected=is_rejected)
+            log = VerdictLog(Log(handle.location), judged.site, handle.user)
+            log.record([judged], recipient=recipient, is_rejected=is_rejected, may_wait=False)
 
 
-def _field(message: Message, name: str) -> str:
-    return printable(message.header(name))[:_LONGEST_FIELD]
+def _entry(
+    result: Classification, message: Message, is_rejected: bool, user: str, account: str, recipient: str
+) -> Entry:
+    sender, subject, identifier = map(message.shown, ("from", "subject", "message-id"))
+    decided = result.verdict, result.probability, result.score, result.rule, is_rejected
+    digests = message.digests[0], message.digests[-1]
+    return Entry(0, time.time(), user, account, sender, subject, identifier, *decided, *digests, None, recipient)
 
 
 def _content(message: Message, reading: Reading) -> Content:
     raw_sender = headers.first(message.fields, "from")
     if len(raw_sender) > limits.FIELD_BYTES:  # a part of it could name somebody else
         raw_sender = b""
-    return Content(_field(message, "date"), raw_sender, tokenizer.VERSION, *documents.packed(reading))
+    return Content(message.shown("date"), raw_sender, tokenizer.VERSION, *documents.packed(reading))

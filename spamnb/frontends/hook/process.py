@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
     from spamnb.frontends.tagging import Options
 
-_USAGE = "usage: spamnb-hook [--db PATH] [--for USER] [--log] [--spam-headers] [--timeout SECONDS] < message"
+_USAGE = "usage: spamnb-hook [--db PATH] [--for USER] [--log] [--recipient NAME] [--spam-headers] [--timeout SECONDS]"
 _TIMEOUT_SECONDS = 5.0  # Sieve gives a filter 10
 _LOGGING_SECONDS = 0.5  # after this, a child that has answered finishes alone
 _MOST_DESCRIPTORS = 1024  # the real limit can be a billion, and some systems close them one by one
@@ -70,14 +70,17 @@ def _options(arguments: list[str]) -> "tuple[Options, float]":
     from spamnb.frontends.tagging import Options
 
     try:
-        pairs, others = getopt.gnu_getopt(arguments, "", ["db=", "for=", "log", "spam-headers", "timeout="])
+        pairs, others = getopt.gnu_getopt(
+            arguments, "", ["db=", "for=", "log", "recipient=", "spam-headers", "timeout="]
+        )
         options = dict(pairs)
         timeout = float(options.get("--timeout", _TIMEOUT_SECONDS))
     except (getopt.GetoptError, ValueError) as error:
         raise InputError(f"{error}; {_USAGE}") from error
     if others or options.get("--db") == "":
         raise InputError(f"{'unexpected argument' if others else 'empty --db'}; {_USAGE}")
-    return Options(options.get("--db"), options.get("--for"), "--spam-headers" in options, "--log" in options), timeout
+    flags = "--spam-headers" in options, "--log" in options
+    return Options(options.get("--db"), options.get("--for"), *flags, options.get("--recipient", "")), timeout
 
 
 def _fields_from_child(raw: bytes) -> dict[str, str]:

@@ -13,7 +13,7 @@ from typing import Any, Self
 
 from spamnb import names
 from spamnb.batching import batches
-from spamnb.filtering.accounts import ALL, INBOX, Fetched, Interrupted, Listing, MailboxError, Renumbered
+from spamnb.filtering.accounts import ALL, ARCHIVE, INBOX, Fetched, Interrupted, Listing, MailboxError, Renumbered
 from spamnb.frontends.imap.login import Login, connected, is_about_the_account, plain_errors
 from spamnb.message import limits
 from spamnb.sources import folders
@@ -28,10 +28,11 @@ _USES = {
     folders.SENT: rb"\sent",
     folders.DRAFTS: rb"\drafts",
     ALL: rb"\all",
+    ARCHIVE: rb"\archive",
 }
 # Thunderbird's Junk and NonJunk are set by its own filter as well as by people, so they prove nothing.
 _NOT_JUNK = ["OR", "KEYWORD", "$NotJunk", "KEYWORD", "NotJunk"]
-_LISTED = (["ALL"], ["DELETED"], ["UNSEEN"], ["KEYWORD", "$Junk"], _NOT_JUNK)
+_LISTED = (["ALL"], ["DELETED"], ["UNSEEN"], ["KEYWORD", "$Junk"], _NOT_JUNK, ["OR", "ANSWERED", "FLAGGED"])
 
 
 class Session:
@@ -80,7 +81,7 @@ class Session:
 
     def _candidates(self, role: str) -> list[str]:
         marked = [name for name, flags in self._folders.items() if _USES[role] in flags]
-        return marked or [name for name in self._folders if folders.role_of(name) == role]
+        return marked or [name for name in self._folders if role in (folders.role_of(name), _archive(name))]
 
     def special_folders(self) -> dict[str, str]:
         return {role: found[0] for role in _USES if (found := self._candidates(role))}
@@ -243,6 +244,10 @@ class Session:
         with selectors.DefaultSelector() as selector:
             selector.register(connection, selectors.EVENT_READ)
             return bool(selector.select(seconds))
+
+
+def _archive(name: str) -> str | None:
+    return ARCHIVE if name.lower() in ("archive", "archives", "inbox.archive") else None
 
 
 def _grouped(sizes: dict[int, int]) -> Iterator[tuple[list[int], int]]:

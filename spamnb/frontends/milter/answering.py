@@ -73,12 +73,12 @@ class Milter:
 
     def _decide(self, session: Session, mail: Mail, raw: bytes) -> bytes:
         policy = self._policy
-        recipients = list(map(_text, mail.recipients)) if policy.per_user else []
+        recipients = list(map(_text, mail.recipients))
         # The bounce of refused local mail would come this way too, and be refused for quoting it.
         may_reject = mail.is_whole and not session.is_from_sendmail_command(mail)
         with self._metrics.timing():
             judged, is_rejected = users.judge_for(
-                self._handle, raw, recipients, policy.reject_above if may_reject else None, policy.log
+                self._handle, raw, recipients, policy.per_user, policy.reject_above if may_reject else None, policy.log
             )
         count_verdict(judged, self._metrics)
         fields = tagging.fields(judged.result, spam_headers=True)

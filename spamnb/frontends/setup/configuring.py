@@ -58,8 +58,9 @@ def configuration(system: str, handle: StoreHandle, choices: Choices) -> str:
         raise InputError("Exim cannot use a socket whose path holds a space, a colon, a dollar sign or a backslash")
     if system == "postfix" and re.search(r"[\s${},]", milter_socket if choices.milter else folder):
         raise InputError("Postfix cannot use a path that holds a space, a comma, a brace or a dollar sign")
+    values["log_note"] = filled("log-note.txt", {}) if choices.log else ""
     if system == "systemd":
-        return systemd.units(spamnb, commands, handle, choices)
+        return systemd.units(spamnb, commands, handle, choices, values["log_note"])
     if system == "dovecot":
         names = choices.junk or "Junk", list(choices.trash)
         plan = dovecot.Plan(

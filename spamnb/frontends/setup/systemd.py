@@ -11,7 +11,9 @@ from spamnb.frontends.setup.templates import filled, quoted
 _FIRST_UNPRIVILEGED_PORT = 1024
 
 
-def units(spamnb: list[str], commands: dict[str, list[str]], handle: StoreHandle, choices: Choices) -> str:
+def units(
+    spamnb: list[str], commands: dict[str, list[str]], handle: StoreHandle, choices: Choices, log_note: str
+) -> str:
     """Return the chosen units. ``spamnb`` starts any command, and ``commands`` has each server's."""
 
     def words(*texts: str) -> str:
@@ -29,6 +31,7 @@ def units(spamnb: list[str], commands: dict[str, list[str]], handle: StoreHandle
         is_privileged = "--port" in command and (choices.port or 0) < _FIRST_UNPRIVILEGED_PORT
         values = {
             "service": service,
+            "log_note": log_note,
             "unit_user": choices.user or "spamnb",
             "unit_command": words(*command).replace("$", "$$"),
             "unit_folders": "\n".join(folder_lines),

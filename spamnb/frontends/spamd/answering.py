@@ -71,7 +71,7 @@ class Spamd:
             with self._metrics.timing():
                 judged = handle.judge(request.as_delivered())
                 if self._policy.log:
-                    verdict_log.record(handle, judged)
+                    verdict_log.record(handle, judged, request.headers.get("user", ""))
             count_verdict(judged, self._metrics)
             reply, outcome = protocol.verdict_reply(request, judged.result), traced(judged)
         log.info(

@@ -44,12 +44,17 @@ def test_dovecot_files_spam_and_learns_from_moves(server, as_user):
         move_all(client, "Junk", "Trash")
         deliver(server, mail.copy_of(mail.SPAM, 1))
         move_all(client, "Junk", "Papierkorb")
-        for number, name in enumerate(["Éléments supprimés", "Спам.2026"], 2):
+        for number, name in enumerate(["Éléments supprimés", "Спам.2026", "Old Spam"], 2):
             client.create_folder(name)
             deliver(server, mail.copy_of(mail.SPAM, number))
             move_all(client, "Junk", name)
         move_all(client, "INBOX", "Junk")
         eventually(lambda: counts(as_user) == (20, 21, 0))
+        client.create_folder("Kept")
+        client.select_folder("Junk")
+        client.copy(client.search(), "Kept")
+        eventually(lambda: counts(as_user)[2] == 0)
+        assert counts(as_user) == (20, 21, 0)
         move_all(client, "Junk", "INBOX")
         eventually(lambda: counts(as_user) == (21, 20, 0))
     assert "Error" not in server.log()

@@ -287,8 +287,19 @@ def test_removal_keeps_a_program_link_of_the_sites_own(open_folder, as_user):
 def test_dovecots_script_makes_a_place_for_the_queue_of_a_postgresql_store(open_folder, as_user, postgresql_url):
     dovecot.Dovecot(open_folder)
     user = run("id", "-un", **users.UNPRIVILEGED).stdout.decode().strip()
-    script = as_user("--db", postgresql_url, "setup", "dovecot", "--config-dir", open_folder, "--user", user)
+    script = as_user(
+        "--db", postgresql_url, "setup", "dovecot", "--no-log", "--config-dir", open_folder, "--user", user
+    )
     script = script.replace(b"/var/lib/spamnb", bytes(open_folder / "state"))
     sh(script)
     (open_folder / "state").chmod(0o550)
     assert b"cannot write the queue" in sh(script, status=1).stderr
+
+
+def test_removal_needs_its_exact_word_but_no_sound_configuration(open_folder, as_user):
+    dovecot.Dovecot(open_folder)
+    sh(script := as_user("setup", "dovecot", "--config-dir", open_folder))
+    mail.write(open_folder / "conf.d" / "99-site.conf", "bogus = 1\n")
+    assert b"'remove'" in sh(script, "uninstall", status=1).stderr
+    assert b"cannot read its configuration" in sh(script, "remove").stderr
+    assert not (open_folder / "spamnb").exists()

@@ -8,6 +8,8 @@ from spamnb.errors import SpamnbError, describe
 from spamnb.frontends.setup.dovecot import Plan, installing
 
 if __name__ == "__main__":
+    if sys.argv[1] not in ("add", "remove"):
+        sys.exit("Changed nothing: this script takes no argument, or the argument 'remove'")
     for number in installing.SIGNALS:
         signal.signal(number, signal.default_int_handler)
     try:

@@ -21,7 +21,7 @@ _AT_DELIVERY = {
     "sieve_global_extensions": ["vnd.dovecot.filter"],
 }
 _IN_IMAP = {
-    "imapsieve_mailbox*": ["learn-spam.sieve", "learn-ham.sieve"],
+    "imapsieve_mailbox*": ["learn-spam.sieve", "learn-ham.sieve", "note-copy.sieve"],
     "sieve_plugins": ["sieve_extprograms", "sieve_imapsieve"],
     "sieve_global_extensions": ["vnd.dovecot.pipe", "special-use"],
 }

@@ -19,7 +19,7 @@ from spamnb.frontends.setup.templates import filled, quoted
 from spamnb.sources import folders
 
 SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
-_SCRIPTS = ("classify.sieve", "file.sieve", "learn-spam.sieve", "learn-ham.sieve")
+_SCRIPTS = ("classify.sieve", "file.sieve", "learn-spam.sieve", "learn-ham.sieve", "note-copy.sieve")
 _PROGRAMS = ("spamnb-classify", "spamnb-learn")
 _MEMORY_FOR_A_REFIT = 4 << 30
 
@@ -50,11 +50,15 @@ def add(plan: Plan) -> None:
 
 
 def remove(plan: Plan) -> None:
-    before, last_rule = Configuration(plan.config_dir), _our_last_rule(plan)
+    """This works even where Dovecot cannot read its configuration."""
+    before, last_rule = None, _our_last_rule(plan)
+    with suppress(InputError):
+        before = Configuration(plan.config_dir)
     _empty_settings(plan)
-    sites = Configuration(plan.config_dir)
-    _unlink_programs(sites)
-    _warn(*checks.warnings_on_removal(before, sites, last_rule))
+    with suppress(InputError):
+        sites = Configuration(plan.config_dir)
+        _unlink_programs(sites)
+        _warn(*checks.warnings_on_removal(before or sites, sites, last_rule))
     _delete(plan)
     try:
         Configuration(plan.config_dir)
@@ -130,9 +134,8 @@ def _write_scripts(plan: Plan) -> None:
         "hook": shlex.join(plan.hook),
         "spamnb": shlex.join(plan.spamnb),
         "queue": shlex.quote(plan.queue),
-        "for": ' --for "$USER"' if plan.per_user else "",
-        "name_user": r"""printf '%s\n' "$USER"; """ if plan.per_user else "",
-        "suffix": ".user" if plan.per_user else "",
+        "for": ' --for "$USER"' if plan.per_user else ' --recipient "$USER"',
+        "suffix": ".user" if plan.per_user else ".by",
     }
     shutil.rmtree(plan.folder, ignore_errors=True)
     (plan.folder / "bin").mkdir(parents=True)
