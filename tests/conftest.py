@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from spamnb import SpamFilter
-from tests.support import mail, postgresql, programs, stores, users
+from tests.support import mail, ports, postgresql, programs, stores, users
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -42,6 +42,15 @@ def away_from_the_users_store(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def away_from_real_providers(request):
+    """Their endpoints are all HTTPS, and this proxy is a closed port."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("https_proxy", f"http://127.0.0.1:{ports.reserve(request.session)}")
+        patch.setenv("no_proxy", "127.0.0.1,localhost")
+        yield
 
 
 @pytest.fixture

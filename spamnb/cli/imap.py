@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from spamnb.cli.imap_login import account_options, password_prompt
+from spamnb.cli.imap_login import account_options, password_prompt, patient_login, store_of
 from spamnb.cli.inputs import Decorated, NumberRange, Skips, jobs_option
 from spamnb.cli.learning import say_report, undo_command
 from spamnb.cli.output import counted, progress, say, say_table, warn
@@ -41,19 +41,29 @@ def imap() -> None:
 
 
 def _for_each(
-    profiles: list[Profile], handle: StoreHandle, work: Callable[[Profile, Account], None], sweeps: bool = False
+    profiles: list[Profile],
+    target: Target,
+    work: Callable[[Profile, Account], None],
+    prepare: Callable[[StoreHandle], object] = lambda _: None,
+    sweeps: bool = False,
+    read_only: bool = False,
 ) -> None:
-    """One account's trouble stops no other."""
+    """One account's trouble stops no other. ``prepare`` sees its store before it logs in."""
     has_failed = False
     for profile in profiles:
         if len(profiles) > 1:
             say(f"{profile.name}:")
         try:
-            with profile.opened(handle, profile.login(password_prompt())) as account:
-                work(profile, account)
-                _name_passed_over(account)
+            with store_of(profile, target, read_only) as handle:
+                prepare(profile.handle_of(handle))
+                try:
+                    with profile.opened(handle, patient_login(profile, password_prompt())) as account:
+                        work(profile, account)
+                        _name_passed_over(account)
+                except SpamnbError as error:
+                    accounts.note_error(handle, profile.key, describe(error), is_due=sweeps and bool(profile.name))
+                    raise
         except SpamnbError as error:
-            accounts.note_error(handle, profile.key, describe(error), is_due=sweeps and bool(profile.name))
             warn(f"{profile.name}: " * (len(profiles) > 1) + describe(error))
             has_failed = True
     if has_failed:
@@ -80,16 +90,14 @@ def train(target: Target, /, folders: list[str], profiles: list[Profile], ham: l
     Example:
       spamnb imap train --account home INBOX Archive
     """
-    with target.handle() as handle:
 
-        def work(profile: Profile, account: Account) -> None:
-            train_account(profile.handle_of(handle), account, [*folders, *ham] or list(profile.folders), **how)
+    def work(profile: Profile, account: Account) -> None:
+        train_account(account, [*folders, *ham] or list(profile.folders), **how)
 
-        _for_each(profiles, handle, work)
+    _for_each(profiles, target, work)
 
 
 def train_account(
-    handle: StoreHandle,
     account: Account,
     folders: list[str],
     jobs: int,
@@ -103,7 +111,7 @@ def train_account(
         say(f"Learned {counted(learner.new_correspondents, 'address')} that you have written to.")
     skips = Skips()
     list(skips.messages(Skipped(account.mailbox.account, why, is_error=False) for why in learner.skipped.elements()))
-    say_report(handle, report, skips)
+    say_report(account.handle, report, skips)
 
 
 def _rule_options(command: Decorated) -> Decorated:
@@ -117,11 +125,21 @@ def _rule_options(command: Decorated) -> Decorated:
     return command
 
 
-def _require_trained(handle: StoreHandle, profiles: list[Profile]) -> None:
-    if not any(upkeep.status_of(profile.handle_of(handle)).is_trained for profile in profiles):
+def _require_trained(handle: StoreHandle) -> None:
+    if not upkeep.status_of(handle).is_trained:
         raise InputError(
             f"the store {handle.location} needs to be trained on both ham and spam; run 'spamnb imap train' first"
         )
+
+
+def _may_be_trained(profile: Profile, target: Target) -> bool:
+    with store_of(profile, target) as handle:
+        try:
+            return upkeep.status_of(profile.handle_of(handle)).is_trained
+        except StoreError:
+            if handle.location.path:
+                raise
+            return True  # a database server may yet come up
 
 
 @imap.command()
@@ -140,7 +158,6 @@ def sweep(target: Target, /, profiles: list[Profile], dry_run: bool, yes: bool, 
     rules = Rules(**chosen)
 
     def work(profile: Profile, account: Account) -> None:
-        _require_trained(handle, [profile])
         if dry_run:
             preview(account, rules)
             return
@@ -157,9 +174,7 @@ def sweep(target: Target, /, profiles: list[Profile], dry_run: bool, yes: bool, 
         if done.held:
             raise InputError(_held(done, rules))
 
-    with target.handle(read_only=dry_run) as handle:
-        _require_trained(handle, profiles)
-        _for_each(profiles, handle, work, sweeps=True)
+    _for_each(profiles, target, work, _require_trained, sweeps=True, read_only=dry_run)
 
 
 def preview(account: Account, rules: Rules) -> None:
@@ -186,6 +201,11 @@ def _held(done: Sweep, rules: Rules) -> str:
 
 
 def _lines(profile: Profile, account: Account, done: Sweep, is_quiet: bool) -> Iterator[str]:
+    if done.was_behind:
+        yield (
+            "This store has no record of the account's latest sweeps, so it left the inbox as it was, and took nothing "
+            "in Junk for your correction. It filters what comes from now on."
+        )
     learned = done.learned
     if run := learned.undoable_run:
         yield (
@@ -221,12 +241,9 @@ def watch(target: Target, /, profiles: list[Profile], interval: float, yes: bool
     Example:
       spamnb imap watch
     """
-    with target.handle() as handle:
-        try:
-            _require_trained(handle, profiles)
-        except StoreError:
-            if handle.location.path:  # a database server may yet come up
-                raise
+    if not any([_may_be_trained(profile, target) for profile in profiles]):  # noqa: C419 - each may name a wrong store
+        with store_of(profiles[0], target) as handle:
+            _require_trained(profiles[0].handle_of(handle))
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     rules, printing = Rules(**chosen, takes_backlog=yes), threading.Lock()
 
@@ -235,7 +252,7 @@ def watch(target: Target, /, profiles: list[Profile], interval: float, yes: bool
             return prompt(whose) if (prompt := password_prompt()) else ""
 
     def follow(profile: Profile) -> None:
-        name, login, named = f"{profile.name}: " * bool(profile.name), profile.login(ask), set[str]()
+        name, login, named = f"{profile.name}: " * bool(profile.name), patient_login(profile, ask), set[str]()
 
         def sweep_once(account: Account) -> None:
             if not upkeep.status_of(profile.handle_of(own_handle)).is_trained:
@@ -256,8 +273,15 @@ def watch(target: Target, /, profiles: list[Profile], interval: float, yes: bool
                 warn(name + trouble)
             accounts.note_error(own_handle, profile.key, trouble, is_due=bool(profile.name))
 
-        with target.handle() as own_handle:  # a connection to the store is for one thread
-            watching.watch(lambda: profile.opened(own_handle, login), sweep_once, interval, report, bool(profile.name))
+        with store_of(profile, target) as own_handle:  # a connection to the store is for one thread
+            watching.watch(
+                lambda: profile.opened(own_handle, login),
+                sweep_once,
+                interval,
+                report,
+                bool(profile.name),
+                login.seconds_left,
+            )
 
     for profile in profiles:
         profile.login()  # a missing extra is one error
@@ -294,6 +318,4 @@ def undo(target: Target, number: int | None, profiles: list[Profile]) -> None:
         if missing:
             say(f"{missing:,} had been moved or deleted since.")
 
-    with target.handle() as handle:
-        handle.site()  # undoing never creates a store
-        _for_each(profiles, handle, work)
+    _for_each(profiles, target, work, StoreHandle.site)  # undoing never creates a store

@@ -11,8 +11,12 @@ import click
 
 from spamnb import names
 from spamnb.cli.inputs import ANY_PATH, Decorated
+from spamnb.cli.output import warn
+from spamnb.cli.target import Target
 from spamnb.errors import InputError
+from spamnb.filtering.handle import StoreHandle
 from spamnb.frontends.imap import saved, secrets
+from spamnb.frontends.imap.login import Login
 from spamnb.frontends.imap.saved import Profile
 
 _KEYS = ("host", "port", "user", "password_command", "token_command", "ca_file", "junk")
@@ -64,16 +68,21 @@ def account_options(command: Decorated) -> Decorated:
             raise click.UsageError("--host needs --user")
         else:
             profile = Profile(None, **given, log=bool(log), trust_sent=False)
-            profiles = [profile._replace(remembered_as=account or _saved_key(profile))]
+            twin = _saved_twin(profile)
+            profiles = [
+                profile._replace(
+                    remembered_as=account or (twin.key if twin else None), store=twin.store if twin else None
+                )
+            ]
         return command(*args, profiles=profiles, **options)
 
     return with_profiles
 
 
-def _saved_key(profile: Profile) -> str | None:
+def _saved_twin(profile: Profile) -> Profile | None:
     """One login must have one record of its sweeps. A mistake in the accounts file does not stop --host."""
     with suppress(InputError, OSError):
-        return twin.key if (twin := saved.twin_of(profile)) else None
+        return saved.twin_of(profile)
     return None
 
 
@@ -93,3 +102,26 @@ def prompt_for_password(whose: str) -> str:
 
 def password_prompt() -> Callable[[str], str] | None:
     return prompt_for_password if sys.stdin.isatty() else None
+
+
+def patient_login(profile: Profile, ask: Callable[[str], str] | None) -> Login:
+    def announce(seconds: float) -> None:
+        warn(f"{profile.host} is throttling {profile.user}, so this waits for {seconds:.0f} s")
+
+    return profile.login(ask)._replace(announce_wait=announce)
+
+
+def store_of(profile: Profile, target: Target, read_only: bool = False) -> StoreHandle:
+    """Return the store that the user has named, which must be the account's own, or else the account's."""
+    handle = target._replace(db=target.db or os.environ.get("SPAMNB_DB") or profile.store).handle(read_only)
+    profile.require_own(handle.location)
+    return handle
+
+
+def or_the_accounts(target: Target) -> Target:
+    """With no store named, and none in the usual place, return the one that the saved accounts share."""
+    with suppress(InputError, OSError), target.handle() as handle:
+        stores = {profile.store for profile in saved.load().values()}
+        if len(stores) == 1 and handle.location.is_absent and not (target.db or os.environ.get("SPAMNB_DB")):
+            return target._replace(db=stores.pop())
+    return target

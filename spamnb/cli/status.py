@@ -5,6 +5,7 @@ from typing import Any, NoReturn
 
 import click
 
+from spamnb.cli.imap_login import or_the_accounts
 from spamnb.cli.inputs import ANY_PATH, json_option
 from spamnb.cli.output import local_time, say, say_json, say_table
 from spamnb.cli.target import Target
@@ -14,6 +15,7 @@ from spamnb.filtering.scoring import Cutoffs
 from spamnb.filtering.upkeep import Status, health
 from spamnb.frontends import advice, server
 from spamnb.frontends.imap import saved
+from spamnb.store.location import Location
 
 _STAMP = "such a header field sorts the mail so well that it must hold another filter's verdict"
 
@@ -34,11 +36,12 @@ def status(target: Target, as_json: bool, check: bool, sockets: list[str], ports
       spamnb status
       spamnb status --check --socket /run/spamnb/spamd.sock
     """
+    target = or_the_accounts(target)
     if check or sockets or ports:
         _check(target, {**{path: path for path in sockets}, **{f"port {port}": ("127.0.0.1", port) for port in ports}})
     with target.handle() as handle:
         found = upkeep.status_of(handle)
-    accounts = _accounts(found)
+    accounts = _accounts(found, handle.location)
     warnings = advice.warnings(found)
     if as_json:
         say_json(
@@ -85,10 +88,10 @@ def status(target: Target, as_json: bool, check: bool, sockets: list[str], ports
     say(f"Next: {advice.next_step(found)}")
 
 
-def _accounts(found: Status) -> list[dict[str, Any]]:
+def _accounts(found: Status, location: Location) -> list[dict[str, Any]]:
     """The saved accounts, and any other that the store has swept."""
     try:
-        names = {profile.key: name for name, profile in saved.load().items()}
+        names = {profile.key: name for name, profile in saved.load().items() if profile.belongs_to(location)}
     except (SpamnbError, OSError) as error:
         names = {}
         found.file_troubles.append(describe(error))

@@ -52,9 +52,12 @@ def training_warnings(status: Status) -> Iterator[str]:
         return
     (fewer, scarce), (more, other) = sorted([(status.in_force.totals.ham, HAM), (status.in_force.totals.spam, SPAM)])
     if fewer * _LOPSIDED <= more or (fewer * 2 <= more and fewer < _FEW):
+        how = f"spamnb train --{scarce} PATH"
+        if status.accounts:
+            how = "spamnb imap train FOLDER" if scarce == HAM else "spamnb imap train"
         yield (
             f"{scarce} is scarce ({fewer:,} against {more:,} {other}), so more mail is left unsure; "
-            f"add some with 'spamnb train --{scarce} PATH'"
+            f"add some with '{how}'"
         )
     elif fewer < _FEW:
         yield f"the filter is cautious while it knows so little; it does well from about {2 * _FEW} of each class"

@@ -15,6 +15,8 @@ _PAIR = re.compile(
 )
 MICROSOFT = "outlook.com"
 """Stands for the name that Microsoft's servers leave out."""
+_MICROSOFTS_NAME = "mx.microsoft.com"  # where they do not
+_MICROSOFTS_FIELD = re.compile(rb"(?i)\s*(?:mx\.microsoft\.com\b|[\w-]+=)")
 _APPLE = "icloud.com"
 PROVIDERS = {
     "gmail": "mx.google.com",
@@ -68,7 +70,8 @@ def parse(value: bytes) -> Verification:
         pairs = [("".join(key.split()), text.replace('"', "")) for key, text in _PAIR.findall(clause)]
         if pairs and clause.lstrip().startswith(pairs[0][0]):
             results.append(Result(*pairs[0], dict(reversed(pairs[1:]))))
-    return Verification(name[0].strip('"').partition("/")[0] if name else "", results)
+    server = name[0].strip('"').partition("/")[0] if name else ""
+    return Verification(MICROSOFT if server == _MICROSOFTS_NAME else server, results)
 
 
 def receivers_fields(fields: list[Field], owner_of: Callable[[str], str]) -> Iterator[Field]:
@@ -77,12 +80,16 @@ def receivers_fields(fields: list[Field], owner_of: Callable[[str], str]) -> Ite
     ``owner_of`` gives a host's registered domain. The last of them can still be the sender's, since servers write
     both above and below their own Received; ``believed_results`` looks closer.
     """
-    has_entered = False
+    has_entered = has_microsofts = False
     for name, value in fields:
         if name == "received":
             if has_entered:
                 return
             has_entered = _is_from_outside(hop(value), owner_of)
+        if name == "authentication-results" and _MICROSOFTS_FIELD.match(value):
+            if has_microsofts:  # it writes one, in either of two forms, so any other is the sender's
+                continue
+            has_microsofts = True
         if name != "authentication-results" or not value.startswith(_PRELIMINARY):
             yield name, value
 
@@ -155,6 +162,7 @@ def results_by(
     message or written results, a field under a subdomain of it can report a failure, but no pass. A registered domain
     is not taken for a host.
     """
+    servers = [MICROSOFT if f".{_MICROSOFTS_NAME}".endswith(f".{each}") else each for each in servers]
     sure: list[Result] = []
     doubtful: list[Result] = []
     methods: set[str] = set()

@@ -46,9 +46,11 @@ def connect(location: Location, read_only: bool) -> Any:
         require_postgresql()
         import psycopg
 
-        limits = {name: value for name, value in _POSTGRESQL_LIMITS.items() if name not in location.url}
-        try:
-            return psycopg.connect(location.url, autocommit=True, client_encoding="utf8", **limits)  # type: ignore[arg-type]
+        limits: dict[str, Any] = {name: value for name, value in _POSTGRESQL_LIMITS.items() if name not in location.url}
+        try:  # behind a pooler, a prepared statement may be another client's
+            return psycopg.connect(
+                location.url, autocommit=True, client_encoding="utf8", prepare_threshold=None, **limits
+            )
         except UnicodeError as error:
             # Only the codec for host names raises the base class, or names itself.
             is_host = getattr(error, "encoding", "idna") == "idna"

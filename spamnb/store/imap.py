@@ -178,8 +178,8 @@ class ImapState:
         with self._database.reading() as connection:
             return sorted(connection.execute(select(imap_messages.c.account).distinct()).scalars())
 
-    def digests_outside(self, folder: str) -> set[str]:
-        query = select(imap_messages.c.digest).where(self._our_messages, imap_messages.c.folder != folder)
+    def digests_outside(self, folders: Collection[str]) -> set[str]:
+        query = select(imap_messages.c.digest).where(self._our_messages, imap_messages.c.folder.not_in(folders))
         with self._database.reading() as connection:
             return set(connection.execute(query).scalars()) - {None}
 
@@ -221,6 +221,10 @@ class ImapState:
         values = (bulk.storable(each) if isinstance(each, str) else each for each in Activity(**changes))
         with self._database.writing() as connection:
             bulk.insert(connection, imap_accounts, [(self._account, *values)], replacing=tuple(changes))
+
+    def drop_activity(self) -> None:
+        with self._database.writing() as connection:
+            connection.execute(delete(imap_accounts).where(imap_accounts.c.account == self._account))
 
     def note_error(self, error: str, is_due: bool) -> None:
         """``is_due`` says that the account is meant to be swept, even if it never has been."""

@@ -2,7 +2,7 @@
 
 import os
 import re
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, unquote
 
 from spamnb.errors import StoreError
 
@@ -46,6 +46,23 @@ class Location:
     def address(self) -> str:
         """What opens this store again. It may hold a password."""
         return self.url or self.path
+
+    @property
+    def identity(self) -> str:
+        """What is the same however a store is named."""
+        if self.path:
+            return os.path.realpath(self.path)
+        user, hosts, name, query = re.findall(r"(?s)://(?:([^:@/]*)(?::\*\*\*)?@)?([^/?]*)/?([^?]*)\??(.*)", str(self))[
+            0
+        ]
+        given = {"user": unquote(user), "dbname": unquote(name), **dict(parse_qsl(query))}
+        server = given.get("host", unquote(hosts)) + (f":{given['port']}" if "port" in given else "")
+        named = [given["dbname"] or given["user"], *(given.get(key, "") for key in ("service", "options"))]
+        return "/".join([server.lower().replace(":5432", ""), *named])
+
+    @property
+    def without_password(self) -> str:
+        return self.path or re.sub(r":\*\*\*(?=@)|(?<=[?&])(?:ssl)?password=\*\*\*&?", "", str(self)).rstrip("?&")
 
     @property
     def fingerprint(self) -> str:

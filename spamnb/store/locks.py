@@ -9,8 +9,9 @@ from os import path
 from spamnb.store import drivers
 from spamnb.store.location import Location
 
-# A plain SET would fail before PostgreSQL 14, which lacks the setting.
-_MAY_IDLE = "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout'"
+# A plain SET would fail on a server that is too old to have one of the settings.
+_MAY_IDLE = """SELECT set_config(name, '0', true) FROM pg_settings
+    WHERE name IN ('idle_in_transaction_session_timeout', 'transaction_timeout')"""
 
 
 class BusyError(Exception):
@@ -27,7 +28,9 @@ def holding(location: Location, name: str, patience: float) -> Iterator[Callable
     with drivers.plain_errors(location):
         if location.url:
             connection = drivers.connect(location, read_only=False)
-            take = f"{_MAY_IDLE}; SET lock_timeout = {int(1000 * patience)}; SELECT pg_advisory_lock({key})"
+            # A pooler such as PgBouncer may share a session between clients, but never a transaction.
+            take = f"""BEGIN ISOLATION LEVEL READ COMMITTED; {_MAY_IDLE};
+                SET LOCAL lock_timeout = {int(1000 * patience)}; SELECT pg_advisory_xact_lock({key})"""
         else:  # an empty database is a lock that works wherever SQLite does
             folder, store = path.split(location.path)
             connection = sqlite3.connect(

@@ -257,3 +257,48 @@ def test_gtube_is_spam_with_no_store_and_is_never_learned(db):
     assert run(HOOK, input=mail.GTUBE).stdout.startswith(b"X-Spamnb: spam;")
     assert "never learned" in spamnb("train", "--ham", "-", input=mail.GTUBE).stderr
     assert (learned(), result(mail.GTUBE)["rule"]) == ((0, 0), "gtube")
+
+
+def list_post(author, signer="lists.example", list_address="club@lists.example"):
+    results = f"Authentication-Results: mx.example.net; dkim=pass header.d={signer}; dmarc=fail\n"
+    return spam_from(author, f"{results}{ENTRY}List-Post: <mailto:{list_address}>\n")
+
+
+@pytest.mark.parametrize(
+    ("raw", "rule"),
+    [
+        (list_post("cy@hill.example"), "allowed-sender"),
+        (list_post("cy@hill.example", signer="hill.example"), None),
+        (list_post("cy@hill.example", list_address="other@lists.example"), None),
+        (list_post("neighbour@lists.example"), None),
+        (b"Return-Path: <club-bounces@lists.example>\n" + list_post("neighbour@lists.example"), "allowed-sender"),
+    ],
+)
+def test_a_list_is_allowed_where_it_verifiably_sent_the_post(trained, raw, rule):
+    spamnb("senders", "servers", "mx.example.net")
+    spamnb("allow", "club@lists.example")
+    assert result(raw).get("rule") == rule
+
+
+@pytest.mark.parametrize(
+    ("entry", "author", "is_blocked"),
+    [
+        ("*.top", "a@deals.top", True),
+        ("*.top", "a@top.example", False),
+        ("straße.example", "a@xn--strae-oqa.example", True),
+        ("straße.example", "a@strasse.example", False),
+        ("ann@reed.example", 'Ann 7" Records <ann@reed.example>', True),
+    ],
+)
+def test_what_a_block_takes_in(trained, entry, author, is_blocked):
+    spamnb("block", entry)
+    assert ("rule" in result(spam_from(author))) == is_blocked
+    spamnb("senders", "remove", entry)
+
+
+@pytest.mark.parametrize("names", [("mx.microsoft.com 1; ", ""), ("", "mx.microsoft.com 1; ")])
+def test_only_microsofts_topmost_results_count_in_either_form(trained, names):
+    spamnb("senders", "servers", "outlook")
+    spamnb("allow", "ann@reed.example")
+    route = "Authentication-Results: {}spf=fail\nAuthentication-Results: {}dkim=pass header.d=reed.example\n"
+    assert "rule" not in result(spam_from("ann@reed.example", route.format(*names) + ENTRY))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from spamnb.frontends.imap import saved, secrets, session
+from spamnb.frontends.imap import saved, secrets
 from tests.support import dovecot, mail, stores
 from tests.support.mail import HAM, SPAM
 from tests.support.mailbox import FOLDERS, SEEN, UNSURE, add, of_sample
@@ -44,11 +44,6 @@ def test_the_password_goes_in_the_keyring(mailbox, monkeypatch):
     mailbox.put("Junk", SPAM)
     spamnb("imap", "train")
     assert (kept, learned()) == ({"owner@127.0.0.1": dovecot.PASSWORD}, (0, 1))
-
-
-def test_a_provider_that_needs_a_token_says_so_before_it_connects(monkeypatch):
-    monkeypatch.setattr(session, "connected", None)
-    assert "--token-command" in refusal("imap", "add", "home", "--address", "someone@Outlook.com")
 
 
 @pytest.mark.parametrize(
@@ -164,3 +159,21 @@ def test_add_tells_apart_mailboxes_that_are_numbered_alike(db, mailbox):
     stores.sql(db, f"UPDATE imap_messages SET uidvalidity = {uidvalidity}")
     add(mailbox, "home", "--user", "other")
     assert saved.load()["home"].remembered_as is None and learned() == (2, 0)
+
+
+def test_add_learns_the_archive_and_both_junk_folders(open_mailbox):
+    mailbox = open_mailbox(
+        junk="Spam", more="namespace inbox {\n mailbox Kept {\n auto = create\n special_use = \\Archive\n }\n}"
+    )
+    for name in ("Junk", "Bulk"):
+        mailbox.client.create_folder(name)
+    mailbox.put("Kept", *of_sample("ham"))
+    mailbox.put("Junk", *of_sample("spam"))
+    mailbox.put("Bulk", HAM)
+    add(mailbox)
+    assert learned() == (20, 20)
+    mailbox.put("INBOX", SPAM, UNSURE)
+    spamnb("imap", "sweep")
+    mailbox.move("INBOX", UNSURE, "Junk")
+    spamnb("imap", "sweep")
+    assert (mailbox["Spam"], learned()) == ([SPAM], (20, 21))

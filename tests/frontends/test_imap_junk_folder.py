@@ -152,8 +152,7 @@ def test_a_watch_does_not_forget_a_renamed_junk_folder_for_a_new_one_of_its_name
         swept.client.rename_folder("Junk", "Spam")
         swept.client.create_folder("Junk")
         watch.send_signal(signal.SIGCONT)
-        eventually(lambda: "more than one folder for Junk" in said.read_text())
-        swept.client.delete_folder("Junk")
+        eventually(lambda: "renumbered" in said.read_text())
         swept.put("INBOX", mail.copy_of(mail.SPAM, 2))
         eventually(lambda: len(swept["Spam"]) == 3)
 

@@ -116,7 +116,7 @@ def contents(client, folder):
     client.select_folder(folder, readonly=True)
     found = client.fetch(client.search(), ["BODY.PEEK[]", "FLAGS"])
     return {
-        uid: (each[b"BODY[]"].replace(b"\r\n", b"\n"), set(each[b"FLAGS"]) - {rb"\Recent"})
+        uid: (each[b"BODY[]"].replace(b"\r\n", b"\n"), set(each[b"FLAGS"]) - {rb"\Recent", b"$SpamnbMoved"})
         for uid, each in sorted(found.items())
         if each.get(b"BODY[]") is not None  # a watch may have moved it since the search
     }

@@ -1,5 +1,7 @@
 """An IMAP account on the tests' own Dovecot."""
 
+import re
+
 from tests.support import dovecot, mail, users
 from tests.support.programs import refusal, run, spamnb
 
@@ -35,7 +37,7 @@ class Mailbox:
         return refusal("imap", *arguments, *self.options)
 
     def put(self, folder, *messages, flags=()):
-        self.client.multiappend(folder, [{"msg": raw, "flags": flags} for raw in messages])
+        self.client.multiappend(folder, [{"msg": re.sub(rb"\r?\n", b"\r\n", raw), "flags": flags} for raw in messages])
 
     def _select(self, folder, raw):
         uids = [uid for uid, (found, _) in dovecot.contents(self.client, folder).items() if found == raw]

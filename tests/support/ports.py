@@ -15,3 +15,8 @@ def reserve(server):
     holder.bind(("127.0.0.1", 0))
     weakref.finalize(server, holder.close)
     return holder.getsockname()[1]
+
+
+def answers(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0

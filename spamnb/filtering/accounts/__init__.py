@@ -3,7 +3,7 @@
 A ``Mailbox``, which ``frontends.imap`` speaks, enters an ``Account``. Reports of what was learned and moved leave.
 """
 
-from spamnb.filtering.accounts.account import Account, Settings, note_error
+from spamnb.filtering.accounts.account import Account, Settings, drop_activity, note_error
 from spamnb.filtering.accounts.learning import Learner
 from spamnb.filtering.accounts.mailbox import (
     ALL,
@@ -37,6 +37,7 @@ __all__ = [
     "Settings",
     "Sweep",
     "Swept",
+    "drop_activity",
     "judge",
     "note_error",
     "sweep",

@@ -1,6 +1,6 @@
 """An account's folders, with what the store remembers of them kept up to date."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
@@ -28,6 +28,9 @@ class Settings(NamedTuple):
     trusts_sent: bool = False
     servers: Sequence[str] = ()
     """Those of the provider that write Authentication-Results."""
+    swept_at: Callable[[], float] = lambda: 0.0
+    """Gives when this machine last swept the account, with whichever store."""
+    note_sweep: Callable[[float], None] = lambda _: None
 
 
 class Folder(NamedTuple):
@@ -39,6 +42,8 @@ class Folder(NamedTuple):
     marked_not_junk: set[int]
     valued: set[int]
     """Answered or flagged."""
+    moved: set[int]
+    """As in ``Listing``."""
     departed: list[Seen]
     """What was there at the last look, and has gone."""
 
@@ -52,6 +57,8 @@ class Account:
         self.log = VerdictLog.of(handle) if settings.is_logged else None
         self.state = ImapState(self.layer.database, mailbox.account)
         self.junk, self._former_junk = junk_folder.find(mailbox, settings.junk, self.state.junk())
+        self.junk_folders = [self.junk, *([] if settings.junk else junk_folder.others(mailbox, self.junk))]
+        """All hold spam, and sweeps move it to the first."""
         self._junk_at_first_run: KnownFolder | None = None
 
     @contextmanager
@@ -98,6 +105,7 @@ class Account:
             if self._is_described_by(states[name]):
                 self.mailbox.account, self.state = name, states[name]
                 self.junk, self._former_junk = junk_folder.find(self.mailbox, self.settings.junk, self.state.junk())
+                self.junk_folders = list(dict.fromkeys([self.junk, *self.junk_folders]))
                 return name
         return None
 
@@ -120,7 +128,7 @@ class Account:
         for row in renumbered:
             del known[row.uid]
         # Until something has been in Junk, nothing can have come out of it.
-        stage = Stage.ARRIVED if folder == self.junk or self.state.has_been_in_junk() else Stage.WAITING
+        stage = Stage.ARRIVED if folder in self.junk_folders or self.state.has_been_in_junk() else Stage.WAITING
         live = sorted(listing.uids - listing.deleted)
         new = {uid: Seen(folder, uid, listing.uidvalidity, None, False, stage) for uid in live if uid not in known}
         if remember:
@@ -132,7 +140,7 @@ class Account:
         # Both marks together count as neither (RFC 9051).
         marks = listing.junk - listing.not_junk, listing.not_junk - listing.junk
         departed = [known[uid] for uid in known.keys() - live]
-        return Folder(folder, rows, listing.unread, *marks, listing.valued, departed)
+        return Folder(folder, rows, listing.unread, *marks, listing.valued, listing.moved, departed)
 
     def _give_up_moves(self, rows: list[Seen]) -> None:
         """Nobody can now tell a move that never happened from one that was reversed, so it is neither."""
@@ -157,7 +165,7 @@ class Account:
 
     def digests_in_junk(self) -> set[str | None]:
         """As of the last look."""
-        return {row.digest for row in self.state.seen(self.junk).values() if row.digest}
+        return {row.digest for name in self.junk_folders for row in self.state.seen(name).values() if row.digest}
 
     def is_learned_as_ham(self, digests: Iterable[str]) -> bool:
         with ledger.reading(self.layer) as store:
@@ -171,3 +179,9 @@ def note_error(handle: StoreHandle, account: str, error: str, is_due: bool = Fal
     """Keep an account's trouble for ``status`` to show, if there is a store that can be written."""
     with suppress(StoreError), handle.writable_layer() as layer:
         ImapState(layer.database, account).note_error(error, is_due)
+
+
+def drop_activity(handle: StoreHandle, account: str) -> None:
+    """Take an account out of ``status``. What was moved stays on record, in case the account comes back."""
+    with suppress(StoreError), handle.writable_layer() as layer:
+        ImapState(layer.database, account).drop_activity()

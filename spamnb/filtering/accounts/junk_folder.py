@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from spamnb import names
 from spamnb.errors import InputError
 from spamnb.filtering.accounts.mailbox import INBOX, Mailbox, MailboxError, has_folder
 from spamnb.store.imap import KnownFolder
@@ -15,7 +16,7 @@ class JunkFolder(NamedTuple):
 
 def find(mailbox: Mailbox, named: str | None, remembered: KnownFolder | None) -> JunkFolder:
     """Return the folder that its owner has named, or else the server's. Raises MailboxError where that is in doubt."""
-    name = mailbox.folder(named) if named else mailbox.junk_folder()
+    name = mailbox.folder(named) if named else _servers(mailbox, remembered)
     if name == INBOX:
         raise InputError("the inbox cannot be the Junk folder")
     if named or remembered is None or remembered.name == name:
@@ -28,6 +29,29 @@ def find(mailbox: Mailbox, named: str | None, remembered: KnownFolder | None) ->
         f"spam used to go to {remembered.name}, and {name} may be meant for real mail; "
         "name a folder for spam with --junk, or with 'junk' in the accounts file"
     )
+
+
+def _servers(mailbox: Mailbox, remembered: KnownFolder | None) -> str:
+    found = mailbox.junk_folders()
+    found = list(filter(mailbox.is_marked_as_junk, found)) or found
+    if remembered and len(found) > 1:
+        same = [name for name in found if mailbox.uidvalidity(name) == remembered.uidvalidity]
+        if known := same if len(same) == 1 else [name for name in found if name == remembered.name]:
+            return known[0]
+    if len(found) > 1 and not all(map(_is_plainly_junk, found)):
+        raise MailboxError(f"the server has more than one folder for Junk; name one with --junk: {names.listed(found)}")
+    return found[0]
+
+
+def others(mailbox: Mailbox, junk: str) -> list[str]:
+    """Return the other folders that hold spam, as where a mail program has made a Junk beside the server's Spam."""
+    found = (name for name in mailbox.junk_folders() if name != junk)
+    return [name for name in found if mailbox.is_marked_as_junk(name) or _is_plainly_junk(name)]
+
+
+def _is_plainly_junk(name: str) -> bool:
+    """Of the usual names for Junk, people give only these to newsletters too."""
+    return "bulk" not in name.lower()
 
 
 def _is_renamed(mailbox: Mailbox, earlier: KnownFolder, folder: str) -> bool:

@@ -1,4 +1,4 @@
-"""Learning from an account's folders, and from what its owner has moved or marked. Never from our own verdicts."""
+"""Learning from an account's folders, and from what its owner has moved or marked. Never from our own moves."""
 
 import re
 from collections import Counter
@@ -10,6 +10,7 @@ from spamnb.batching import batches
 from spamnb.errors import InputError
 from spamnb.filtering import users
 from spamnb.filtering.accounts.account import MOVED_BY_SWEEP, Account, Folder
+from spamnb.filtering.accounts.catching_up import catch_up
 from spamnb.filtering.accounts.mailbox import ALL, ARCHIVE, INBOX
 from spamnb.filtering.learning import Report
 from spamnb.filtering.learning.training import Training
@@ -63,13 +64,14 @@ class Learner:
         """
         account = self._account
         ham_folders = list(map(account.mailbox.folder, ham_folders or [INBOX]))
-        if account.junk in ham_folders:
-            raise InputError(f"{account.junk} is the Junk folder, so it cannot be learned as ham")
+        for name in set(account.junk_folders).intersection(ham_folders):
+            raise InputError(f"{name} is the Junk folder, so it cannot be learned as ham")
         with ledger.reading(account.layer) as store:
             again = again or store.last_learned_at() is None
         with account.alone():
+            catch_up(account)
             # All are looked at first, so that a first run does not take the backlog for arrivals.
-            for folder in [account.look(name) for name in dict.fromkeys([account.junk, *ham_folders])]:
+            for folder in [account.look(name) for name in dict.fromkeys([*account.junk_folders, *ham_folders])]:
                 new = [row for row in folder.messages if again or not row.is_learned or _has_new_mark(row, folder)]
                 is_unsorted = self._is_unsorted(folder) and not with_unjudged
                 unread = folder.unread - folder.marked_junk if is_unsorted else set()
@@ -79,15 +81,17 @@ class Learner:
                 handled = {row.uid for row in new} | self._renew(folder)
                 self._training.report.known += len(folder.messages) - len(handled)
             self._learn_sent()
+            self._state.update_activity(fingerprint="")
             return self._training.finish()
 
     def learn_moves(self) -> Report:
         """Learn what has arrived in Junk, what has come back from there, and what has been marked or archived."""
         account = self._account
-        junk, inbox = account.look(account.junk), None
+        junk_folders, inbox = list(map(account.look, account.junk_folders)), None
         if not self._state.has_been_in_junk():
             inbox = account.look(INBOX)  # now, while its backlog need not be searched for rescued mail
-        self._learn(junk, [row for row in junk.messages if row.stage == Stage.ARRIVED], doubt_tags=True)
+        for junk in junk_folders:
+            self._learn(junk, [row for row in junk.messages if row.stage == Stage.ARRIVED], doubt_tags=True)
         inbox = inbox or account.look(INBOX)
         arrived = account.with_digests(INBOX, (row for row in inbox.messages if row.stage == Stage.ARRIVED))
         verdicts, in_junk = self._state.verdicts(row.digest for row in arrived), account.digests_in_junk()
@@ -150,8 +154,8 @@ class Learner:
         account = self._account
         by_source = {account.source(folder.name, row.uid): row for row in rows}
         special = account.mailbox.special_folders()
-        is_junk, is_all = folder.name == account.junk, folder.name == special.get(ALL)
-        elsewhere = self._state.digests_outside(folder.name) if is_junk else account.digests_in_junk()
+        is_junk, is_all = folder.name in account.junk_folders, folder.name == special.get(ALL)
+        elsewhere = self._state.digests_outside(account.junk_folders) if is_junk else account.digests_in_junk()
         roles = (folders.SENT, folders.TRASH, folders.DRAFTS) if is_all else ()
         not_received = {row.digest for role in roles if role in special for row in account.contents(special[role])}
         self._tags, self._own = {}, set()

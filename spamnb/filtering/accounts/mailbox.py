@@ -37,11 +37,13 @@ class Listing(NamedTuple):
     deleted: set[int]
     """Flagged for deletion, which to their owner means gone."""
     unread: set[int]
+    valued: set[int]
+    """Answered or flagged."""
     junk: set[int]
     not_junk: set[int]
     """Those with the keyword $Junk, and those with $NotJunk or NotJunk."""
-    valued: set[int]
-    """Answered or flagged."""
+    moved: set[int]
+    """Marked by a sweep, which may have been another store's."""
 
 
 class Fetched(NamedTuple):
@@ -61,8 +63,8 @@ class Mailbox(Protocol):
     def folder(self, wanted: str, create: bool = False) -> str:
         """Return the server's name for a folder, or raise InputError."""
 
-    def junk_folder(self) -> str:
-        """Return the folder that the server has for spam."""
+    def junk_folders(self) -> list[str]:
+        """Return the folders that the server marks as for spam, and then those whose names suggest it."""
 
     def is_marked_as_junk(self, folder: str) -> bool:
         """Return whether the server says that a folder is for spam, as against its name suggesting so."""
@@ -87,6 +89,12 @@ class Mailbox(Protocol):
 
     def move(self, folder: str, uids: Sequence[int], destination: str) -> None:
         """Move messages. If this is cut short they may be in both folders, but never in neither."""
+
+    def keeps_marks(self) -> bool:
+        """Return whether ``mark_as_moved`` does anything on this server."""
+
+    def mark_as_moved(self, folder: str, uids: Sequence[int]) -> None:
+        """Mark messages that a sweep is about to move, so that any store can tell that from its owner's act."""
 
     def remove_copied(self, folder: str, uids: Sequence[int]) -> None:
         """Finish a move whose copies are known to exist."""

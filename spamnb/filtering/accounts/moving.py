@@ -25,6 +25,7 @@ def move_out(account: Account, going: dict[str, list[Seen]]) -> int:
             state.keep_lock()
             state.record(rows, verdicts)
             try:
+                account.mailbox.mark_as_moved(INBOX, [row.uid for row in rows])
                 account.mailbox.move(INBOX, [row.uid for row in rows], destination)
             except MailboxError:
                 with suppress(MailboxError):  # at once if we can, so that a move by hand is not taken for ours
@@ -142,7 +143,7 @@ def refile(account: Account, digests: Iterable[str], unlearned: set[str], to_jun
         settle(account)
         earlier = account.state.verdicts(wanted)
         aside = (each.destination for each in earlier.values() if each.state == Disposition.SET_ASIDE)
-        places = sorted({INBOX, account.junk, *aside} - {destination})
+        places = sorted({INBOX, *aside, *([] if to_junk else account.junk_folders)} - {destination})
         # A try that was cut short may have left a copy there already.
         in_place = _holding(account, destination, wanted)
         wanted -= {row.digest for row in in_place}

@@ -9,6 +9,7 @@ from spamnb.errors import InputError
 from spamnb.filtering import scoring
 from spamnb.filtering.accounts import moving
 from spamnb.filtering.accounts.account import Account
+from spamnb.filtering.accounts.catching_up import catch_up
 from spamnb.filtering.accounts.learning import Learner
 from spamnb.filtering.accounts.mailbox import INBOX
 from spamnb.filtering.learning import Report
@@ -63,6 +64,8 @@ class Sweep(NamedTuple):
     """For ``moving.undo``."""
     held: int = 0
     """How many would have moved, had they been within the limit or confirmed."""
+    was_behind: bool = False
+    """Whether the store lacked the record of earlier sweeps, so that what was in the inbox was left there."""
 
 
 def sweep(account: Account, rules: Rules, confirm: Callable[[int], bool], advance: Callable[[int], None]) -> Sweep:
@@ -74,7 +77,9 @@ def sweep(account: Account, rules: Rules, confirm: Callable[[int], bool], advanc
         started, before = time.time(), account.state.activity()
         sent = account.mailbox.special_folders().get(folders.SENT) if account.settings.trusts_sent else None
         # Taken first, so that whatever happens during this sweep makes the next one look.
-        fingerprint = "; ".join(account.mailbox.fingerprint(name) for name in (account.junk, sent, INBOX) if name)
+        fingerprint = "; ".join(
+            account.mailbox.fingerprint(name) for name in (*account.junk_folders, sent, INBOX) if name
+        )
         is_quiet = fingerprint == before.fingerprint and not (rules.everything or (rules.takes_backlog and before.held))
         account.mailbox.passed_over.clear()
         done = Sweep(Report(), [], {}) if is_quiet else _sweep(account, rules, confirm, advance)
@@ -88,6 +93,8 @@ def sweep(account: Account, rules: Rules, confirm: Callable[[int], bool], advanc
             **({"moved": sum(done.moved.values()), "moved_at": started} if done.moved else {}),
             **({"error": f"passed over {min(passed_over)}", "error_at": started} if passed_over else {}),
         )
+        if not is_quiet:
+            account.settings.note_sweep(started)
     return done
 
 
@@ -95,9 +102,10 @@ def _sweep(account: Account, rules: Rules, confirm: Callable[[int], bool], advan
     destinations = {SPAM: account.junk}
     if rules.unsure_folder:
         destinations[UNSURE] = account.mailbox.folder(rules.unsure_folder, create=True)
-        if destinations[UNSURE] in (INBOX, account.junk):
+        if destinations[UNSURE] in (INBOX, *account.junk_folders):
             raise InputError("--unsure-folder must be neither the inbox nor Junk")
     account.state.update_activity(fingerprint="")
+    was_behind = catch_up(account)
     learned = Learner(account, advance=advance).learn_moves()
     moving.settle(account)
     _release_read(account)
@@ -108,12 +116,18 @@ def _sweep(account: Account, rules: Rules, confirm: Callable[[int], bool], advan
     _leave(account, [each for each in judged if not rules.moves(each)], Stage.SUSPECT)
     if len(going) > rules.limit and not confirm(len(going)):
         _leave(account, going, Stage.HELD)
-        return Sweep(learned, judged, {}, held=len(going))
+        return Sweep(learned, judged, {}, held=len(going), was_behind=was_behind)
     by_destination = {
         name: [each.row for each in going if each.verdict == verdict] for verdict, name in destinations.items()
     }
     number = moving.move_out(account, by_destination)
-    return Sweep(learned, judged, {name: len(rows) for name, rows in by_destination.items() if rows}, number)
+    return Sweep(
+        learned,
+        judged,
+        {name: len(rows) for name, rows in by_destination.items() if rows},
+        number,
+        was_behind=was_behind,
+    )
 
 
 def _release_read(account: Account) -> None:
@@ -159,6 +173,7 @@ def judge(account: Account, rules: Rules, advance: Callable[[int], None], is_log
                     yield unjudged
             elif (
                 uid in inbox.marked_not_junk
+                or (uid in inbox.moved and due[uid].digest is None)  # a dry run has not caught up
                 or data.startswith(_JUNKED_BY_HOOK)
                 or account.is_learned_as_ham(message.digests)
             ):

@@ -22,7 +22,7 @@ from spamnb.store.state import State
 from spamnb.tokens import origins
 
 _STALE_SHARE = 0.02
-_DUE_SHARE = 0.004
+_DUE_SHARE = 0.002
 _SMALL_STEP = 3.0
 _MOST_TOKENS_WHILE_WAITING = 1_500_000  # a replay of these takes about a second
 _CALIBRATION_WINDOW = 1000  # of each class
@@ -73,7 +73,7 @@ def is_stale(state: State) -> bool:
 def is_due(ledger: Ledger, state: State) -> bool:
     """Return whether corrections call for a replay. Their steps alone lean ever more to the class that is corrected."""
     totals = layers.in_force(ledger, state).totals
-    return totals.has_both_classes and state.changes_since_replay >= max(_DUE_SHARE * totals.messages, 2)
+    return totals.has_both_classes and state.changes_since_replay >= max(_DUE_SHARE * totals.messages, 1)
 
 
 def apply(ledger: Ledger, change: Change, part: Part) -> bool:
@@ -83,10 +83,11 @@ def apply(ledger: Ledger, change: Change, part: Part) -> bool:
     could_score, can_score = (layers.in_force(ledger, state).totals.has_both_classes for state in (before, after))
     # No step is taken while a class is empty, so its first message needs a replay. So does losing its last trusted one.
     needs_replay = (can_score and not could_score) or (not can_score and after.doubted > 0)
-    if part is Part.CORRECTION and change.size and _is_small(before.totals) and is_due(ledger, after):
-        needs_replay = True
     if not needs_replay and (part in (Part.ONLY_MESSAGE, Part.CORRECTION) or (can_score and not is_stale(after))):
         _step(ledger, before, change)
+        if part is Part.CORRECTION and change.size and _is_small(before.totals) and is_due(ledger, ledger.state()):
+            replay(ledger)
+            return True
     elif part is Part.BATCH or not (can_score or needs_replay):
         _count(ledger, before, change)
     else:

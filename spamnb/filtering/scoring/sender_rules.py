@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
 from spamnb import names
-from spamnb.errors import InputError
+from spamnb.errors import InputError, as_typed
 from spamnb.labels import HAM, SPAM
 from spamnb.message import addresses, authentication
 from spamnb.message.authentication import Result
@@ -33,17 +33,27 @@ def entry_for(text: str) -> str:
     ['ann@example.org', 'example.org', 'xn--mnchen-3ya.example']
     """
     inner = re.fullmatch(r"(?s)[^<]*<(.*)>\s*", text)
-    entry = re.sub(r"^(?:mailto:|\*?[@.])", "", _plain(inner[1] if inner else text))
+    plain = _plain(inner[1] if inner else text)
+    if top_level := re.fullmatch(r"\*?\.([\w-]{1,63})", plain):
+        return f"*.{top_level[1]}"
+    entry = re.sub(r"^(?:mailto:|\*?[@.])", "", plain)
     if not (entry.isprintable() and len(entry) <= 320 and re.fullmatch(_ENTRY, entry) and re.search("[@.]", entry)):
         raise InputError(f"{text!r:.80} is neither an address nor a domain, such as ann@example.org or example.org")
     return entry
 
 
 def _plain(address: str) -> str:
-    mailbox, at, domain = names.folded(address).strip().rstrip(".").rpartition("@")
-    with suppress(UnicodeError):
-        domain = domain if domain.isascii() else domain.encode("idna").decode()
-    return mailbox + at + domain
+    mailbox, at, domain = as_typed(address).strip().rstrip(".").rpartition("@")
+    return names.folded(mailbox) + at + ".".join(map(_ascii, domain.lower().split(".")))
+
+
+def _ascii(label: str) -> str:
+    if not label.isascii():
+        import idna  # Python's own codec would turn ß into ss, which is somebody else's domain
+
+        with suppress(UnicodeError):
+            return idna.encode(label, uts46=True).decode()
+    return label
 
 
 def addresses_in(message: Message, *fields: str) -> list[str]:
@@ -62,7 +72,7 @@ def rule_for(message: Message, entries: Entries, site: Site, user: str | None) -
         return None
     domain = authors[0].rpartition("@")[2]
     labels = domain.split(".")[-_MOST_LABELS:]
-    candidates = [authors[0], *(".".join(labels[at:]) for at in range(len(labels)))]
+    candidates = [authors[0], *(".".join(labels[at:]) for at in range(len(labels))), f"*.{labels[-1]}"]
     author = site.user_named(authors[0])
     found = list(entries([*candidates, author]))
     deciding = sorted(
@@ -71,7 +81,7 @@ def rule_for(message: Message, entries: Entries, site: Site, user: str | None) -
         if kind != OWN and entry in candidates
     )
     if not deciding:
-        return None
+        return _list_rule(message, domain, entries, site)
     results, doubtful = authentication.results_by(site.servers, message.fields, domains.registered)
     if not _passes(doubtful, domain):  # forwarded mail has a pass beside its failure
         results += [result for result in doubtful if result.outcome in authentication.FAILURES]
@@ -90,13 +100,28 @@ def rule_for(message: Message, entries: Entries, site: Site, user: str | None) -
     for kind in (KINDS[at] for _, _, at in deciding):
         if kind == BLOCK or has_passed or (kind == ALLOW and not needs_pass):
             return RULES[kind]
-    return None
+    return _list_rule(message, domain, entries, site)
+
+
+def _list_rule(message: Message, authors_domain: str, entries: Entries, site: Site) -> str | None:
+    """A post is allowed with its list's address, if the list's domain is verified to have sent it."""
+    posted_to = site.servers and re.search(r"(?i)<mailto:([^?>]+)", message.header("list-post"))
+    address = _plain(posted_to[1]) if posted_to else ""
+    if not address or ALLOW not in (kind for _, _, kind in entries([address])):
+        return None
+    name, at, domain = address.rpartition("@")
+    results, _ = authentication.results_by(site.servers, message.fields, domains.registered)
+    if not (at and _passes([result for result in results if result.method != "dmarc"], domain)):
+        return None
+    # Otherwise anyone with an address at a large provider could claim to be a list that is named after your friend.
+    is_from_list = any(name in each.partition("@")[0] for each in addresses_in(message, "return-path")[:1])
+    return RULES[ALLOW] if is_from_list or domains.registered(authors_domain) != domains.registered(domain) else None
 
 
 def _recipients(message: Message, is_allowed_by_name: bool) -> list[str]:
-    """A newsletter is often addressed to its own author, so To counts least."""
+    """A newsletter is often addressed to its own author, so To does not count against an allowed address."""
     delivered_to = addresses_in(message, "delivered-to", "x-original-to")
-    return delivered_to if delivered_to and is_allowed_by_name else [*delivered_to, *addresses_in(message, "to")]
+    return delivered_to if is_allowed_by_name else [*delivered_to, *addresses_in(message, "to")]
 
 
 def _passes(results: list[Result], domain: str) -> bool:

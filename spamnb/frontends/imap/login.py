@@ -1,19 +1,28 @@
 """Connecting to an IMAP server, and its failures in plain words."""
 
 import imaplib
+import math
 import re
 import ssl
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from spamnb.errors import InputError, describe
 from spamnb.filtering.accounts import RUN_AGAIN, Interrupted, MailboxError
+from spamnb.frontends.imap.oauth import AccessTokens
 
 _TIMEOUT_SECONDS = 60
 # The codes are RFC 5530's. Gmail has only its own words, under ALERT.
 _TEMPORARY = re.compile(r"(?i)\[(?:UNAVAILABLE|INUSE|LIMIT|SERVERBUG)\]|too many|try again later|temporar")
-_THROTTLED = re.compile(r"(?i)bandwidth|exceeded command")
+_THROTTLED = re.compile(r"(?i)bandwidth|exceeded command|is throttled")
+_BACKOFF = re.compile(r"Suggested Backoff Time: (\d+) milliseconds")
+_MOST_BACKOFFS, _LONGEST_BACKOFF_SECONDS = 5, 900
+_NOT_CONNECTED = "authenticated but not connected"
+TOKEN_EXPIRED = "AccessTokenExpired"
+"""Exchange says goodbye with this about once an hour."""
 
 
 class LoginRefused(MailboxError):
@@ -33,7 +42,8 @@ class Throttled(Interrupted):
 
 def is_about_the_account(error: Exception) -> bool:
     """Return whether a command would have failed whichever messages it named."""
-    return bool(_THROTTLED.search(str(error)) or re.search(r"\[(?:OVERQUOTA|LIMIT)\]|shutting down", str(error)))
+    signs = rf"\[(?:OVERQUOTA|LIMIT)\]|shutting down|{_NOT_CONNECTED}"
+    return bool(_THROTTLED.search(str(error)) or re.search(signs, str(error)))
 
 
 class Login(NamedTuple):
@@ -48,6 +58,34 @@ class Login(NamedTuple):
     is_token: bool = False
     account: str = ""
     """What the store calls it."""
+    announce_wait: Callable[[float], None] | None = None
+    """Is told of the seconds for which a throttled command waits. Without it, such a command fails."""
+
+    def seconds_left(self) -> float:
+        """Return how long the latest connection may be kept, if its token is known to expire."""
+        return self.secret.renew_at - time.time() if isinstance(self.secret, AccessTokens) else math.inf
+
+
+class _Patient:
+    """An IMAPClient that sends a throttled command again, after the time that Exchange suggests."""
+
+    def __init__(self, client: Any, announce: Callable[[float], None]) -> None:
+        self._wrapped, self._announce = client, announce
+
+    def __getattr__(self, name: str) -> Any:
+        found = getattr(self._wrapped, name)
+        return partial(self._send, found) if callable(found) else found
+
+    def _send(self, command: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+        for _ in range(_MOST_BACKOFFS):
+            try:
+                return command(*arguments, **options)
+            except imaplib.IMAP4.error as error:
+                if not (backoff := _BACKOFF.search(str(error))):
+                    raise
+            self._announce(seconds := min(int(backoff[1]) / 1000, _LONGEST_BACKOFF_SECONDS))
+            time.sleep(seconds)
+        return command(*arguments, **options)
 
 
 @contextmanager
@@ -60,6 +98,8 @@ def connected(login: Login) -> Iterator[Any]:
         client = IMAPClient(
             login.host, login.port, ssl=login.security == "tls", ssl_context=context, timeout=_TIMEOUT_SECONDS
         )
+    if login.announce_wait:
+        client = _Patient(client, login.announce_wait)
     try:
         if login.security == "starttls":
             with plain_errors(login, "start TLS"):
@@ -92,7 +132,9 @@ def _log_in(client: Any, login: Login, secret: str) -> None:
             raise MailboxError(f"{login.host} takes no password without TLS; use --starttls in place of --no-tls")
         try:
             if login.is_token:
-                client.oauth2_login(login.user, secret)
+                # A challenge is the reason for a refusal, and wants an empty answer.
+                answer = f"user={login.user}\1auth=Bearer {secret}\1\1".encode()
+                client.sasl_login("XOAUTH2", lambda challenge: b"" if challenge else answer)
             elif (login.user + secret).isascii() and (login.user + secret).isprintable() and " " not in login.user:
                 client.login(login.user, secret)
             else:  # LOGIN cannot carry these
@@ -101,6 +143,8 @@ def _log_in(client: Any, login: Login, secret: str) -> None:
             # A server may quote what it was sent, so its words are not repeated.
             if _THROTTLED.search(str(error)):
                 raise Throttled(login.host) from None
+            if _NOT_CONNECTED in str(error):
+                raise _not_connected(login) from None
             is_temporary = _TEMPORARY.search(str(error)) and not re.search(r"FAILED\]|\[EXPIRED\]", str(error))
             if is_temporary or isinstance(error.__context__ or error, imaplib.IMAP4.abort):
                 raise Interrupted(f"{login.host} cannot log anyone in just now", "try again later") from None
@@ -109,6 +153,14 @@ def _log_in(client: Any, login: Login, secret: str) -> None:
             )
             text = f"{login.host} refused the login of {login.user}; check the name and {advice}"
             raise LoginRefused(text, login.is_token) from None
+
+
+def _not_connected(login: Login) -> Interrupted:
+    return Interrupted(
+        f"{login.host} accepted the sign-in, but will not open the mailbox of {login.user}; see that IMAP is switched "
+        "on (Settings > Mail > Forwarding and IMAP), that you signed in as this address, and that few other programs "
+        "are connected"
+    )
 
 
 @contextmanager
@@ -133,6 +185,8 @@ def plain_errors(login: Login, action: str) -> Iterator[None]:
     except imaplib.IMAP4.error as error:
         if _THROTTLED.search(str(error)):
             raise Throttled(login.host) from error
+        if _NOT_CONNECTED in str(error):
+            raise _not_connected(login) from error
         if "quota" in str(error).lower():
             raise Interrupted(f"cannot {action}: the mailbox is over its quota; free some space", RUN_AGAIN) from error
         raise Interrupted(f"{server} would not {action}: {str(error)[:300]}") from error

@@ -14,15 +14,20 @@ class Provider(NamedTuple):
     note: str = ""
     server: str = ""
     """The name under which it writes Authentication-Results."""
+    issuer: str | None = None
+    """Which of ``oauth.ISSUERS`` signs its users in."""
+    takes_passwords: bool = True
 
 
 _PROVIDERS = (
-    Provider("imap.gmail.com", "gmail.com googlemail.com", _APP_PASSWORD.format("Gmail"), PROVIDERS["gmail"]),
+    Provider("imap.gmail.com", "gmail.com googlemail.com", _APP_PASSWORD.format("Gmail"), PROVIDERS["gmail"], "google"),
     Provider(
         "outlook.office365.com",
         "outlook.com hotmail.com hotmail.co.uk hotmail.de hotmail.fr live.com live.co.uk msn.com outlook.de outlook.fr",
-        "Outlook.com takes no password. It needs an OAuth token: give --token-command with a program that prints one.",
+        _SWITCH.format("Outlook.com"),
         PROVIDERS["outlook"],
+        "microsoft",
+        takes_passwords=False,
     ),
     Provider(
         "imap.mail.yahoo.com",
@@ -51,3 +56,7 @@ def of_address(address: str) -> Provider | None:
 
 def of_host(host: str) -> Provider | None:
     return next((provider for provider in _PROVIDERS if provider.host == host.lower().rstrip(".")), None)
+
+
+def of_issuer(issuer: str) -> Provider:
+    return next(provider for provider in _PROVIDERS if provider.issuer == issuer)

@@ -2,9 +2,11 @@
 
 import os
 import re
+import shlex
 import tomllib
+import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,14 +17,19 @@ from spamnb import files, names
 from spamnb.errors import InputError, require_extra
 from spamnb.filtering.accounts import Account, Interrupted, Settings
 from spamnb.filtering.handle import StoreHandle
-from spamnb.frontends.imap import providers, secrets
+from spamnb.frontends.imap import oauth, providers, secrets
 from spamnb.frontends.imap.login import Login
 from spamnb.frontends.imap.session import Session
+from spamnb.store.location import Location
 
 _SECURITIES = ("tls", "starttls", "none")
 _PORT, _TLS_PORT = 143, 993
 _KINDS = {"port": int, "log": bool, "trust_sent": bool, "folders": list}
 _WORDS = {int: "a whole number", bool: "true or false", list: "a list of names", str: "text in quotation marks"}
+
+
+class WrongStore(InputError):
+    """An account belongs to another store."""
 
 
 class Profile(NamedTuple):
@@ -45,6 +52,14 @@ class Profile(NamedTuple):
     log: bool = True
     trust_sent: bool = True
     remembered_as: str | None = None
+    store: str | None = None
+    """The only one that may filter it."""
+    provider: str | None = None
+    """With the next three, as in ``oauth.Client``."""
+    client_id: str | None = None
+    tenant: str | None = None
+    authority: str | None = None
+    token_file: str | None = None
 
     @property
     def key(self) -> str:
@@ -55,13 +70,31 @@ class Profile(NamedTuple):
     def port_in_use(self) -> int:
         return self.port or (_TLS_PORT if self.security == "tls" else _PORT)
 
+    @property
+    def oauth_client(self) -> oauth.Client | None:
+        """None unless it signs in by OAuth."""
+        if not (self.provider and self.client_id) or self.token_command or self.password_command:
+            return None
+        return oauth.Client(self.provider, self.client_id, self.tenant, self.authority)
+
+    @property
+    def vault(self) -> secrets.Vault:
+        account = self._replace(remembered_as=None).key
+        return secrets.Vault(account, self.token_file and os.path.expanduser(self.token_file))
+
     def login(self, ask: Callable[[str], str] | None = None) -> Login:
         """``ask`` is the last resort for a password."""
         require_extra("imapclient", "imap", "spamnb imap")
         command = self.token_command or self.password_command
-        secret = partial(secrets.from_command, command) if command else cache(partial(self._password, ask))
+        secret: Callable[[], str]
+        if client := self.oauth_client:
+            secret = oauth.AccessTokens(client, self.vault, f"spamnb imap login {self.name}")
+        else:
+            secret = partial(secrets.from_command, command) if command else cache(partial(self._password, ask))
         port, ca_file = self.port_in_use, self.ca_file and os.path.expanduser(self.ca_file)
-        return Login(self.host, port, self.user, self.security, ca_file, secret, bool(self.token_command), self.key)
+        return Login(
+            self.host, port, self.user, self.security, ca_file, secret, bool(client or self.token_command), self.key
+        )
 
     def _password(self, ask: Callable[[str], str] | None) -> str:
         variable = self.password_variable or secrets.VARIABLE
@@ -76,12 +109,41 @@ class Profile(NamedTuple):
     @contextmanager
     def opened(self, handle: StoreHandle, login: Login) -> Iterator[Account]:
         """Log in, and give the account joined to its layer of the store."""
+        self.require_own(handle.location)
         provider = providers.of_host(self.host)
-        settings = Settings(
-            self.junk, self.log, self.trust_sent, [provider.server] if provider and provider.server else []
-        )
+        servers = [provider.server] if provider and provider.server else []
+        settings = Settings(self.junk, self.log, self.trust_sent, servers)
+        if self.name:
+            settings = settings._replace(swept_at=self._swept_at, note_sweep=partial(self._note_sweep, handle.location))
         with Session(login) as session:
             yield Account(self.handle_of(handle), session, settings)
+
+    def belongs_to(self, location: Location) -> bool:
+        return not self.store or Location(self.store).identity == location.identity
+
+    def require_own(self, location: Location) -> None:
+        if not self.belongs_to(location):
+            name = self.name or (twin.name if (twin := twin_of(self)) else "NAME")
+            raise WrongStore(
+                f"{name} is filtered with the store {Location(self.store)}, and not with {location}; "
+                f"to hand it over, run 'spamnb --db {shlex.quote(location.without_password)} imap adopt {name}'"
+            )
+
+    @property
+    def sweep_stamp(self) -> Path:
+        """Holds the time of the latest sweep, apart from the store, which may be put back to an earlier one."""
+        return path().with_name(f"swept-{zlib.crc32(self.key.encode(errors='replace')):08x}")
+
+    def _swept_at(self) -> float:
+        with suppress(OSError, ValueError):
+            return float(self.sweep_stamp.read_text())
+        return 0.0
+
+    def _note_sweep(self, location: Location, time: float) -> None:
+        with suppress(OSError):  # some people's configuration is read-only
+            self.sweep_stamp.write_text(repr(time))
+            if self.name and not self.store and not load().get(self.name, self).store:
+                hand_over(self.name, location)
 
     def handle_of(self, handle: StoreHandle) -> StoreHandle:
         return handle.for_user(self.layer or handle.user)
@@ -142,6 +204,8 @@ def _checked(name: str, table: Any) -> Profile:
     profile = Profile(name, **{**table, "folders": tuple(table.get("folders", ()))})
     if profile.security not in _SECURITIES:
         raise mistake(f"'security' must be one of {', '.join(_SECURITIES)}")
+    if (profile.provider or profile.client_id) and not (profile.provider in oauth.ISSUERS and profile.client_id):
+        raise mistake(f"'client_id' goes with a 'provider', which is one of {', '.join(oauth.ISSUERS)}")
     if profile.port is not None and not 0 < profile.port < 65536:
         raise mistake("'port' must be from 1 to 65535")
     if not (profile.password_variable or "unset").isidentifier():
@@ -158,18 +222,36 @@ def require_new(name: str) -> None:
         raise InputError(f"there is already an account {name!r}; edit {path()}, or run 'spamnb imap remove {name}'")
 
 
-def save(name: str, profile: Profile | None) -> None:
-    """Add an account or, for None, remove one. The rest of the file, comments and all, stays as it is."""
-    import tomlkit
-
-    document = tomlkit.parse(_text())
-    if profile:
-        values = profile._asdict().items()
+def save(name: str, profile: Profile) -> None:
+    values = profile._asdict().items()
+    with _editing() as document:
         document[name] = {
             key: value for key, value in values if key != "name" and value != Profile._field_defaults.get(key)
         }
-    else:
-        del document[name]
+
+
+def hand_over(name: str, location: Location) -> None:
+    """Make this the account's one store."""
+    with _editing() as document:
+        document[name]["store"] = location.without_password
+
+
+def remove(profile: Profile) -> None:
+    """Remove an account, with its secrets."""
+    with _editing() as document:
+        del document[profile.name]
+    profile.sweep_stamp.unlink(missing_ok=True)
+    secrets.remove_from_keyring(profile.key)
+    if profile.oauth_client:
+        profile.vault.erase()
+
+
+@contextmanager
+def _editing() -> Iterator[Any]:
+    """The rest of the file, comments and all, stays as it is."""
+    import tomlkit
+
+    yield (document := tomlkit.parse(_text()))
     path().resolve().parent.mkdir(0o700, parents=True, exist_ok=True)
     with files.replacing(path()) as file:
         file.write(tomlkit.dumps(document).encode())

@@ -14,7 +14,7 @@ from typing import Any, Self
 from spamnb import names
 from spamnb.batching import batches
 from spamnb.filtering.accounts import ALL, ARCHIVE, INBOX, Fetched, Interrupted, Listing, MailboxError, Renumbered
-from spamnb.frontends.imap.login import Login, connected, is_about_the_account, plain_errors
+from spamnb.frontends.imap.login import TOKEN_EXPIRED, Login, connected, is_about_the_account, plain_errors
 from spamnb.message import limits
 from spamnb.sources import folders
 
@@ -30,9 +30,10 @@ _USES = {
     ALL: rb"\all",
     ARCHIVE: rb"\archive",
 }
+OUR_KEYWORD = "$SpamnbMoved"
 # Thunderbird's Junk and NonJunk are set by its own filter as well as by people, so they prove nothing.
-_NOT_JUNK = ["OR", "KEYWORD", "$NotJunk", "KEYWORD", "NotJunk"]
-_LISTED = (["ALL"], ["DELETED"], ["UNSEEN"], ["KEYWORD", "$Junk"], _NOT_JUNK, ["OR", "ANSWERED", "FLAGGED"])
+_KEYWORDS = (["$Junk"], ["$NotJunk", "NotJunk"], [OUR_KEYWORD])
+_FLAGS = (["DELETED"], ["UNSEEN"], ["OR", "ANSWERED", "FLAGGED"])
 
 
 class Session:
@@ -86,12 +87,15 @@ class Session:
     def special_folders(self) -> dict[str, str]:
         return {role: found[0] for role in _USES if (found := self._candidates(role))}
 
-    def junk_folder(self) -> str:
-        if len(found := self._candidates(folders.JUNK)) != 1:
-            trouble = "more than one folder for Junk;" if found else "no folder for Junk; create one called Junk, or"
-            choices = names.listed(found or sorted(self._folders.keys() - {INBOX}))
-            raise MailboxError(f"the server has {trouble} name one with --junk{choices and ': '}{choices}")
-        return found[0]
+    def junk_folders(self) -> list[str]:
+        named = sorted(name for name in self._folders if folders.role_of(name) == folders.JUNK)
+        if not (found := list(dict.fromkeys([*filter(self.is_marked_as_junk, self._folders), *named]))):
+            choices = names.listed(sorted(self._folders.keys() - {INBOX}))
+            raise MailboxError(
+                "the server has no folder for Junk; create one called Junk, or name one with --junk"
+                + (choices and f": {choices}")
+            )
+        return found
 
     def is_marked_as_junk(self, folder: str) -> bool:
         return _USES[folders.JUNK] in self._folders[folder]
@@ -103,14 +107,32 @@ class Session:
             self._listed[folder] = self._fingerprinted[folder] = status
             numbers = [status.get(key) for key in (b"UIDVALIDITY", b"UIDNEXT", b"EXISTS", b"HIGHESTMODSEQ")]
             if not status.get(b"HIGHESTMODSEQ"):  # then nothing says whether a flag has changed
-                marked = [sorted(self._search(key, status[b"EXISTS"])) for key in _LISTED[1:]]
+                marked = list(map(sorted, self._marked(status)))
                 numbers.append(zlib.crc32(repr(marked).encode()) if status.get(b"UIDNEXT") else time.time())
         return f"{folder} {numbers}"
 
     def listing(self, folder: str) -> Listing:
         with plain_errors(self.login, f"read {folder}"):
             self._listed[folder] = status = self._client.select_folder(folder, readonly=True)
-            return Listing(status[b"UIDVALIDITY"], *(self._search(key, status[b"EXISTS"]) for key in _LISTED))
+            return Listing(status[b"UIDVALIDITY"], self._search(["ALL"], status[b"EXISTS"]), *self._marked(status))
+
+    def _marked(self, status: dict[bytes, Any]) -> Iterator[set[int]]:
+        """Exchange refuses a search for a keyword that the folder does not list."""
+        count, listed = status[b"EXISTS"], {flag.lower() for flag in status.get(b"FLAGS", ())}
+        yield from (self._search(key, count) for key in _FLAGS)
+        for keywords in _KEYWORDS:
+            known = (each for each in keywords if each.lower().encode() in listed)
+            yield {uid for keyword in known for uid in self._search(["KEYWORD", keyword], count)}
+
+    def keeps_marks(self) -> bool:
+        with plain_errors(self.login, f"read {INBOX}"):
+            return _takes_our_keyword(self._client.select_folder(INBOX))  # an EXAMINE lists no flag as permanent
+
+    def mark_as_moved(self, folder: str, uids: Sequence[int]) -> None:
+        with plain_errors(self.login, f"mark mail in {folder}"):
+            for batch in self._batches(uids):
+                if _takes_our_keyword(self._open(folder, readonly=False)):
+                    self._client.add_flags(batch, [OUR_KEYWORD], silent=True)
 
     def _search(self, key: list[str], count: int) -> set[int]:
         # From the top down, since an expunge meanwhile moves messages only downwards.
@@ -152,6 +174,8 @@ class Session:
                 self._connection.close()
                 self.__enter__()
             self._open(folder, readonly=True)  # which also discards what the failed command did send
+            if TOKEN_EXPIRED in str(error):
+                return {uid: found for uid, found in self._client.fetch(uids, [item]).items() if uid in uids}
         if len(uids) == 1:
             self.passed_over.add(f"message {uids[0]} of {folder}, which the server cannot give")
             return {}
@@ -207,7 +231,10 @@ class Session:
                 if time.time() - before > left + _IDLE_SLICE_SECONDS:  # the monotonic clock stops during sleep
                     raise Interrupted("this machine has been asleep, so the connection is probably gone")
             if idles:
-                self._client.idle_done()
+                try:
+                    self._client.idle_done()
+                finally:
+                    self._client._imap._check_bye()  # the server's reason says more than a closed line
 
     def _start_idling(self) -> bool:
         """Return whether there is news already."""
@@ -216,6 +243,7 @@ class Session:
         except imaplib.IMAP4.error as error:
             # RFC 2177 lets news come before the go-ahead, but IMAPClient takes that for a refusal.
             tag, imap = self._client._idle_tag, self._client._imap
+            imap._check_bye()
             while not isinstance(error, imaplib.IMAP4.abort) and not imap.tagged_commands.get(tag):
                 if imap._get_response() is None:
                     return True
@@ -244,6 +272,10 @@ class Session:
         with selectors.DefaultSelector() as selector:
             selector.register(connection, selectors.EVENT_READ)
             return bool(selector.select(seconds))
+
+
+def _takes_our_keyword(status: dict[bytes, Any]) -> bool:
+    return not {rb"\*", OUR_KEYWORD.encode()}.isdisjoint(status.get(b"PERMANENTFLAGS", ()))
 
 
 def _archive(name: str) -> str | None:

@@ -7,7 +7,8 @@ from contextlib import AbstractContextManager
 
 from spamnb.errors import SpamnbError, StoreError, describe
 from spamnb.filtering.accounts import INBOX, Account, Interrupted
-from spamnb.frontends.imap.login import LoginRefused, Throttled
+from spamnb.frontends.imap.login import TOKEN_EXPIRED, LoginRefused, Throttled
+from spamnb.frontends.imap.oauth import SignedOut
 
 _FIRST_DELAY_SECONDS, _LONGEST_DELAY_SECONDS = 1, 300
 _LOGIN_GAP_SECONDS = 60  # providers throttle logins, so a shorter interval does not hurry them
@@ -21,10 +22,12 @@ def watch(
     interval: float,
     report: Callable[[str], None],
     has_worked: bool,
+    seconds_left: Callable[[], float] = lambda: math.inf,
 ) -> None:
     """Sweep one account for ever, waiting out all that time can mend. It returns only when the owner has to act.
 
     ``report`` is told of each failure. ``has_worked`` says that these settings have logged in before.
+    ``seconds_left`` gives how long a connection may be kept before its token expires.
     """
     refusals, delay = 0, _FIRST_DELAY_SECONDS
     while True:
@@ -36,11 +39,17 @@ def watch(
                     sweep(account)
                     has_worked = True
                     due = time.monotonic() + max(interval, _LOGIN_GAP_SECONDS)
-                    account.mailbox.wait(INBOX, interval)
+                    account.mailbox.wait(INBOX, min(interval, max(seconds_left(), 0)))
                     delay = _FIRST_DELAY_SECONDS
                     time.sleep(_REST_SECONDS)
+                    if seconds_left() <= 0:
+                        break
         except Exception as error:
-            if isinstance(error, LoginRefused):
+            if due is not None and TOKEN_EXPIRED in str(error):  # this is routine
+                continue
+            if isinstance(error, SignedOut):
+                may_mend = False
+            elif isinstance(error, LoginRefused):
                 refusals += 1
                 may_mend = error.is_token and refusals < _MOST_REFUSED_TOKENS
             else:  # settings that have worked are right, even if a hotel's network now answers with its own certificate
