@@ -1,5 +1,6 @@
 """The errors that spamnb raises on purpose. Each message is one line, fit to show to a user."""
 
+import re
 from importlib import import_module
 
 
@@ -49,11 +50,26 @@ def where_raised(error: BaseException) -> str:
     return type(error).__name__ + place
 
 
+# Spaces, emoji that are newer than this Python, and the joiners that Persian, Indic scripts and emoji need.
+_HARMLESS = (
+    "([\xa0\u2002-\u2009\u202f\u3000\U0001f000-\U0001faff]"
+    "|(?<=[\u0600-\u0dff\u2600-\u27bf\ufe0f\U0001f000-\U0001faff])[\u200c\u200d]"
+    "|(?<=\U0001f3f4)[\U000e0061-\U000e007a]{5}\U000e007f)"
+)
+
+
 def printable(text: str) -> str:
     """Spell out control characters, so that text from mail cannot drive a terminal or forge a line of a log."""
     if text.isprintable():
         return text
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+    pieces = re.split(_HARMLESS, text)
+    pieces[::2] = map(spelled_out, pieces[::2])
+    return "".join(pieces)
+
+
+def spelled_out(text: str) -> str:
+    """Return text with an escape for each character that Python does not call printable."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def as_typed(text: str) -> str:

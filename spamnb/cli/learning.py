@@ -205,17 +205,25 @@ def forget(target: Target, paths: list[str], columns: Columns) -> None:
     Example:
       spamnb forget private.eml
     """
-    skips, given = Skips(), 0
+    skips, given, digests = Skips(), 0, set[str]()
 
     def messages() -> Iterator[Mail]:
         nonlocal given
         for item in skips.messages(mail.read(handle, paths, columns)):
             given += 1
+            digests.update(mail.digests_of(item))
             yield item
 
     with target.handle() as handle:
         forgotten = learning.forget(handle, messages())
-    if given:
+        holders = [] if handle.user else learning.holders(handle, digests)
+    if holders:
+        say(f"Forgot {counted(forgotten, 'message')} in the shared store.")
+        for user in holders:
+            say(
+                f"The layer of {user} still holds some of this mail; '{command_for(user, 'forget')} PATH' takes it out."
+            )
+    elif given:
         say(f"Forgot {counted(forgotten, 'message')}; {given - forgotten:,} had not been learned.")
     elif not skips.errors:
         say("Found no mail, so nothing was forgotten.")

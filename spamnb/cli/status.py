@@ -11,11 +11,11 @@ from spamnb.cli.output import local_time, say, say_json, say_table
 from spamnb.cli.target import Target
 from spamnb.errors import SpamnbError, describe
 from spamnb.filtering import upkeep
+from spamnb.filtering.handle import Location
 from spamnb.filtering.scoring import Cutoffs
 from spamnb.filtering.upkeep import Status, health
 from spamnb.frontends import advice, server
 from spamnb.frontends.imap import saved
-from spamnb.store.location import Location
 
 _STAMP = "such a header field sorts the mail so well that it must hold another filter's verdict"
 
@@ -125,9 +125,7 @@ def _check(target: Target, servers: dict[str, str | tuple[str, int]]) -> NoRetur
             found = list(health.findings(handle, accounts))
     except SpamnbError as error:
         found = [(health.CRITICAL, describe(error))]
-    found += [
-        (health.CRITICAL, f"no server answers on {name}") for name, at in servers.items() if not server.answers(at)
-    ]
+    found += [(health.CRITICAL, f"{what} {name}") for name, at in servers.items() if (what := server.trouble_at(at))]
     worst = max(severity for severity, _ in found)
     said = [text for severity, text in sorted(found, reverse=True) if severity or not worst]
     # To a monitoring system, a bar starts the performance data.

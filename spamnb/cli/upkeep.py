@@ -168,7 +168,9 @@ def prune(
         gone = upkeep.prune(handle, Bounds(older_than, keep, min_per_class, corrections_too), dry_run)
     say(f"{'Would forget' if dry_run else 'Forgot'} {gone.ham:,} ham and {gone.spam:,} spam.")
     say(f"At least {min_per_class:,} of each class stay{', and every correction' * (not corrections_too)}.")
-    if not dry_run:
+    if gone.trouble:
+        warn(f"the mail is forgotten, but its space was not given back, since {gone.trouble}; prune again for that")
+    elif not dry_run:
         say(f"The store went from {gone.bytes_before / 1e6:.1f} MB to {gone.bytes_after / 1e6:.1f} MB.")
 
 

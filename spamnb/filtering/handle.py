@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from spamnb.store.database import Database
     from spamnb.store.ledger import Layer, Ledger
 
+__all__ = ["Location", "StoreHandle"]
+
 
 class _Connections:
     """What the handles of all users share."""

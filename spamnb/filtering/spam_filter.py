@@ -78,7 +78,7 @@ class SpamFilter:
     def learn(self, raw_bytes: bytes, label: str, *, source: str = "library") -> str:
         """Learn one message as ``spam`` or ``ham``. It counts as a correction, which no bulk run reverses.
 
-        Returns ``learned``, ``moved`` (from the other label) or ``known`` (nothing changed).
+        Returns ``learned``, ``moved`` (from the other label), ``known`` (nothing changed) or ``refused``.
         """
         return filtering.learning.correct(self._handle, Item(source, raw_bytes, label))
 

@@ -88,7 +88,7 @@ def fields_for(raw: bytes, options: Options) -> Fields:
 
 
 def tagged_or_whole(raw: bytes, get_fields: Callable[[], Fields]) -> Sequence[bytes | memoryview]:
-    """The pieces of the tagged message or, if anything at all goes wrong, the message as it came."""
+    """The pieces of the tagged message or, if anything at all goes wrong, the message less any forged verdict."""
     if not raw:
         complain("the message is empty")
         return []
@@ -97,7 +97,7 @@ def tagged_or_whole(raw: bytes, get_fields: Callable[[], Fields]) -> Sequence[by
     except BaseException as error:
         complain(f"passing the message through untagged: {describe(error)}")
         to_syslog(f"passing a message through untagged: {describe(error)}")
-        return [raw]
+        return splice.with_fields(raw, {}, also_remove=[VERDICT_HEADER])
 
 
 def complain(reason: str) -> None:

@@ -3,6 +3,7 @@
 import codecs
 import re
 
+from spamnb.message import splice
 from spamnb.sources import mbox, streams, trees
 
 _NOT_MAIL = {
@@ -13,6 +14,8 @@ _NOT_MAIL = {
 }
 _OTHER_MAILBOXES = {b"\1\1\1\1": "MMDF", b"BABYL OPTIONS:": "Babyl"}
 _FIELD = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:>From .*\n)?[!-9;-~]+[ \t]?:")
+_BOUNDARY = re.compile(rb'(?i)boundary="?([^";\r\n]+)')
+_NEXT_HEADER = re.compile(rb"\n\r?\nFrom [^\n]{0,300}\d:\d\d[^\n]*\n(?:[!-9;-~]+:.*\n(?>[ \t].*\n)*+){2}")
 
 
 def kind_of(data: bytes) -> str | None:
@@ -34,7 +37,15 @@ def kind_of_mailbox(name: str, data: bytes) -> str | None:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         is_mbox = mbox.holds_several(data.decode("utf-16", "replace").encode())
         return "an mbox in UTF-16; convert it with: iconv -f UTF-16 -t UTF-8" if is_mbox else None
-    # A message may quote an mbox, but then it starts with its own header.
-    if (name.lower().endswith(".mbox") or not _FIELD.match(data)) and (line := mbox.line_of_first_separator(data)):
+    if (line := mbox.line_of_first_separator(data)) and (name.lower().endswith(".mbox") or not _quotes_mbox(data)):
         return f"an mbox with a damaged start; use a copy that starts with the message at line {line}"
     return None
+
+
+def _quotes_mbox(data: bytes) -> bool:
+    """Whether this is one message, with an mbox in a MIME part or a line that only looks like a separator."""
+    if not _FIELD.match(data):
+        return False
+    start, stop = splice.header_span(data)
+    boundary = _BOUNDARY.search(data, start, stop)
+    return not _NEXT_HEADER.search(data, max(data.rfind(b"--%s--" % boundary[1]), 0) if boundary else 0)

@@ -42,9 +42,9 @@ _INDEX_LINE = re.compile(r"(ham|spam)[ \t]+(\S.*)", re.I)
 
 
 class Layout:
-    def __init__(self, names: Iterable[str]) -> None:
+    def __init__(self, names: Iterable[str], known_folders: Iterable[str]) -> None:
         self._names = set(names)
-        parents = map(posixpath.split, {posixpath.dirname(name) for name in self._names})
+        parents = map(posixpath.split, {*known_folders, *map(posixpath.dirname, self._names)})
         self._maildirs = {above for above, folder in parents if folder in ("cur", "new")}
         self._inboxes = {above for above, folder in map(posixpath.split, self._maildirs) if folder.startswith(".")}
         mail = Counter(posixpath.dirname(name) for name in self._names if _MAIL_SUFFIX.search(name))

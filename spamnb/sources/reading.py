@@ -185,7 +185,7 @@ class _Reader:
 
     def _tree(self, place: _Place, tree: trees.Tree, beside: Callable[[str], str] | None = None) -> Iterator[Found]:
         """``beside`` gives the path on disk of a name. An archive has none."""
-        files = layout.Layout(tree.names)
+        files = layout.Layout(tree.names, tree.folders)
         source_of = beside or partial(posixpath.join, place.source)
         unread = dict.fromkeys(tree.names)
         if not unread:

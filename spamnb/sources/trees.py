@@ -10,7 +10,7 @@ import shutil
 import tarfile
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import IO, NamedTuple, TypeVar
 
@@ -26,6 +26,8 @@ class Tree(NamedTuple):
     names: list[str]
     """Relative paths with forward slashes, in natural order."""
     open: Callable[[str], IO[bytes]]
+    folders: Sequence[str] = ()
+    """Those that are known, even if they are empty."""
 
 
 def is_archive(start: bytes) -> bool:
@@ -33,7 +35,7 @@ def is_archive(start: bytes) -> bool:
 
 
 def folder(root: str, on_error: Callable[[OSError], None]) -> Tree:
-    names, visited = [], set()
+    names, folders, visited = [], [], set()
     for directory, subfolders, files in os.walk(root, onerror=on_error, followlinks=True):
         subfolders.sort()
         real = os.path.realpath(directory)
@@ -42,8 +44,9 @@ def folder(root: str, on_error: Callable[[OSError], None]) -> Tree:
             continue
         visited.add(real)
         prefix = "" if directory == root else os.path.relpath(directory, root).replace(os.sep, "/") + "/"
+        folders.append(prefix.rstrip("/"))
         names += [prefix + name for name in files]
-    return Tree(sorted(names, key=_natural), lambda name: open_file(os.path.join(root, name)))
+    return Tree(sorted(names, key=_natural), lambda name: open_file(os.path.join(root, name)), folders)
 
 
 def maildir_folders(path: str) -> list[str]:
@@ -77,11 +80,17 @@ def archive(stream: Peeked) -> Iterator[Tree]:
                 entries = {_tidy(entry.filename): entry for entry in zipped.infolist() if not entry.is_dir()}
                 if entries and all(entry.flag_bits & _ENCRYPTED for entry in entries.values()):
                     raise InputError("is protected by a password; unpack it first")
-                yield Tree(sorted(entries, key=_natural), lambda name: zipped.open(_entry(entries, name)))
+                if any("com.microsoft.__Messages/" in name for name in entries):
+                    raise InputError("is an archive of Outlook for Mac; drag the messages to a folder, as .eml files")
+                folders = [_tidy(entry.filename) for entry in zipped.infolist() if entry.is_dir()]
+                yield Tree(sorted(entries, key=_natural), lambda name: zipped.open(_entry(entries, name)), folders)
         else:
             with tarfile.open(fileobj=copy, mode="r:") as tarred:
                 members = {_tidy(member.name): member for member in tarred if member.isfile() or member.islnk()}
-                yield Tree(sorted(members, key=_natural), lambda name: _open_member(tarred, _entry(members, name)))
+                folders = [_tidy(member.name) for member in tarred if member.isdir()]
+                yield Tree(
+                    sorted(members, key=_natural), lambda name: _open_member(tarred, _entry(members, name)), folders
+                )
                 _require_end(copy, tarred.offset)
 
 

@@ -4,13 +4,13 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from typing import Any, Self
 
 from sqlalchemy import Connection, StaticPool, create_engine
 
 from spamnb.errors import StoreError
-from spamnb.store import drivers, permissions
+from spamnb.store import checkpoints, drivers, permissions
 from spamnb.store.creating import write_new_store
 from spamnb.store.formats import FORMATS
 from spamnb.store.location import Location
@@ -120,6 +120,10 @@ class Database:
                 connection.detach()  # it would stay so, while a new session may reach the primary again
             yield connection
 
+    def _alone(self, patience: float | None = None) -> AbstractContextManager[None]:
+        patience = patience or self._patience or drivers.WRITER_PATIENCE_SECONDS
+        return checkpoints.alone(self.location.path, patience) if self.location.path else nullcontext()
+
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         """One consistent view of the store."""
@@ -132,7 +136,7 @@ class Database:
         """A transaction that happens wholly or not at all, with no other writer beside it."""
         if self._read_only:
             raise StoreError(f"the store {self.location} was opened read-only")
-        with self._connection() as connection:
+        with self._connection() as connection, self._alone():
             for statement in _TAKE_TURN if self.location.url else ("BEGIN IMMEDIATE",):
                 connection.exec_driver_sql(statement)
             yield connection
@@ -140,7 +144,7 @@ class Database:
 
     def compact(self) -> None:
         """Give free space back. The file is rewritten in place, so it keeps its owner and mode."""
-        with self._connection() as connection:
+        with self._connection() as connection, self._alone():
             if self.location.url:
                 driver_of(connection).execute("VACUUM")  # FULL would make readers wait
             else:
@@ -154,7 +158,7 @@ class Database:
         # A user who may only read needs the side files. The last connection to close deletes them, unless it is
         # read-only. Nor does that one empty the log, so we do that first.
         try:
-            with suppress(StoreError), self._connection() as connection:
+            with suppress(StoreError), self._connection() as connection, self._alone(0.25):
                 driver_of(connection).execute("PRAGMA busy_timeout = 250")
                 driver_of(connection).execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
             with suppress(StoreError, sqlite3.Error), closing(drivers.connect(self.location, read_only=True)) as last:

@@ -13,14 +13,7 @@ from spamnb.store.formats import FORMATS
 from spamnb.store.location import Location
 
 _READER_PATIENCE_SECONDS = 3
-_WRITER_PATIENCE_SECONDS = 900  # long enough to outwait the refit of a very large store
-# Left to itself, TCP waits for up to two hours on a host that has vanished. The last of these is in milliseconds.
-_POSTGRESQL_LIMITS = {
-    "connect_timeout": _READER_PATIENCE_SECONDS,
-    "keepalives_idle": 30,
-    "keepalives_interval": 10,
-    "tcp_user_timeout": 60_000,
-}
+WRITER_PATIENCE_SECONDS = 900  # long enough to outwait the refit of a very large store
 START_AGAIN = "move it away with its -wal and -shm files, then import a backup or train again"
 _DAMAGED = f"is damaged; {START_AGAIN}"
 _SIGNS_OF_DAMAGE = ("no such", "Could not decode", "unsupported file format")  # these have no error code of their own
@@ -36,21 +29,22 @@ _SQLITE_CAUSES = {
 }
 
 
+class SilentStoreError(StoreError):
+    """A server did not answer in time."""
+
+
 def require_postgresql() -> None:
     require_extra("psycopg", "postgresql", "a PostgreSQL store")
 
 
-def connect(location: Location, read_only: bool) -> Any:
-    """A connection that starts no transaction by itself."""
+def connect(location: Location, read_only: bool, is_urgent: bool = False) -> Any:
+    """A connection that starts no transaction by itself. ``is_urgent`` says that mail waits for it."""
     if location.url:
         require_postgresql()
-        import psycopg
+        from spamnb.store import postgresql
 
-        limits: dict[str, Any] = {name: value for name, value in _POSTGRESQL_LIMITS.items() if name not in location.url}
-        try:  # behind a pooler, a prepared statement may be another client's
-            return psycopg.connect(
-                location.url, autocommit=True, client_encoding="utf8", prepare_threshold=None, **limits
-            )
+        try:
+            return postgresql.connect(location, is_urgent)
         except UnicodeError as error:
             # Only the codec for host names raises the base class, or names itself.
             is_host = getattr(error, "encoding", "idna") == "idna"
@@ -62,7 +56,7 @@ def connect(location: Location, read_only: bool) -> Any:
     return sqlite3.connect(
         f"file:///{path.lstrip('/')}?{options}",
         uri=True,
-        timeout=_READER_PATIENCE_SECONDS if read_only else _WRITER_PATIENCE_SECONDS,
+        timeout=_READER_PATIENCE_SECONDS if read_only else WRITER_PATIENCE_SECONDS,
         isolation_level=None,
         check_same_thread=False,
     )
@@ -122,7 +116,10 @@ def plain_errors(location: Location) -> Iterator[None]:
             raise StoreError(f"the store {location} {_DAMAGED}") from error  # SQLite's message quotes the garbled text
         if "psycopg" in sys.modules and isinstance(cause, sys.modules["psycopg"].Error):
             detail = location.redact(str(cause)).partition("\n")[0]
-            raise StoreError(f"the store {location} failed: {detail}") from None  # the cause may quote the password
+            kind = (
+                SilentStoreError if isinstance(cause, sys.modules["psycopg"].errors.ConnectionTimeout) else StoreError
+            )
+            raise kind(f"the store {location} failed: {detail}") from None  # the cause may quote the password
         raise
 
 

@@ -1,8 +1,10 @@
 """A layer's training runs, and what it takes to undo one."""
 
+import re
 import sys
 import time
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from sqlalchemy import func
@@ -10,6 +12,8 @@ from sqlalchemy import func
 from spamnb.store import bulk
 from spamnb.store.ledger import StoredMessage
 from spamnb.store.scope import Scope
+
+_FORGOTTEN = "forgotten mail"
 
 
 class Run(NamedTuple):
@@ -84,6 +88,26 @@ class History:
         scope.insert(moves, [(row.digest, row.run, *earlier[row.digest][2:]) for row in later if row.digest in earlier])
         execute(scope.update(self._runs).where(self._runs.c.id == run).values(is_undone=True))
         return current, restored
+
+    def erase_names(self, forgotten: Collection[StoredMessage]) -> None:
+        """Take the names of messages that are about to be forgotten out of the runs' descriptions."""
+        scope, messages, moves = self._scope, self._scope.messages.c, self._moves.c
+        digests, sources = {each.digest for each in forgotten}, {each.source for each in forgotten}
+        held = defaultdict[int, set[str]](set)
+        for query in (
+            scope.select(scope.messages, messages.run, messages.digest),
+            scope.select(self._moves, moves.earlier_run, moves.digest),
+        ):
+            for run, digest in self._execute(query):
+                held[run].add(digest)
+        for run in self.runs():
+            text = run.description
+            if run.id in held and held[run.id] <= digests:
+                text = _FORGOTTEN
+            for source in (each for each in sources if each in text and not each.isalpha()):  # a word names a front end
+                text = re.sub(rf"(?<![^\s']){re.escape(source)}(?![^\s'])", f"({_FORGOTTEN})", text)
+            if text != run.description:
+                self._execute(scope.update(self._runs).where(self._runs.c.id == run.id).values(description=text))
 
     def drop_empty_runs(self) -> None:
         """All but the newest, whose number must not be used again."""

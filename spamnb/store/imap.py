@@ -134,6 +134,26 @@ def source_of(account: str, folder: str, uid: int) -> str:
     return f"imap:{account}/{folder}:{uid}"
 
 
+def copies_of(connection: Connection, digests: Collection[str], source: str) -> list[tuple[str, str, bool]]:
+    """Return the account and the copy digest of each copy of a message, and whether it was last seen in Junk."""
+    row, verdict = imap_messages.c, imap_verdicts.c
+    uid = source.rpartition(":")[2]
+    places = select(row.account, row.folder, row.uid, row.digest).where(
+        row.digest.in_(digests) | (row.uid == (int(uid) if uid.isdecimal() and len(uid) < 11 else 0))
+    )
+    found = {
+        (account, digest): False
+        for account, folder, number, digest in connection.execute(places)
+        if digest and (digest in digests or source_of(account, folder, number) == source)
+    }
+    wanted = {*digests, *(digest for _, digest in found)}
+    for account, digest, state in connection.execute(
+        select(verdict.account, verdict.digest, verdict.state).where(verdict.digest.in_(wanted))
+    ):
+        found[account, digest] = state in (Disposition.JUNKED, Disposition.FILED)
+    return [(*key, is_junk) for key, is_junk in found.items()]
+
+
 def mark_unlearned(connection: Connection, digests: Collection[str], sources: Collection[str]) -> None:
     """Make the next ``imap train`` fetch again the messages with these digests or sources."""
     row = imap_messages.c

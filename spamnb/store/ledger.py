@@ -86,9 +86,9 @@ class Ledger(Snapshot):
         """Return whether a PostgreSQL server gives only read-only sessions."""
         return drivers.refuses_writes(self._connection, self._location)
 
-    def damage(self) -> list[str]:
+    def damage(self, is_quick: bool = False) -> list[str]:
         """Return what SQLite finds wrong with the file itself. PostgreSQL looks after its own."""
-        found = self._fetch("PRAGMA integrity_check(5)") if self._location.path else []
+        found = self._fetch(f"PRAGMA {'quick' if is_quick else 'integrity'}_check(5)") if self._location.path else []
         return [line for (line,) in found if line != "ok"]
 
     def save_state(self, state: State) -> None:
@@ -145,10 +145,13 @@ class Ledger(Snapshot):
         for batch in batches(fits.items(), 5000):
             self._execute(statement, [dict(zip(names, (key, *fit), strict=True)) for key, fit in batch])
 
-    def recent_scores(self, label: str, most: int | None, with_corrections: bool = True) -> list[float]:
-        """The out-of-sample scores of the latest messages that are not doubted."""
+    def recent_scores(
+        self, label: str, most: int | None, with_corrections: bool = True, with_doubted: bool = False
+    ) -> list[float]:
+        """Return the out-of-sample scores of the latest messages."""
         columns = self.scope.rows(self._messages).c
-        query = select(columns.score).where(columns.label == label, columns.score.is_not(None), ~columns.is_doubted)
+        query = select(columns.score).where(columns.label == label, columns.score.is_not(None))
+        query = query if with_doubted else query.where(~columns.is_doubted)
         query = query if with_corrections else query.where(~columns.is_correction)
         return list(
             self._execute(query.order_by(columns.learned_at.desc(), columns.digest.desc()).limit(most)).scalars()

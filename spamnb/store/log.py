@@ -8,11 +8,14 @@ import re
 import sqlite3
 import stat
 import time
+import unicodedata
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any, NamedTuple
 
 from spamnb.errors import StoreError, describe
+from spamnb.store import checkpoints
 from spamnb.store.location import Location, default_path
 
 # Rank is the order of review: unsure mail, junk from the least certain, ham likewise, and last what has been settled.
@@ -30,6 +33,7 @@ CREATE TABLE IF NOT EXISTS entries (
     copy_digest TEXT, label TEXT, rank REAL AS ({_RANK}));
 CREATE TABLE IF NOT EXISTS contents (
     id INTEGER PRIMARY KEY, date TEXT, raw_sender BLOB, tokenizer_version INTEGER, tokens BLOB, passages BLOB);
+-- Not FTS5, which before SQLite 3.42 keeps deleted words in its index.
 CREATE TABLE IF NOT EXISTS words (word TEXT, id INTEGER, PRIMARY KEY (word, id DESC)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS tallies (
     user TEXT, day INTEGER, verdict TEXT, label TEXT, score INTEGER, count INTEGER,
@@ -49,7 +53,8 @@ _STEPS = (
     _FIRST_SCHEMA,
     """ALTER TABLE entries ADD COLUMN recipient TEXT NOT NULL DEFAULT '';
     UPDATE entries SET recipient = account WHERE account != '';
-    CREATE INDEX by_recipient ON entries (user, recipient);""",
+    CREATE INDEX by_recipient ON entries (user, recipient);
+    UPDATE OR REPLACE words SET word = unaccented(word) WHERE word != unaccented(word);""",
 )
 _SERVER_FOLDER = "/var/lib/spamnb"
 _DELIVERY_PATIENCE_SECONDS, _PATIENCE_SECONDS = 0.1, 30
@@ -143,7 +148,9 @@ class Log:
                     ).lastrowid
                     connection.execute("INSERT INTO contents VALUES (?, ?, ?, ?, ?, ?)", (number, *content))
                     words = _words(f"{entry.sender} {entry.subject}")
-                    connection.executemany("INSERT INTO words VALUES (?, ?)", [(word, number) for word in words])
+                    connection.executemany(
+                        "INSERT OR IGNORE INTO words VALUES (?, ?)", [(word, number) for word in words]
+                    )
                     _trim(connection, oldest, most_bytes)
         except (StoreError, OSError) as error:
             with (
@@ -175,10 +182,12 @@ class Log:
             connection = sqlite3.connect(self.path, timeout=patience, isolation_level=None)
             try:
                 connection.executescript("PRAGMA synchronous = OFF; PRAGMA secure_delete = ON")
+                connection.create_function("has_words", 2, _has_words)
                 _bring_up_to_date(connection)
-                connection.execute("BEGIN IMMEDIATE" if is_writing else "BEGIN")
-                yield connection
-                connection.execute("COMMIT")
+                with checkpoints.alone(self.path, patience) if is_writing else nullcontext():
+                    connection.execute("BEGIN IMMEDIATE" if is_writing else "BEGIN")
+                    yield connection
+                    connection.execute("COMMIT")
             finally:
                 connection.close()
         except sqlite3.Error as error:
@@ -214,8 +223,7 @@ class Log:
         if words := sorted(_words(query.words), key=len):
             matches = f"SELECT id FROM words WHERE word BETWEEN ? AND ? ORDER BY word, id DESC LIMIT {MOST_MATCHES}"
             conditions[f"id IN ({matches})"] = [words[-1], words[-1] + "\U0010ffff"]
-            also = "EXISTS (SELECT 1 FROM words WHERE word = ? AND words.id = entries.id)"
-            conditions[" AND ".join(["1", *[also] * len(words[:-1])])] = words[:-1]
+            conditions["has_words(sender || ' ' || subject, ?)"] = [" ".join(words[:-1])]
         order = f"{plus}rank, id DESC" if query.is_for_review else "id DESC"
         found = self._rows(
             f"SELECT {_COLUMNS} FROM entries WHERE {' AND '.join(conditions)} ORDER BY {order} LIMIT ? OFFSET ?",
@@ -322,6 +330,7 @@ def _bring_up_to_date(connection: sqlite3.Connection) -> None:
     if (version := _version(connection)) == 0:
         connection.executescript("PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL")
     if version < len(_STEPS):
+        connection.create_function("unaccented", 1, _unaccented)
         try:
             steps = "".join(_STEPS[version:])
             connection.executescript(f"BEGIN IMMEDIATE; {steps} PRAGMA user_version = {len(_STEPS)}; COMMIT")
@@ -341,13 +350,28 @@ def _default_folder(location: Location) -> str:
         above, name = os.path.split(location.path)
         return os.path.join(above, f"log-{name}")
     above = _SERVER_FOLDER if os.path.isdir(_SERVER_FOLDER) else os.path.dirname(default_path())
-    return os.path.join(above, f"log-postgresql-{location.fingerprint}")
+    folder = os.path.join(above, f"log-postgresql-{zlib.crc32(location.identity.encode(errors='replace')):08x}")
+    released = os.path.join(above, f"log-postgresql-{location.fingerprint}")  # named after the URL as it was spelled
+    with suppress(OSError):
+        os.rename(released, folder)
+    return released if os.path.isdir(released) and not os.path.isdir(folder) else folder
 
 
 def _words(text: str) -> list[str]:
     """In scripts without spaces, each character is a word."""
     found = re.findall(r"[0-9a-z]+" if text.isascii() else r"[^\W_\u0e00-\U0010ffff]+|[^\W_]", text.casefold())
-    return list(dict.fromkeys(word[:30] for word in found))[:_MOST_WORDS]
+    return list(map(_unaccented, dict.fromkeys(word[:30] for word in found)))[:_MOST_WORDS]
+
+
+def _unaccented(word: str) -> str:
+    if word.isascii():
+        return word
+    return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", word)))
+
+
+def _has_words(text: str, starts: str) -> bool:
+    words = _words(text)
+    return all(any(word.startswith(start) for word in words) for start in starts.split())
 
 
 def _trim(connection: sqlite3.Connection, oldest: float, most_bytes: float) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from sqlalchemy import Connection, delete, func, select, update
 
+from spamnb.batching import batches
 from spamnb.store import bulk, schema
 from spamnb.store.reader import SHARED_LAYER
 from spamnb.store.schema import senders, users
@@ -58,3 +59,13 @@ def add_senders(connection: Connection, layer: int | None, entries: Iterable[str
 def remove_sender(connection: Connection, layer: int | None, entry: str, kinds: Iterable[str]) -> bool:
     where = senders.c.layer == (layer or SHARED_LAYER), senders.c.entry == entry, senders.c.kind.in_(kinds)
     return connection.execute(delete(senders).where(*where)).rowcount > 0
+
+
+def labels_of(connection: Connection, digests: Iterable[str]) -> list[tuple[str, str, str, bool]]:
+    """Return the user, the digest, the label and whether it is a correction, of these messages in every layer."""
+    message = schema.metadata.tables["user_messages"].c
+    query = select(users.c.name, message.digest, message.label, message.is_correction).where(
+        users.c.id == message.layer
+    )
+    found = (connection.execute(query.where(message.digest.in_(batch))) for batch in batches(digests))
+    return [(name, digest, label, is_correction) for rows in found for name, digest, label, is_correction in rows]

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, cast
 
@@ -131,7 +131,9 @@ class Reader:
                 self._begin()
                 yield Snapshot(self._connection, self.location)
                 self._connection.execute("COMMIT")
-        except BaseException:
+        except BaseException as error:
+            if isinstance(error, drivers.SilentStoreError):
+                self._rests_until = time.monotonic() + _REST_SECONDS
             self.close()
             raise
 
@@ -139,9 +141,14 @@ class Reader:
         begin = drivers.begin_reading(self.location)
         if self._connection is not None and self._opened_as == self._identity():
             # This fails if the server has restarted since the last use.
-            with suppress(StoreError), drivers.plain_errors(self.location):
-                self._connection.execute(begin)
+            try:
+                with drivers.plain_errors(self.location):
+                    self._connection.execute(begin)
                 return
+            except drivers.SilentStoreError:
+                raise
+            except StoreError:
+                pass
         self.close()
         self._opened_as = self._identity()
         self._connection = self._connect()
@@ -155,7 +162,7 @@ class Reader:
         if (started := time.monotonic()) < self._rests_until:
             raise StoreError(f"the store {self.location} did not answer a moment ago, and will be tried again soon")
         try:
-            return drivers.connect(self.location, read_only=True)
+            return drivers.connect(self.location, read_only=True, is_urgent=True)
         except Exception:
             if self.location.url and time.monotonic() - started >= _SHORTEST_TIME_OUT_SECONDS:
                 self._rests_until = time.monotonic() + _REST_SECONDS

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import groupby, pairwise
 
-from spamnb.errors import printable
+from spamnb.errors import spelled_out
 from spamnb.text.disguises import beyond_ascii
 
 _LONGEST_TOKEN = 100
@@ -72,7 +72,7 @@ def storable(tokens: Collection[str]) -> Iterable[str]:
     """Return tokens that are printable and short, so that any store or terminal can hold them."""
     if "".join(tokens).isprintable() and max(map(len, tokens), default=0) <= _LONGEST_TOKEN:
         return tokens
-    return (printable(token)[:_LONGEST_TOKEN] for token in tokens)
+    return (spelled_out(token)[:_LONGEST_TOKEN] for token in tokens)
 
 
 def tagged(origin: str, words: Iterable[str]) -> list[str]:

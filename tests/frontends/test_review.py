@@ -15,16 +15,16 @@ from werkzeug.test import Client
 
 from spamnb import SpamFilter
 from spamnb.cli import review
-from spamnb.filtering import verdict_log
 from spamnb.filtering.accounts import moving
 from spamnb.filtering.handle import StoreHandle
 from spamnb.frontends.review import app
 from tests.filtering import test_padding
 from tests.store.test_formats import RELEASED
-from tests.support import browser, dovecot, mail, stores
+from tests.support import dovecot, mail, stores
 from tests.support.mail import HAM, SPAM, UNSURE
 from tests.support.mailbox import SEEN, of_sample
 from tests.support.programs import SPAMNB, background, eventually, learned, records, refusal, spamnb
+from tests.support.reviewing import log
 
 VIEWS = ("", "why", "misfiled", "overview")
 HOSTILE = (
@@ -35,44 +35,6 @@ HOSTILE = (
     + "\n"
     "Content-Type: text/html\n\n<img src=http://t.example/b><a href=http://t.example/c>zzz</a>"
 ).encode()
-expect.set_options(timeout=30_000)
-
-
-def log(*messages, user=None):
-    with StoreHandle(user=user) as spam_filter:
-        for raw in messages:
-            verdict_log.record(spam_filter, spam_filter.judge(raw))
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    with browser.chromium() as running:
-        yield running
-
-
-@pytest.fixture
-def visit(chromium):
-    """Starts the command and opens its address. No page may ask for anything elsewhere, or break its own policy."""
-    faults = []
-    with ExitStack() as stack:
-
-        def start(**settings):
-            address = stack.enter_context(browser.reviewing())
-            page = stack.enter_context(chromium.new_context(base_url=address, **settings)).new_page()
-            page.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
-            page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-            page.on("pageerror", lambda error: faults.append(error))
-            page.goto(address)
-            return page
-
-        yield start
-    assert not faults
-
-
-@pytest.fixture
-def client():
-    with ExitStack() as stack:
-        yield lambda user=None: Client(app.create(stack.enter_context(StoreHandle(user=user)), "token"))
 
 
 def press(page, *keys):

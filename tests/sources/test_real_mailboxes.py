@@ -1,8 +1,10 @@
 """Mail that lies among the ham, and was never meant as ham."""
 
 import json
+import os
 import shutil
 import sys
+import zipfile
 from importlib import import_module
 
 import pytest
@@ -346,3 +348,20 @@ def test_a_report_that_is_learned_where_it_lies_gets_no_warning():
 def test_a_whole_takeout_gets_no_warning_of_its_name(name):
     takeout(f"Takeout/{name}.mbox", "Inbox", "Archived", "Work", "Spam")
     assert "though its name" not in spamnb("train", "--ham", "Takeout").stderr
+
+
+def test_an_mbox_without_its_first_line_is_refused():
+    mail.write("Junk", mail.mbox(mail.SPAM, mail.HAM).partition(b"\n")[2])
+    assert "damaged start" in spamnb("train", "--spam", "Junk", status=1).stderr
+
+
+def test_an_archive_of_outlook_for_mac_is_refused():
+    with zipfile.ZipFile("Export.olm", "w") as archive:
+        archive.writestr("Accounts/bo/com.microsoft.__Messages/Inbox/com.microsoft.__Attachments/a", "milk")
+    assert ".eml files" in spamnb("train", "Export.olm", status=1).stderr
+
+
+def test_the_root_of_a_maildir_is_ham_while_its_subfolders_are_empty():
+    os.makedirs("Maildir/.Junk/cur")
+    mail.write("Maildir/cur/1.host:2,S", mail.HAM)
+    assert "Learned 1 ham" in spamnb("train", "Maildir").stdout

@@ -243,7 +243,7 @@ def test_a_mailbox_that_cannot_be_split_is_not_taken_for_one_message(name, data,
 
 
 @pytest.mark.parametrize(
-    ("name", "start"), [("1", b""), ("1", b">" + ENVELOPE), ("new/a", ENVELOPE), ("1.emlx", ENVELOPE)]
+    ("name", "start"), [("1.eml", b""), ("1.eml", b">" + ENVELOPE), ("new/a", ENVELOPE), ("1.emlx", ENVELOPE)]
 )
 def test_a_message_may_quote_an_mbox(name, start):
     os.makedirs("box/cur")

@@ -6,8 +6,8 @@ conflict, and ``fitting`` keeps the counts, the weights and the cutoffs in step 
 
 from spamnb.filtering.learning.doubted import Misfiled, misfiled
 from spamnb.filtering.learning.report import Report
-from spamnb.filtering.learning.runs import Undone, history, preview_undo, undo
-from spamnb.filtering.learning.teaching import correct, forget, learn_own_verdict, train
+from spamnb.filtering.learning.runs import Undone, history, preview_undo, sizes, undo
+from spamnb.filtering.learning.teaching import correct, forget, holders, learn_own_verdict, train
 from spamnb.store.history import Run
 
 __all__ = [
@@ -18,9 +18,11 @@ __all__ = [
     "correct",
     "forget",
     "history",
+    "holders",
     "learn_own_verdict",
     "misfiled",
     "preview_undo",
+    "sizes",
     "train",
     "undo",
 ]

@@ -8,7 +8,9 @@ the user whose layer it is for, or who moved it.
 import os
 import re
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from itertools import chain
 from typing import NamedTuple
 
 from spamnb.errors import InputError
@@ -27,7 +29,7 @@ from spamnb.store.site import checked_name
 
 SET_ASIDE = "could not be read, so it was set aside"
 _WAITING = re.compile(r"(\d+)-.*\.(?:ham|spam|left|copied)")
-_NAMES_A_USER = re.compile(r"\.(user|by)\.[a-z]+$")
+_NAMES_A_USER = re.compile(r"\.(user|by)\.[a-z]+(?:\.unreadable)?$")
 _UNREADABLE = re.compile(r"(\d+)-.*\.unreadable")
 _SHARED_FOLDER = "/var/lib/spamnb/queue"
 _BATCH = 500
@@ -84,6 +86,18 @@ def drain(handle: StoreHandle, folder: str) -> Report:
     for run in runs.values():
         report.add(run.report)
     return report
+
+
+def remove_moves_of(folder: str, is_theirs: Callable[[str], bool]) -> int:
+    """Delete the files that name a user, and return their number."""
+    count = 0
+    for name in filter(_NAMES_A_USER.search, chain(*contents(folder))):
+        with suppress(FileNotFoundError, InputError):
+            move = _read(os.path.join(folder, name))
+            if is_theirs(move.user or move.mover or ""):
+                os.remove(move.path)
+                count += 1
+    return count
 
 
 def _training(handle: StoreHandle, layer: Layer, mover: str | None) -> Training:

@@ -25,6 +25,12 @@ def history(handle: StoreHandle, most: int | None = None) -> list[Run]:
         return History(store.scope).runs(most)
 
 
+def sizes(handle: StoreHandle, runs: list[Run]) -> dict[int, int]:
+    """Return how many messages undoing each run would touch."""
+    with handle.reading() as store:
+        return {run.id: History(store.scope).size_of(run.id) for run in runs}
+
+
 def _run_to_undo(runs: list[Run], number: int | None) -> Run:
     """Return the run of this number, or else the latest that stands. Raises InputError if there is none to undo."""
     run = next((run for run in runs if run.id == number or (number is None and not run.is_undone)), None)

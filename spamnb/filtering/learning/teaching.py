@@ -1,6 +1,6 @@
 """Learning mail, and forgetting it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import closing, suppress
 from importlib import import_module
 from itertools import chain, islice
@@ -15,7 +15,8 @@ from spamnb.filtering.mail import Mail, TokenizedMessage, all_tokenized, digests
 from spamnb.filtering.verdict_log import VerdictLog
 from spamnb.parallel import spread
 from spamnb.sources.items import Item
-from spamnb.store import ledger
+from spamnb.store import ledger, people, schema
+from spamnb.store.history import History
 
 _BATCH = 10_000  # messages to a transaction
 
@@ -53,9 +54,11 @@ def train(
 
 
 def correct(handle: StoreHandle, item: Item) -> str:
-    """Learn one message as a correction. Return ``learned``, ``moved`` (from the other label) or ``known``."""
+    """Learn one message as a correction. Return ``learned``, ``moved``, ``known`` or ``refused``."""
     report = train(handle, [item], f"{item.label} from {item.source}", corrects=True)
-    return "moved" if report.moved else "known" if report.known or not report.given else "learned"
+    if not report.given:
+        return "refused"
+    return "moved" if report.moved else "known" if report.known else "learned"
 
 
 def learn_own_verdict(handle: StoreHandle, item: Item, description: str) -> None:
@@ -74,9 +77,18 @@ def forget(handle: StoreHandle, items: Iterable[Mail], label: str | None = None)
     with handle.writing() as store:
         known = [message for message in store.find(sorted(own)).values() if label in (None, message.label)]
         if known:
+            History(store.scope).erase_names(known)
             fitting.take_back(store, Change(removed=known))
             handle.note_forgetting()
+    forgotten = {own[message.digest] for message in known}
     with suppress(StoreError):  # status reports a log that cannot be used
         log = VerdictLog.of(handle)
-        log.file.remove(own, log.user)
-    return len({own[message.digest] for message in known})
+        log.file.remove([digest for digest in own if label is None or own[digest] in forgotten], log.user)
+    return len(forgotten)
+
+
+def holders(handle: StoreHandle, digests: Collection[str]) -> list[str]:
+    """Return the users whose layers have learned any of these."""
+    with handle.for_user(None).reading() as store:
+        found = people.labels_of(store.connection, digests) if store.has(schema.users) else []
+    return sorted({name for name, *_ in found})

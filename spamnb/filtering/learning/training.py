@@ -10,7 +10,7 @@ from spamnb.filtering.learning.fitting import Change, Part
 from spamnb.filtering.learning.report import Report
 from spamnb.filtering.mail import TokenizedMessage
 from spamnb.labels import HAM
-from spamnb.store import bulk, ledger
+from spamnb.store import bulk, ledger, people
 from spamnb.store.history import History
 from spamnb.store.ledger import Layer, Ledger, StoredMessage
 from spamnb.store.log import Log
@@ -161,7 +161,11 @@ def note_labels(layer: Layer, labels: Mapping[str, str | None]) -> None:
     if labels:
         with suppress(StoreError), ledger.reading(layer) as store:  # status reports a log that cannot be used
             user = layer.user and store.site().user_named(layer.user)
-            Log(layer.database.location).set_labels(labels.items(), user)
+            log = Log(layer.database.location)
+            log.set_labels(labels.items(), user)
+            for name, digest, label, is_correction in () if user else people.labels_of(store.connection, labels):
+                if is_correction:  # a user's own word stands
+                    log.set_labels([(digest, label)], name)
 
 
 def _merge_copies(store: Ledger, messages: Sequence[TokenizedMessage]) -> None:

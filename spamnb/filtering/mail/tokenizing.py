@@ -94,8 +94,14 @@ def _of_read(item: Item, read: Read | Unread) -> TokenizedMessage:
         tokenizer_version=tokenizer.VERSION,
         sender=message.shown("from"),
         subject=message.shown("subject"),
-        refusal=gtube.REFUSAL if gtube.is_in(reading) else "",
+        refusal=_refusal(item, reading),
     )
+
+
+def _refusal(item: Item, reading: tokenizer.Reading) -> str:
+    if gtube.is_in(reading):
+        return gtube.REFUSAL
+    return "" if item.data.strip(b"\r\n\t \xef\xbb\xbf") else "it is empty"  # but for a byte-order mark
 
 
 def content_of(mail: Mail) -> scoring.Content:

@@ -11,7 +11,7 @@ from spamnb.filtering import learning
 from spamnb.filtering.accounts import Account, moving
 from spamnb.filtering.handle import StoreHandle
 from spamnb.filtering.mail import TokenizedMessage
-from spamnb.filtering.reviewing.cases import Case
+from spamnb.filtering.reviewing.cases import Case, Copy, located
 from spamnb.filtering.verdict_log import Entry, VerdictLog
 from spamnb.labels import SPAM
 
@@ -21,9 +21,9 @@ Accounts = Callable[[str], AbstractContextManager[Account] | None]
 
 @dataclass
 class Moves:
-    """What came of moving logged messages to the inbox or to Junk."""
+    """What came of moving messages to the inbox or to Junk."""
 
-    moved: list[Entry] = field(default_factory=list)
+    moved: list[Copy] = field(default_factory=list)
     in_place: int = 0
     """How many were there already."""
     missing: int = 0
@@ -47,18 +47,19 @@ class Decision:
 
 def decide(handle: StoreHandle, cases: Sequence[Case], label: str, accounts: Accounts) -> Decision:
     """Learn messages as corrections, each in its user's layer, and then move those that lie in a saved account."""
-    decision = Decision(labels.checked(label), cases)
-    entries = [case.entry for case in cases if case.entry]
+    cases = [located(handle, case) for case in cases]
+    decision, copies = Decision(labels.checked(label), cases), [copy for case in cases for copy in case.copies]
     log = VerdictLog.of(handle).file  # now, since finding it takes the store, which may be what fails
     is_settled = False
     try:
         _learn(handle, decision)
-        decision.moves = _refile(entries, _unlearned(cases), accounts, label == SPAM, is_decided=True)
+        decision.moves = _refile(copies, _unlearned(cases), accounts, label == SPAM, is_decided=True)
         is_settled = not decision.moves.troubles
     finally:
         if not is_settled:  # mail that may lie in the wrong folder stays on the list, to be tried again
-            for entry in (entry for entry in entries if entry.account and entry not in decision.moves.moved):
-                log.set_labels([(entry.digest, None)], entry.user)
+            for case in cases:
+                if case.entry and not set(case.copies) <= set(decision.moves.moved):
+                    log.set_labels([(case.entry.digest, None)], case.entry.user)
     return decision
 
 
@@ -78,36 +79,39 @@ def _unlearned(cases: Sequence[Case]) -> list[Entry]:
 
 
 def take_back(handle: StoreHandle, decision: Decision, accounts: Accounts) -> Moves:
-    """Undo what a decision taught, and move its mail back."""
-    for user, run in decision.runs:
-        learning.undo(handle.for_user(user), run)
-    with suppress(StoreError):  # the mail must move all the same, and status reports a log that cannot be used
-        for entry in _unlearned(decision.cases):  # no run marked these
-            VerdictLog.of(handle).file.set_labels([(entry.digest, entry.label)], entry.user)
+    """Move a decision's mail back, and undo what it taught. After any trouble, this can be done again."""
     was_spam = decision.label == SPAM
     # Only what was junk goes back to Junk. Mail that was merely set aside is safer in the inbox.
-    entries = [entry for entry in decision.moves.moved if was_spam or (entry.label or entry.verdict) == SPAM]
-    return _refile(entries, [], accounts, not was_spam, is_decided=False)
+    copies = [copy for copy in decision.moves.moved if was_spam or copy.is_junk]
+    moves = _refile(copies, [], accounts, not was_spam, is_decided=False)
+    if moves.troubles:
+        return moves
+    for user, run in list(decision.runs):
+        learning.undo(handle.for_user(user), run)
+        decision.runs.remove((user, run))
+    with suppress(StoreError):  # status reports a log that cannot be used
+        for entry in _unlearned(decision.cases):  # no run marked these
+            VerdictLog.of(handle).file.set_labels([(entry.digest, entry.label)], entry.user)
+    return moves
 
 
 def _refile(
-    entries: Iterable[Entry], unlearned: Iterable[Entry], accounts: Accounts, to_junk: bool, is_decided: bool
+    copies: Iterable[Copy], unlearned: Iterable[Entry], accounts: Accounts, to_junk: bool, is_decided: bool
 ) -> Moves:
-    by_account, moves = defaultdict[str, list[Entry]](list), Moves()
-    for entry in entries:
-        by_account[entry.account].append(entry)
-    by_account.pop("", None)
+    by_account, moves = defaultdict[str, list[Copy]](list), Moves()
+    for copy in copies:
+        by_account[copy.account].append(copy)
     refused = {entry.copy_digest for entry in unlearned}
     for name, own in by_account.items():
         try:
             if opened := accounts(name):
-                digests = [entry.copy_digest for entry in own]
+                digests = [copy.digest for copy in own]
                 with opened as account:
                     moved, missing = moving.refile(account, digests, refused, to_junk, is_decided)
-                for entry in own:
-                    if entry.copy_digest in moved:
-                        moves.moved.append(entry)
-                    elif entry.copy_digest in missing:
+                for copy in own:
+                    if copy.digest in moved:
+                        moves.moved.append(copy)
+                    elif copy.digest in missing:
                         moves.missing += 1
                     else:
                         moves.in_place += 1

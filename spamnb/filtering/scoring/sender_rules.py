@@ -65,14 +65,19 @@ def addresses_in(message: Message, *fields: str) -> list[str]:
     return found[:_MOST_ADDRESSES]
 
 
+def entries_for(address: str) -> list[str]:
+    """Return the entries that would take in an address, the most specific first."""
+    labels = address.rpartition("@")[2].split(".")[-_MOST_LABELS:]
+    return [address, *(".".join(labels[at:]) for at in range(len(labels))), f"*.{labels[-1]}"]
+
+
 def rule_for(message: Message, entries: Entries, site: Site, user: str | None) -> str | None:
     """Return the rule that decides the verdict on a user's message, if one does."""
     authors = addresses_in(message, "from")
     if not authors:
         return None
     domain = authors[0].rpartition("@")[2]
-    labels = domain.split(".")[-_MOST_LABELS:]
-    candidates = [authors[0], *(".".join(labels[at:]) for at in range(len(labels))), f"*.{labels[-1]}"]
+    candidates = entries_for(authors[0])
     author = site.user_named(authors[0])
     found = list(entries([*candidates, author]))
     deciding = sorted(

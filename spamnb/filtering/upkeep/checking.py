@@ -16,11 +16,17 @@ from spamnb.store.state import DamagedSettingsError
 
 def check(handle: StoreHandle) -> list[str]:
     """Return what is wrong with a user's layer, or with the whole store. A damaged file raises StoreError."""
+    require_sound(handle)
     with handle.reading() as store:
-        if damage := store.damage():
-            raise StoreError(_past_repair(handle, damage))
         found = [whose + problem for whose, each in _layers(store) for problem in _problems(each)]
         return found + _check_site(store) + transfer.garbled_values(store)
+
+
+def require_sound(handle: StoreHandle, is_quick: bool = False) -> None:
+    """Raise StoreError if the file itself is damaged."""
+    with handle.reading() as store:
+        if damage := store.damage(is_quick):
+            raise StoreError(_past_repair(handle, damage))
 
 
 def _past_repair(handle: StoreHandle, damage: list[str]) -> str:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from spamnb.errors import SpamnbError, StoreError, describe
 from spamnb.filtering.handle import StoreHandle
 from spamnb.filtering.learning import queue
+from spamnb.filtering.upkeep.checking import require_sound
 from spamnb.filtering.upkeep.status import status_of
 from spamnb.store import permissions
 
@@ -28,6 +29,8 @@ def findings(handle: StoreHandle, saved_accounts: Collection[str] = ()) -> Itera
     try:
         status = status_of(handle)
         handle.judge(b"Subject: Are you there?\n\nThis reads the tokens, as a delivery would.")
+        if status.format:
+            require_sound(handle, is_quick=True)
     except (SpamnbError, OSError) as error:
         yield CRITICAL, describe(error)
         return

@@ -4,11 +4,12 @@ import time
 from collections import Counter
 from typing import NamedTuple
 
+from spamnb.errors import InputError, StoreError
 from spamnb.filtering.handle import StoreHandle
 from spamnb.filtering.learning import fitting
 from spamnb.filtering.verdict_log import VerdictLog
 from spamnb.labels import HAM, SPAM
-from spamnb.store import imap
+from spamnb.store import imap, people
 from spamnb.store.history import History
 from spamnb.store.ledger import Age
 
@@ -27,11 +28,15 @@ class Pruned(NamedTuple):
     spam: int
     bytes_before: int
     bytes_after: int
+    trouble: str = ""
+    """Why the space could not be given back, though the mail has gone."""
 
 
 def prune(handle: StoreHandle, bounds: Bounds, dry_run: bool) -> Pruned:
     """Forget the oldest mail, and give its space back. Return what went, or would go."""
     with handle.reading() if dry_run else handle.writing() as store:
+        if store.layer == people.NOBODY:
+            raise InputError(f"{handle.user} has no layer; 'spamnb users' lists those who have")
         doomed = _oldest(store.ages(), bounds)
         size = store.size()
         if not dry_run:
@@ -44,8 +49,11 @@ def prune(handle: StoreHandle, bounds: Bounds, dry_run: bool) -> Pruned:
     gone = Counter(message.label for message in doomed)
     if dry_run:
         return Pruned(gone[HAM], gone[SPAM], size, size)
-    handle.layer().database.compact()
     VerdictLog.of(handle).expire()
+    try:
+        handle.layer().database.compact()
+    except StoreError as error:
+        return Pruned(gone[HAM], gone[SPAM], size, size, str(error))
     with handle.reading() as store:
         return Pruned(gone[HAM], gone[SPAM], size, store.size())
 

@@ -36,6 +36,13 @@ def cutoffs(handle: StoreHandle) -> Cutoffs:
 
 
 def recent_scores(handle: StoreHandle, most: int) -> dict[str, list[float]]:
-    """Return by label the scores that the latest messages had from the rest of the store."""
+    """Return by label the scores that the latest messages had from the rest of the store.
+
+    Doubted mail counts, since it is the likeliest to be misjudged. A layer that lacks a class has the shared store's.
+    """
     with handle.reading() as store:
-        return {label: store.recent_scores(label, most) for label in (HAM, SPAM)}
+        layers = (store, store.layer_ledger(None))
+        own, shared = (
+            {label: each.recent_scores(label, most, with_doubted=True) for label in (HAM, SPAM)} for each in layers
+        )
+    return {label: own[label] or shared[label] for label in own}

@@ -6,7 +6,7 @@ Names and addresses enter, and lists of them leave. ``judge_for`` gives one verd
 from spamnb.filtering.users.layers import User, all_users, has_layer, remove_user
 from spamnb.filtering.users.names import configure, renamed_by, stranded_by, unknown_aliases
 from spamnb.filtering.users.recipients import judge_for
-from spamnb.filtering.users.senders import Sender, all_senders, learn_sent, remove_senders, set_senders
+from spamnb.filtering.users.senders import Sender, all_senders, entry_over, learn_sent, remove_senders, set_senders
 
 __all__ = [
     "Sender",
@@ -14,6 +14,7 @@ __all__ = [
     "all_senders",
     "all_users",
     "configure",
+    "entry_over",
     "has_layer",
     "judge_for",
     "learn_sent",

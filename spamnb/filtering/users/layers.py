@@ -6,6 +6,7 @@ from typing import NamedTuple
 from spamnb import names
 from spamnb.errors import StoreError
 from spamnb.filtering.handle import StoreHandle
+from spamnb.filtering.learning import queue
 from spamnb.store import people, schema
 from spamnb.store.log import Log
 
@@ -37,13 +38,15 @@ def all_users(handle: StoreHandle) -> list[User]:
 
 
 def remove_user(handle: StoreHandle, name: str) -> str:
-    """Remove a user's layer, senders and log entries, words and all. Return their name, or raise InputError."""
+    """Remove a user's layer, senders, log entries and queued mail. Return their name, or raise InputError."""
     with handle.for_user(None).writing() as shared:
         name, known = shared.site().user_named(name), people.all_users(shared.connection)
         was_logged = Log(handle.location).remove(None, name)
+        user_named = shared.site().user_named
+        was_queued = queue.remove_moves_of(queue.folder_of(handle.location), lambda each: user_named(each) == name)
         if name in known:
             people.remove_user(shared.connection, known[name])
             handle.note_forgetting()
-        elif not was_logged:
+        elif not (was_logged or was_queued):
             raise names.not_found(name, known, "user")
     return name

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from spamnb import names
 from spamnb.errors import InputError
 from spamnb.filtering.handle import StoreHandle
-from spamnb.filtering.scoring.sender_rules import ALLOW, BLOCK, KINDS, OWN, SENT, addresses_in, entry_for
+from spamnb.filtering.scoring.sender_rules import ALLOW, BLOCK, KINDS, OWN, SENT, addresses_in, entries_for, entry_for
 from spamnb.message import mime
 from spamnb.message.canonical import Message
 from spamnb.store import people, schema
@@ -48,10 +48,12 @@ def set_senders(handle: StoreHandle, texts: Iterable[str], kind: str) -> list[st
 
 
 def remove_senders(handle: StoreHandle, texts: Iterable[str]) -> None:
-    """Remove entries of every kind. Raises InputError, and removes none, if one is not there."""
+    """Remove what allows or blocks each or, failing that, its other entries. Raises InputError if one is not there."""
     with handle.writing() as store:
         for entry in dict.fromkeys(map(entry_for, texts)):
-            if not people.remove_sender(store.connection, store.layer, entry, KINDS):
+            if not any(
+                people.remove_sender(store.connection, store.layer, entry, each) for each in ((ALLOW, BLOCK), KINDS)
+            ):
                 known = [name for name, _ in people.all_senders(store.connection, store.layer)]
                 raise names.not_found(entry, known, "sender")
 
@@ -96,3 +98,12 @@ def _correspondents(message: Message) -> list[str] | None:
     if is_automatic or is_redirected or any(mime.attached_messages(message.root)):
         return None
     return [each for each in addresses_in(message, "to", "cc", "bcc") if not re.search(_REPORTING_ADDRESS, each)]
+
+
+def entry_over(handle: StoreHandle, address: str) -> Sender | None:
+    """Return the entry that allows or blocks an address, if one does."""
+    candidates = entries_for(address)
+    with handle.reading() as store:
+        found = store.senders(candidates) if store.has_senders else []
+    ranked = sorted((candidates.index(entry), not is_own, entry, kind) for is_own, entry, kind in found)
+    return next((Sender(entry, kind) for _, _, entry, kind in ranked if kind in (ALLOW, BLOCK)), None)

@@ -16,11 +16,10 @@ import platformdirs
 from spamnb import files, names
 from spamnb.errors import InputError, require_extra
 from spamnb.filtering.accounts import Account, Interrupted, Settings
-from spamnb.filtering.handle import StoreHandle
+from spamnb.filtering.handle import Location, StoreHandle
 from spamnb.frontends.imap import oauth, providers, secrets
 from spamnb.frontends.imap.login import Login
 from spamnb.frontends.imap.session import Session
-from spamnb.store.location import Location
 
 _SECURITIES = ("tls", "starttls", "none")
 _PORT, _TLS_PORT = 143, 993

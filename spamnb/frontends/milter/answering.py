@@ -9,8 +9,7 @@ from spamnb.filtering.handle import StoreHandle
 from spamnb.frontends import tagging
 from spamnb.frontends.milter import protocol
 from spamnb.frontends.milter.protocol import ACCEPT, CONTINUE, Mail, ProtocolError, Session, packet
-from spamnb.frontends.server import Client, Metrics, count_verdict, log, traced
-from spamnb.frontends.spamd.protocol import PONG
+from spamnb.frontends.server import Client, Metrics, count_verdict, log, pong, traced
 
 _MOST_WAITING_TO_LEARN = 50
 _REFUSAL = (
@@ -43,7 +42,7 @@ class Milter:
             while True:
                 command, data = protocol.read_packet(stream)
                 if command in (protocol.QUIT, protocol.PING):
-                    return client.send(PONG * (command == protocol.PING))
+                    return client.send(pong(self._metrics.lately.is_failing) * (command == protocol.PING))
                 client.send(self._reply(session, command, data))
         except (ProtocolError, TimeoutError) as error:
             self._metrics.count("errors")

@@ -71,7 +71,7 @@ def _outcome(decision: Decision) -> str:
     reasons = (
         f"{'It' if count == 1 else f'{number:,}'} {'was' if number == 1 else 'were'} {reason}."
         for reason, number in exceptions.items()
-        if number
+        if number > 0
     )
     return " ".join([f"{learned}{moved}.", *reasons])
 
@@ -91,11 +91,13 @@ def undo() -> Response:
             return _back(Notice(f"Undid run {run}, which taught {_messages(undone.forgotten + undone.restored)}."))
     if not (number in notices and (decision := notices[number].decision)):
         raise InputError("that is undone already, or too long ago; the history is in the overview")
+    taught = "Took back what that taught" if decision.runs else "That had taught nothing new"
     moves = reviewing.take_back(desk().whole, decision, desk().account)
     notices[number] = notices[number]._replace(decision=None)
-    taught = "Took back what that taught" if decision.runs else "That had taught nothing new"
+    if moves.troubles:
+        return _back(Notice("That is not undone yet, so try again.", tuple(moves.troubles), decision))
     moved = _messages(len(moves.moved)) if moves.moved else "no mail"
-    return _back(Notice(f"{taught}, and moved {moved} back.", tuple(moves.troubles)))
+    return _back(Notice(f"{taught}, and moved {moved} back."))
 
 
 @actions.post("/sender")
@@ -106,6 +108,14 @@ def sender() -> Response:
         raise InputError("this message has no one sender to allow or block")
     users.set_senders(desk().whole.for_user(case.user), [case.address], kind)
     return _back(Notice(f"New mail from {case.address} is {kind}ed. You can remove the entry in the overview."))
+
+
+@actions.post("/sender/add")
+def add_sender() -> Response:
+    if (kind := request.form.get("kind")) not in (ALLOW, BLOCK):
+        raise InputError("say whether to allow or to block")
+    [entry] = users.set_senders(desk().handle, [request.form.get("entry", "")], kind)
+    return _back(Notice(f"New mail from {entry} is {kind}ed."))
 
 
 @actions.post("/sender/remove")
@@ -120,7 +130,11 @@ def cutoffs() -> Response:
     ham, spam = (request.form.get(label, None, float) for label in (HAM, SPAM))
     is_reset = ham is None and spam is None
     upkeep.set_cutoffs(desk().handle, ham, spam, reset=is_reset)
-    return _back(Notice("The cutoffs follow your mail again." if is_reset else "The cutoff is set, and stays there."))
+    if not is_reset:
+        return _back(Notice("The cutoff is set, and stays there."))
+    if (now := upkeep.cutoffs(desk().handle)).is_ham_fitted and now.is_spam_fitted:
+        return _back(Notice("The cutoffs follow your mail again."))
+    return _back(Notice("You have no cutoff of your own now, but one that is set for everyone still holds."))
 
 
 @actions.post("/file")

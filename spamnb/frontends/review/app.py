@@ -61,7 +61,7 @@ def _keep_user(endpoint: str, values: dict[str, Any]) -> None:
 
 def _frame() -> dict[str, object]:
     notice = desk().notices.values.get(request.args.get("done", ""))
-    return {"notice": notice, "user": desk().whole.user or desk().chosen_user, "is_confined": bool(desk().whole.user)}
+    return {"notice": notice, "user": desk().whole.user or desk().chosen_user}
 
 
 def _with_headers(response: Response) -> Response:

@@ -13,6 +13,7 @@ from spamnb.filtering import reviewing
 from spamnb.filtering.accounts import Account
 from spamnb.filtering.handle import StoreHandle
 from spamnb.filtering.reviewing import Case, Decision
+from spamnb.filtering.verdict_log import VerdictLog
 from spamnb.frontends.imap import saved
 from spamnb.frontends.imap.login import Login
 from spamnb.frontends.imap.saved import Profile
@@ -68,8 +69,18 @@ class Desk:
             return case
         raise InputError("that file is no longer held; choose it again")
 
+    def profiles(self) -> dict[str, Profile]:
+        """Return the saved accounts that this page may show, by what the store calls them."""
+        user = self.whole.user and VerdictLog.of(self.whole).user
+        return {each.key: each for each in saved.load().values() if not user or self._is_of(each, user)}
+
+    def _is_of(self, profile: Profile, user: str) -> bool:
+        """An account with no layer of its own is this user's if it has been swept for them."""
+        log = VerdictLog.of(profile.handle_of(self.whole))
+        return log.user == user and (bool(profile.layer) or profile.key in log.file.distinct("account", user))
+
     def account(self, key: str) -> AbstractContextManager[Account] | None:
-        profile = next((each for each in saved.load().values() if each.key == key), None)
+        profile = self.profiles().get(key)
         return profile.opened(self.whole, self._logins.get(profile) or profile.login()) if profile else None
 
 

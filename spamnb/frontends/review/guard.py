@@ -10,7 +10,7 @@ from werkzeug.wrappers import Response
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; form-action 'self'; "
-        "base-uri 'none'; frame-ancestors 'none'"
+        "connect-src 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "Referrer-Policy": "same-origin",  # with no-referrer, a form would send "Origin: null"
     "Cross-Origin-Opener-Policy": "same-origin",

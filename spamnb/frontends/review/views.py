@@ -1,5 +1,7 @@
 """The four views. None of them changes anything."""
 
+import math
+
 from flask import Blueprint, render_template, request
 
 from spamnb.filtering import learning, mail, reviewing, upkeep, users
@@ -7,7 +9,6 @@ from spamnb.filtering.reviewing import overview
 from spamnb.filtering.scoring import ALLOW, BLOCK, explaining
 from spamnb.filtering.verdict_log import Query, VerdictLog
 from spamnb.frontends import advice
-from spamnb.frontends.imap import saved
 from spamnb.frontends.review import charts
 from spamnb.frontends.review.desk import desk
 from spamnb.labels import HAM, SPAM, UNSURE
@@ -34,7 +35,7 @@ def _users() -> list[str]:
 
 def _account_names() -> dict[str, str | None]:
     """What their owner calls the saved accounts, by what the store does."""
-    return {profile.key: profile.name for profile in saved.load().values()}
+    return {key: profile.name for key, profile in desk().profiles().items()}
 
 
 @pages.get("/")
@@ -47,11 +48,14 @@ def review() -> str:
         words=words,
         is_for_review=shown != "all" and not words.strip(),
     )
-    entries = log.entries(query, PAGE_SIZE + 1, (_page() - 1) * PAGE_SIZE)
+    page = _page()
+    if not (entries := log.entries(query, PAGE_SIZE + 1, (page - 1) * PAGE_SIZE)) and page > 1:
+        page -= 1  # the last has just been settled
+        entries = log.entries(query, PAGE_SIZE + 1, (page - 1) * PAGE_SIZE)
     return render_template(
         "review.html",
         entries=entries[:PAGE_SIZE],
-        page=_page(),
+        page=page,
         has_more=len(entries) > PAGE_SIZE,
         is_log_empty=not (entries or log.entries(Query(), 1)),
         is_untrained=not entries and not upkeep.status_of(desk().handle).is_trained,
@@ -76,6 +80,7 @@ def why() -> str:
         case=case,
         result=explanation.result,
         rules=explaining.RULES,
+        sender_entry=users.entry_over(handle, case.address) if case.address and not handle.location.is_absent else None,
         stand_in=explaining.STAND_INS.get(explanation.stand_in or ""),
         scale=charts.Scale.around(cutoffs := upkeep.status_of(handle).cutoffs, explanation.result.score),
         cutoffs=cutoffs,
@@ -89,13 +94,15 @@ def why() -> str:
 
 @pages.get("/misfiled")
 def misfiled() -> str:
-    handle, start = desk().handle, (_page() - 1) * PAGE_SIZE
+    handle = desk().handle
     status = upkeep.status_of(handle)
     found = learning.misfiled(handle) if status.format else []
+    page = min(_page(), max(math.ceil(len(found) / PAGE_SIZE), 1))  # the last may just have been settled
+    start = (page - 1) * PAGE_SIZE
     return render_template(
         "misfiled.html",
         rows=[(each, reviewing.named(handle, each.id)) for each in found[start : start + PAGE_SIZE]],
-        page=_page(),
+        page=page,
         has_more=len(found) > start + PAGE_SIZE,
         is_untrained=not status.is_trained,
         users=_users(),
@@ -106,6 +113,9 @@ def misfiled() -> str:
 def look_back() -> str:
     handle = desk().handle
     status = upkeep.status_of(handle)
+    if desk().whole.user:
+        status.accounts = {key: each for key, each in status.accounts.items() if key in _account_names()}
+    runs = learning.history(handle, _page() * _RUNS_SHOWN + 1)[(_page() - 1) * _RUNS_SHOWN :] if status.format else []
     scores = upkeep.recent_scores(handle, _SCORES_SHOWN) if status.format else {HAM: [], SPAM: []}
     days, cutoffs = overview.by_day(VerdictLog.of(handle).tallies()), status.cutoffs
     return render_template(
@@ -123,6 +133,9 @@ def look_back() -> str:
             HAM: overview.options(status.in_force, cutoffs.ham_score, scores),
         },
         senders=[each for each in (users.all_senders(handle) if status.format else ()) if each.kind in (ALLOW, BLOCK)],
-        runs=learning.history(handle, _RUNS_SHOWN) if status.format else [],
+        runs=runs[:_RUNS_SHOWN],
+        sizes=learning.sizes(handle, runs) if runs else {},
+        page=_page(),
+        has_more=len(runs) > _RUNS_SHOWN,
         users=_users(),
     )

@@ -3,7 +3,7 @@
 A ``Protocol`` enters, and is given each ``Client`` until the server is stopped.
 """
 
-from spamnb.frontends.server.listening import answers, tcp_listener, unix_listener
+from spamnb.frontends.server.listening import pong, tcp_listener, trouble_at, unix_listener
 from spamnb.frontends.server.metrics import Metrics
 from spamnb.frontends.server.supervisor import Supervisor
 from spamnb.frontends.server.worker import Client, Protocol, Server, count_verdict, log, traced, warm_up
@@ -14,11 +14,12 @@ __all__ = [
     "Protocol",
     "Server",
     "Supervisor",
-    "answers",
     "count_verdict",
     "log",
+    "pong",
     "tcp_listener",
     "traced",
+    "trouble_at",
     "unix_listener",
     "warm_up",
 ]

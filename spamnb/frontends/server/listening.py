@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from spamnb.errors import InputError
 
 _BACKLOG = 1024
+_PONG, _FAILING = b"SPAMD/1.5 0 PONG\r\n", b"Failing: yes\r\n"
 
 
 @contextmanager
@@ -50,11 +51,17 @@ def tcp_listener(host: str, port: int) -> socket.socket:
         raise InputError(f"cannot listen on {host} port {port}: {error.strerror}") from error
 
 
-def answers(address: str | tuple[str, int]) -> bool:
-    """Return whether a worker of ``serve`` or of the milter answers on a Unix socket, or on a host and port."""
+def pong(is_failing: bool) -> bytes:
+    """Return the answer to a ping. spamc reads only its first line."""
+    return _PONG + _FAILING * is_failing
+
+
+def trouble_at(address: str | tuple[str, int]) -> str | None:
+    """Return what is wrong with the server on a Unix socket, or on a host and port, as words to put before it."""
     with suppress(OSError), socket.socket(socket.AF_UNIX if isinstance(address, str) else socket.AF_INET) as probe:
         probe.settimeout(5)
         probe.connect(address)
         probe.sendall(b"PING SPAMC/1.5\r\n\r\n")
-        return b"PONG" in probe.recv(100)
-    return False
+        if b"PONG" in (reply := probe.recv(100)):
+            return "messages have lately been failing on" if _FAILING in reply else None
+    return "no server answers on"

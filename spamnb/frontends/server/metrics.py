@@ -20,12 +20,30 @@ _BUCKET_SECONDS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
 _BUCKETS = len(_SERIES)
 _SECONDS = _BUCKETS + len(_BUCKET_SECONDS) + 1
 _RESPONSIVE_AT = _SECONDS + 1
+_LATELY_SECONDS, _SUCCESSES_TO_RECOVER = 15 * 60, 3
+
+
+class Lately:
+    """How a server's latest messages have fared. Made before a fork, it is shared by all the workers."""
+
+    def __init__(self) -> None:
+        self._values = memoryview(mmap.mmap(-1, 16)).cast("d")  # successes since the latest failure, and its time
+
+    def note(self, is_failure: bool) -> None:
+        self._values[0] = 0.0 if is_failure else self._values[0] + 1
+        if is_failure:
+            self._values[1] = time.time()
+
+    @property
+    def is_failing(self) -> bool:
+        return self._values[0] < _SUCCESSES_TO_RECOVER and time.time() - self._values[1] < _LATELY_SECONDS
 
 
 class Metrics:
     """One process's counts. Made before a fork, it is seen on both sides."""
 
-    def __init__(self) -> None:
+    def __init__(self, lately: Lately) -> None:
+        self.lately = lately
         self._values = memoryview(mmap.mmap(-1, 8 * (_RESPONSIVE_AT + 1))).cast("d")
         self._lock = threading.Lock()
         self._started: dict[int, float] = {}
@@ -43,6 +61,9 @@ class Metrics:
             self._started[threading.get_ident()] = started = time.monotonic()
         try:
             yield
+        except Exception:
+            self.lately.note(is_failure=True)
+            raise
         finally:
             seconds = time.monotonic() - started
             with self._lock:

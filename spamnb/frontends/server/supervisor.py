@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler
 from spamnb.errors import describe
 from spamnb.filtering.handle import StoreHandle
 from spamnb.filtering.learning import queue
-from spamnb.frontends.server.metrics import Metrics, exposition
+from spamnb.frontends.server.metrics import Lately, Metrics, exposition
 from spamnb.frontends.server.worker import Server, log
 
 _SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
@@ -24,7 +24,7 @@ class Supervisor:
         self._handle, self._make_server, self._overrun_seconds = handle, make_server, overrun_seconds
         self._workers: dict[int, Metrics] = {}
         self._retiring: set[int] = set()
-        self._ended = Metrics()
+        self._ended = Metrics(Lately())
         self._is_stopping = False
         for number in _SIGNALS:
             signal.signal(number, self._pass_on)
@@ -49,7 +49,7 @@ class Supervisor:
             self._look_after()
 
     def _start(self, listener: socket.socket, inherited: list[socket.socket]) -> None:
-        metrics = Metrics()
+        metrics = Metrics(self._ended.lately)
         signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)  # until each side has its handlers
         if worker := os.fork():
             self._workers[worker] = metrics

@@ -44,6 +44,7 @@ def warm_up(handle: StoreHandle, learns: bool) -> None:
 
 def count_verdict(judged: Judged, metrics: Metrics) -> None:
     """Count a verdict or, where spamnb failed on the message, report and count an error."""
+    metrics.lately.note(judged.result.is_error)
     if judged.result.is_error:
         log.error("%s", judged.result.reason)
         metrics.count("errors")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from spamnb.errors import InputError, StoreError, describe, where_raised
 from spamnb.filtering import learning, verdict_log
 from spamnb.filtering.handle import StoreHandle
-from spamnb.frontends.server import Client, Metrics, count_verdict, log, traced
+from spamnb.frontends.server import Client, Metrics, count_verdict, log, pong, traced
 from spamnb.frontends.spamd import protocol
 from spamnb.frontends.spamd.protocol import Refusal, Request
 from spamnb.labels import LABELS
@@ -43,7 +43,8 @@ class Spamd:
         try:
             request = protocol.read_request(client.stream(is_one_request=True), self._policy.max_size)
             if request and request.verb != "SKIP":
-                client.send(protocol.PONG if request.verb == "PING" else self._answer(request, client))
+                is_ping = request.verb == "PING"
+                client.send(pong(self._metrics.lately.is_failing) if is_ping else self._answer(request, client))
         except Refusal as refusal:
             self._fail(client, refusal)
         except TimeoutError:
@@ -114,9 +115,10 @@ class Spamd:
                 outcome = learning.correct(handle, Item("spamd", request.message, label))
             else:
                 outcome = "forgotten" if learning.forget(handle, [Item("spamd", request.message)]) else "not known"
+                handle.release()  # which erases its words from the files
         finally:
             self._learning.release()
-        if "known" in outcome:
+        if outcome in ("known", "not known", "refused"):
             return protocol.reply(), outcome
         self._metrics.count("learned", label if sets else "forget")
         return protocol.reply("DidSet: local" if sets else "DidRemove: local"), f"{label} {outcome}".strip()

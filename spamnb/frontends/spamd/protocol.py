@@ -11,7 +11,6 @@ from spamnb.message import splice
 
 # The sysexits codes that replies carry, and spamd's own for a time-out.
 EX_DATAERR, EX_SOFTWARE, EX_TEMPFAIL, EX_PROTOCOL, EX_NOPERM, EX_TIMEOUT = 65, 70, 75, 76, 77, 79
-PONG = b"SPAMD/1.5 0 PONG\r\n"
 
 _REQUEST_LINE = re.compile(r"(CHECK|SYMBOLS|REPORT|REPORT_IFSPAM|PROCESS|HEADERS|TELL|PING|SKIP) SPAMC/(\d\.\d)")
 _EXIM_ENVELOPE = re.compile(rb"From .*\n(?:X-Envelope-From: <(.*)>\n)?X-Envelope-To: (.*)\n")  # a bounce has no sender
