@@ -1,6 +1,5 @@
 """classify, explain and tokens."""
 
-import os
 import sys
 from collections.abc import Iterable
 from contextlib import closing
@@ -8,49 +7,32 @@ from itertools import islice
 
 import click
 
-from spamnb.cli.inputs import ANY_PATH, Skips, jobs_option, json_option, table_options
-from spamnb.cli.output import result_as_json, say, say_json, say_table, warn
+from spamnb.cli.inputs import ANY_PATH, Skips, jobs_option, json_option, table_options, text_options
+from spamnb.cli.output import say, say_json, say_table, warn
 from spamnb.cli.target import Target
 from spamnb.errors import InputError
 from spamnb.filtering import mail
 from spamnb.filtering.handle import StoreHandle
 from spamnb.filtering.mail import Mail, name_of, tokens_of
 from spamnb.filtering.scoring import Explanation, explaining
+from spamnb.frontends.records import explanation_as_json, result_as_json
 from spamnb.labels import SPAM, UNSURE
-from spamnb.message import charsets, limits
-from spamnb.message.canonical import text_as_message
 from spamnb.sources.items import STANDARD_INPUT, Item, Skipped
 from spamnb.sources.rows import Columns
 
 # Clear of 1 and 2, which are an error and a wrong command line.
 _EXIT_SPAM, _EXIT_UNSURE = 10, 11
-_PULL_FIELDS = ("token", "ham", "spam", "evidence", "correction", "pull")  # JSON has its own name for the adjustment
-
-_text_option = click.option(
-    "--text",
-    is_flag=False,
-    flag_value=STANDARD_INPUT,
-    help="Take this plain text, or standard input's, in place of mail.",
-)
 
 
-def _found(
-    handle: StoreHandle, paths: list[str], text: str | None, columns: Columns | None = None
+def found_in(
+    handle: StoreHandle, paths: list[str], text: Item | None, columns: Columns | None = None
 ) -> Iterable[Mail | Skipped]:
-    if text is None:
-        return mail.read(handle, paths or [STANDARD_INPUT], columns)
-    if paths:
-        raise click.UsageError("give --text or PATH, not both; put text of several words in quotation marks")
-    if text == STANDARD_INPUT:
-        text = charsets.decode(sys.stdin.buffer.read(limits.MESSAGE_BYTES))
-    elif os.path.isfile(text):
-        warn(f"taking {text!r} as the text itself; for the file's text, use: --text < FILE")
-    return [Item("text", text_as_message(text))]
+    return [text] if text else mail.read(handle, paths or [STANDARD_INPUT], columns)
 
 
 @click.command()
 @click.argument("paths", type=ANY_PATH, nargs=-1, metavar="[PATH]...")
-@_text_option
+@text_options
 @json_option
 @click.option("--plain", is_flag=True, help="Use the textbook posterior from the counts alone.")
 @click.option("--exit-code", is_flag=True, help="Exit 10 if any message is spam, else 11 if any is unsure, else 0.")
@@ -61,7 +43,7 @@ def _found(
 def classify(
     target: Target,
     paths: list[str],
-    text: str | None,
+    text: Item | None,
     as_json: bool,
     plain: bool,
     exit_code: bool,
@@ -82,7 +64,7 @@ def classify(
     """
     skips, verdicts, reasons = Skips(), set(), set()
     handle = target.handle()
-    items: Iterable[Mail] = skips.messages(_found(handle, paths, text, columns))
+    items: Iterable[Mail] = skips.messages(found_in(handle, paths, text, columns))
     with handle, closing(mail.classify(handle, items, plain, jobs, log)) as results:
         for source, result in results:
             verdicts.add(result.verdict)
@@ -103,9 +85,9 @@ def classify(
         sys.exit(_EXIT_SPAM if SPAM in verdicts else _EXIT_UNSURE if UNSURE in verdicts else 0)
 
 
-def _one_message(handle: StoreHandle, path: str | None, text: str | None) -> Mail:
+def one_message(handle: StoreHandle, path: str | None, text: Item | None) -> Mail:
     skips = Skips()
-    chosen: list[Mail] = list(islice(skips.messages(_found(handle, [path] if path else [], text)), 2))
+    chosen: list[Mail] = list(islice(skips.messages(found_in(handle, [path] if path else [], text)), 2))
     if len(chosen) > 1:
         raise InputError(f"{path} holds more than one message; name one as classify prints it: {chosen[0].source}")
     if not chosen:
@@ -116,11 +98,11 @@ def _one_message(handle: StoreHandle, path: str | None, text: str | None) -> Mai
 
 @click.command()
 @click.argument("path", type=ANY_PATH, required=False)
-@_text_option
+@text_options
 @click.option("--top", type=click.IntRange(0), default=8, show_default=True, help="How many tokens to list each way.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every known token.")
 @click.pass_obj
-def explain(target: Target, path: str | None, text: str | None, top: int, as_json: bool) -> None:
+def explain(target: Target, path: str | None, text: Item | None, top: int, as_json: bool) -> None:
     """Show what decided a verdict.
 
     First comes the pull of each origin towards spam, and these add up to the score. Then come the strongest tokens
@@ -132,16 +114,13 @@ def explain(target: Target, path: str | None, text: str | None, top: int, as_jso
       spamnb explain inbox.mbox:12
     """
     with target.handle() as handle:
-        item = _one_message(handle, path, text)
+        item = one_message(handle, path, text)
         explanation = mail.explain(handle, item)
-    result, pulls, unseen = explanation.result, explanation.pulls, explanation.unseen
+    result, pulls = explanation.result, explanation.pulls
     if result.reason:
         warn(result.reason)
     if as_json:
-        parts = [dict(zip(_PULL_FIELDS, (*part, part.pull), strict=True)) for part in pulls]
-        origins = [each._asdict() for each in explaining.by_origin(explanation)]
-        details = {"tokens": parts, "unseen": unseen, "origins": origins, "stand_in": explanation.stand_in}
-        say_json(result_as_json(name_of(item), result) | details)
+        say_json(explanation_as_json(name_of(item), explanation))
         return
     say(f"{result.verdict}: probability {result.probability:.4f}, score {result.score:.2f}")
     if result.rule:
@@ -171,14 +150,14 @@ def _say_pulls(explanation: Explanation, top: int) -> None:
 
 @click.command()
 @click.argument("path", type=ANY_PATH, required=False)
-@_text_option
+@text_options
 @click.pass_obj
-def tokens(target: Target, path: str | None, text: str | None) -> None:
+def tokens(target: Target, path: str | None, text: Item | None) -> None:
     """Print a message's tokens. Needs no store.
 
     \b
     Example:
       spamnb tokens message.eml
     """
-    for token in tokens_of(_one_message(target.handle(), path, text)):
+    for token in tokens_of(one_message(target.handle(), path, text)):
         say(token)

@@ -15,10 +15,11 @@ from spamnb.cli.inputs import (
     labelled_paths,
     table_options,
 )
-from spamnb.cli.output import counting, progress, result_as_json, say, say_json, say_table, warn
+from spamnb.cli.output import counting, progress, say, say_json, say_table, warn
 from spamnb.errors import InputError, require_extra
 from spamnb.evaluation import metrics, protocols, trials
 from spamnb.evaluation.metrics import Outcome, Share, Summary
+from spamnb.frontends.records import result_as_json
 from spamnb.parallel import spread
 from spamnb.sources import reading
 from spamnb.sources.rows import Columns

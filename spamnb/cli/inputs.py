@@ -2,6 +2,8 @@
 
 import functools
 import math
+import os
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
@@ -10,6 +12,8 @@ import click
 
 from spamnb.cli.output import warn
 from spamnb.labels import HAM, LABELS, SPAM
+from spamnb.message import charsets, limits
+from spamnb.message.texts import text_as_message
 from spamnb.parallel import default_jobs
 from spamnb.sources import mbox
 from spamnb.sources.items import STANDARD_INPUT, Item, Skipped
@@ -48,6 +52,9 @@ def table_options(command: Decorated) -> Decorated:
 
     @click.option("--label-column", metavar="COLUMN", help="A table's column of labels, by name or number.")
     @click.option("--text-column", metavar="COLUMN", multiple=True, help="A table's column of text. Repeat to join.")
+    @click.option(
+        "--field-column", metavar="COLUMN", multiple=True, help="A column such as the author. May be repeated."
+    )
     @click.option("--map", "mapped", metavar="VALUE=LABEL", multiple=True, help="What a table's label means: 1=spam.")
     @encoding_option
     @functools.wraps(command)
@@ -55,6 +62,7 @@ def table_options(command: Decorated) -> Decorated:
         *args: Any,
         label_column: str | None,
         text_column: list[str],
+        field_column: list[str],
         mapped: list[str],
         encoding: str | None,
         **rest: Any,
@@ -62,9 +70,37 @@ def table_options(command: Decorated) -> Decorated:
         values = {value: label.strip().lower() for value, _, label in (pair.rpartition("=") for pair in mapped)}
         if "" in values or not set(values.values()) <= set(LABELS):
             raise click.BadParameter("write it like --map 1=spam --map 0=ham", param_hint="--map")
-        return command(*args, columns=Columns(label_column, text_column, values, encoding), **rest)
+        return command(*args, columns=Columns(label_column, text_column, values, encoding, field_column), **rest)
 
     return with_columns
+
+
+def text_options(command: Decorated) -> Decorated:
+    """Gives the command ``text``: the text that takes the place of mail, or None."""
+
+    @click.option(
+        "--text",
+        is_flag=False,
+        flag_value=STANDARD_INPUT,
+        help="Take this plain text, or standard input's, in place of mail.",
+    )
+    @click.option("--field", "pairs", metavar="NAME=VALUE", multiple=True, help="With --text: its author, for example.")
+    @functools.wraps(command)
+    def with_text(*args: Any, text: str | None, pairs: list[str], **rest: Any) -> Any:
+        if not all("=" in pair for pair in pairs) or (pairs and text is None):
+            raise click.BadParameter("write it like --text TEXT --field author=Ann", param_hint="--field")
+        if text is None:
+            return command(*args, text=None, **rest)
+        if rest.get("paths") or rest.get("path"):
+            raise click.UsageError("give --text or PATH, not both; put text of several words in quotation marks")
+        if text == STANDARD_INPUT:
+            text = charsets.decode(sys.stdin.buffer.read(limits.MESSAGE_BYTES))
+        elif os.path.isfile(text):
+            warn(f"taking {text!r} as the text itself; for the file's text, use: --text < FILE")
+        fields = {name: value for name, _, value in (pair.partition("=") for pair in pairs)}
+        return command(*args, text=Item("text", text_as_message(text, fields)), **rest)
+
+    return with_text
 
 
 def labelled_paths(command: Decorated) -> Decorated:

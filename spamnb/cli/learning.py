@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import click
 
@@ -26,7 +27,7 @@ from spamnb.filtering.scoring import SENT
 from spamnb.frontends import advice
 from spamnb.frontends.advice import command_for
 from spamnb.frontends.tagging import to_syslog
-from spamnb.sources import attached, misnamed, reading
+from spamnb.sources import attached, mail_root, misnamed, reading
 from spamnb.sources.items import Found, Item, Skipped
 from spamnb.sources.rows import Columns
 
@@ -46,13 +47,12 @@ _MOST_NAMED = 10
     "--attached", "are_attached", is_flag=True, help="Learn the messages attached to these, as in spam reports."
 )
 @click.option("--dry-run", is_flag=True, help="List each folder with the label that it would get, and learn nothing.")
+@click.option("--per-user", is_flag=True, help="Take PATH for a mail root, and teach each account's own layer.")
 @click.option("--force", is_flag=True, help="Let this run reverse your earlier corrections.")
 @table_options
 @jobs_option
 @click.pass_obj
-def train(
-    target: Target, paths: LabelledPaths, are_attached: bool, dry_run: bool, force: bool, columns: Columns, jobs: int
-) -> None:
+def train(target: Target, /, paths: LabelledPaths, per_user: bool, **how: Any) -> None:
     """Learn from mail.
 
     A bare PATH takes its labels from folder names, a TREC index, a table or Gmail's labels. --ham and --spam state
@@ -66,6 +66,29 @@ def train(
       spamnb train --attached --spam ~/Mail/Reported
       spamnb train sms.csv --label-column target --map 1=spam --map 0=ham
     """
+    if not per_user:
+        return _train(target, paths, **how)
+    if target.user or any(stated for _, stated in paths):
+        raise click.UsageError("--per-user takes a mail root, with no --for, --ham, --spam or --sent")
+    if not (homes := [home for root, _ in paths for home in mail_root.homes(root)]):
+        raise InputError(
+            "found no account; each must be a folder, USER or DOMAIN/USER, with a Maildir or a folder 'mail'"
+        )
+    has_failed = False
+    for home in homes:
+        say(f"{home.user}:")
+        try:
+            _train(target._replace(user=home.user), [(home.path, home.label)], **how)
+        except InputError as error:  # such as an account with no mail yet
+            warn(f"{home.user}: {error}")
+        except click.exceptions.Exit:
+            has_failed = True
+    raise click.exceptions.Exit(int(has_failed))
+
+
+def _train(
+    target: Target, paths: LabelledPaths, are_attached: bool, dry_run: bool, force: bool, columns: Columns, jobs: int
+) -> None:
     skips, reports = Skips(), attached.ReportWatch()
     if sent := [path for path, stated in paths if stated == SENT]:
         _learn_sent(target, sent, dry_run)

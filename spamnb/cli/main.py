@@ -28,7 +28,7 @@ _MODULES = {
     "upkeep": ("cutoffs", "refit", "history", "undo", "check", "prune", "migrate", "export", "import"),
     "evaluating": ("evaluate",),
     "setup": ("setup",),
-    "serving": ("serve", "milter"),
+    "serving": ("serve", "milter", "http"),
     "imap_accounts": ("imap",),
     "categorical": ("categorical",),
 }
@@ -36,7 +36,7 @@ _HOMES = {command: module for module, commands in _MODULES.items() for command i
 _JOBS = {
     "Teach it": ("train", "forget", "misfiled", "history", "undo"),
     "Ask it": ("classify", "explain", "tokens", "evaluate"),
-    "Filter new mail": ("imap", "setup", "filter", "milter", "serve", "drain"),
+    "Filter new mail": ("imap", "setup", "filter", "milter", "serve", "http", "drain"),
     "See and correct what it decided": ("review", "log", "allow", "block", "senders", "cutoffs"),
     "Look after the store": ("status", "users", "refit", "check", "prune", "migrate", "export", "import"),
     "Classify records": ("categorical",),

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from spamnb.errors import as_typed, printable
 
 if TYPE_CHECKING:
-    from spamnb.filtering.scoring import Classification
+    pass
 
 _Each = TypeVar("_Each")
 
@@ -34,11 +34,6 @@ def log_to_standard_error() -> None:
     handler.setFormatter(logging.Formatter("spamnb: %(message)s"))
     logging.getLogger("spamnb").addHandler(handler)
     logging.getLogger("spamnb").setLevel(logging.INFO)
-
-
-def result_as_json(source: str, result: "Classification") -> dict[str, object]:
-    fields = {"source": source, "verdict": result.verdict, "probability": result.probability, "score": result.score}
-    return fields | ({"rule": result.rule} if result.rule else {})
 
 
 def say_table(rows: Iterable[Sequence[object]], align: str) -> None:

@@ -1,5 +1,7 @@
 """users, allow, block and senders."""
 
+from typing import IO
+
 import click
 
 from spamnb.cli.inputs import json_option
@@ -8,14 +10,28 @@ from spamnb.cli.target import Target, noting_what_is_made
 from spamnb.filtering import users as people
 from spamnb.filtering.scoring import ALLOW, BLOCK, OWN
 from spamnb.names import listed
+from spamnb.sources import sender_lists
 
 _entries_argument = click.argument("entries", nargs=-1, required=True, metavar="ADDRESS|DOMAIN...")
+_file_option = click.option("--file", type=click.File("rb"), help="A list with an entry on each line.")
+_MOST_NAMED = 10
+
+
+def _with_file(entries: list[str], file: IO[bytes] | None, kind: str) -> list[str]:
+    if not (entries or file):
+        raise click.UsageError("name a sender, or give --file")
+    return [*entries, *(sender_lists.entries_in(file.read(), kind) if file else ())]
+
+
+def _named(entries: list[str]) -> str:
+    return ", ".join(entries) if 0 < len(entries) <= _MOST_NAMED else f"{len(entries):,} senders"
 
 
 @click.command()
-@_entries_argument
+@click.argument("entries", nargs=-1, metavar="[ADDRESS_OR_DOMAIN]...")
+@_file_option
 @click.pass_obj
-def allow(target: Target, entries: list[str]) -> None:
+def allow(target: Target, entries: list[str], file: IO[bytes] | None) -> None:
     """Never junk mail from these senders.
 
     A domain takes in its subdomains, and the more specific entry wins. An entry does not hold for a message that
@@ -27,13 +43,14 @@ def allow(target: Target, entries: list[str]) -> None:
       spamnb --for bo allow example.org
     """
     with noting_what_is_made(target.handle()) as handle:
-        say(f"Allowed {', '.join(people.set_senders(handle, entries, ALLOW))}.")
+        say(f"Allowed {_named(people.set_senders(handle, _with_file(entries, file, ALLOW), ALLOW))}.")
 
 
 @click.command()
-@_entries_argument
+@click.argument("entries", nargs=-1, metavar="[ADDRESS_OR_DOMAIN]...")
+@_file_option
 @click.pass_obj
-def block(target: Target, entries: list[str]) -> None:
+def block(target: Target, entries: list[str], file: IO[bytes] | None) -> None:
     """Always junk mail from these senders.
 
     \b
@@ -41,7 +58,7 @@ def block(target: Target, entries: list[str]) -> None:
       spamnb block offers.example
     """
     with noting_what_is_made(target.handle()) as handle:
-        say(f"Blocked {', '.join(people.set_senders(handle, entries, BLOCK))}.")
+        say(f"Blocked {_named(people.set_senders(handle, _with_file(entries, file, BLOCK), BLOCK))}.")
 
 
 @click.group(invoke_without_command=True)

@@ -1,8 +1,10 @@
-"""serve and milter."""
+"""serve, milter and http."""
 
 import functools
+import os
 from collections.abc import Callable
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
@@ -10,6 +12,7 @@ import click
 from spamnb.cli.inputs import ANY_PATH, Decorated, NumberRange
 from spamnb.cli.output import log_to_standard_error
 from spamnb.cli.target import Target
+from spamnb.errors import InputError, require_extra
 from spamnb.filtering.handle import StoreHandle
 from spamnb.frontends import server, spamd
 from spamnb.frontends.milter import Milter
@@ -46,7 +49,7 @@ def _server_options(command: Decorated) -> Decorated:
         "--socket-mode", type=_octal, metavar="MODE", default="660", show_default=True, help="Who may connect."
     )
     @click.option("--port", type=_PORT, help="Listen on this TCP port.")
-    @click.option("--host", default="127.0.0.1", show_default=True, help="With --port: the address. Nobody logs in.")
+    @click.option("--host", default="127.0.0.1", show_default=True, help="With --port: the address.")
     @click.option("--workers", type=click.IntRange(1, 256), default=1, show_default=True, help="Processes; one a core.")
     @click.option("--max-connections", type=click.IntRange(1), default=200, show_default=True, help="For each worker.")
     @click.option(
@@ -70,11 +73,15 @@ def _server_options(command: Decorated) -> Decorated:
     return with_listening
 
 
-def _run(handle: StoreHandle, speak: Callable[[Metrics], Protocol], on: _Listening, idle_seconds: float) -> None:
+def _speak(handle: StoreHandle, speak: Callable[[Metrics], Protocol], on: _Listening, idle_seconds: float) -> None:
     def make_server(metrics: Metrics) -> server.Server:
         return server.Server(speak(metrics), idle_seconds, on.max_connections, metrics, handle.release)
 
-    supervisor = Supervisor(handle, make_server, on.max_seconds)
+    _run(handle, make_server, on)
+
+
+def _run(handle: StoreHandle, make_worker: Callable[[Metrics], server.Worker], on: _Listening) -> None:
+    supervisor = Supervisor(handle, make_worker, on.max_seconds)
     with ExitStack() as stack:
         scraped = (
             None if on.metrics_port is None else stack.enter_context(server.tcp_listener("127.0.0.1", on.metrics_port))
@@ -114,7 +121,7 @@ def serve(target: Target, /, listening: _Listening, timeout: float, **choices: A
     policy = spamd.Policy(**choices, most_clients=listening.max_connections)
     with target.handle() if not policy.per_user else target.shared_handle() as handle:
         server.warm_up(handle, learns=policy.allow_tell)
-        _run(handle, functools.partial(spamd.Spamd, handle, policy), listening, timeout)
+        _speak(handle, functools.partial(spamd.Spamd, handle, policy), listening, timeout)
 
 
 @click.command()
@@ -139,4 +146,44 @@ def milter(target: Target, /, listening: _Listening, timeout: float, **choices: 
         )
     with target.handle() if not policy.per_user else target.shared_handle() as handle:
         server.warm_up(handle, learns=policy.learn_sent)
-        _run(handle, functools.partial(Milter, handle, policy), listening, timeout)
+        _speak(handle, functools.partial(Milter, handle, policy), listening, timeout)
+
+
+@click.command()
+@_server_options
+@click.option("--token-file", type=ANY_PATH, metavar="FILE", help="Holds the token. [or: SPAMNB_HTTP_TOKEN]")
+@click.option("--reject-above", type=NumberRange(0.5, 1), metavar="PROBABILITY", help="Tell a mail server to refuse.")
+@click.option("--max-size", type=click.IntRange(1), default=limits.MESSAGE_BYTES, show_default=True, help="In bytes.")
+@click.option("--timeout", type=_SECONDS, default=30, show_default=True, help="Idle seconds.")
+@click.pass_obj
+def http(target: Target, /, listening: _Listening, token_file: str | None, timeout: float, **choices: Any) -> None:
+    """Answer web applications, and mail servers that speak to rspamd.
+
+    Learning, forgetting and explaining need the token, and so does everything on an address other than loopback.
+
+    \b
+    Example:
+      spamnb http --port 11333
+      curl --json '{"text": "You have won a prize"}' http://127.0.0.1:11333/v1/classify
+    """
+    for module in ("apispec", "flask", "marshmallow", "waitress"):
+        require_extra(module, "http", "spamnb http")
+    from spamnb.frontends.http.service import Policy, Service
+    from spamnb.frontends.http.worker import Worker
+
+    token = (
+        Path(token_file).read_text("utf-8-sig", "replace") if token_file else os.environ.get("SPAMNB_HTTP_TOKEN", "")
+    )
+    if (token_file and not token.strip()) or not token.strip().isprintable():
+        raise InputError("the token must be one line of text")
+    is_public = not (listening.path or listening.host in ("localhost", "::1") or listening.host.startswith("127."))
+    if is_public and not token.strip():
+        raise InputError(f"on {listening.host} every request needs a token; set SPAMNB_HTTP_TOKEN or --token-file")
+    policy = Policy(token.strip() or None, is_public, not listening.path, **choices)
+    with target.handle() if not policy.per_user else target.shared_handle() as handle:
+        server.warm_up(handle, learns=bool(policy.token) and handle.location.is_absent)
+        _run(
+            handle,
+            lambda metrics: Worker(Service(handle, policy, metrics), timeout, listening.max_connections),
+            listening,
+        )

@@ -126,10 +126,8 @@ def _check(target: Target, servers: dict[str, str | tuple[str, int]]) -> NoRetur
     except SpamnbError as error:
         found = [(health.CRITICAL, describe(error))]
     found += [(health.CRITICAL, f"{what} {name}") for name, at in servers.items() if (what := server.trouble_at(at))]
-    worst = max(severity for severity, _ in found)
-    said = [text for severity, text in sorted(found, reverse=True) if severity or not worst]
-    # To a monitoring system, a bar starts the performance data.
-    say(f"SPAMNB {('OK', 'WARNING', 'CRITICAL')[worst]}: {'; '.join(said)}".replace("|", "/"))
+    worst, said = health.summary(found)
+    say(f"SPAMNB {health.NAMES[worst]}: {said}".replace("|", "/"))  # to a monitoring system, a bar starts other data
     raise click.exceptions.Exit(worst)
 
 

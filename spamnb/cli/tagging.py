@@ -10,7 +10,7 @@ from spamnb.frontends.hook import block_on_streams
 
 
 @click.command(name="filter")
-@click.option("--spam-headers", is_flag=True, help="Also write X-Spam-Flag and X-Spam-Status.")
+@click.option("--spam-headers", is_flag=True, help="Also write SpamAssassin's headers, such as X-Spam-Flag.")
 @click.option("--log", is_flag=True, help="Record the verdict in the log.")
 @click.pass_obj
 def filter_message(target: Target, spam_headers: bool, log: bool) -> None:

@@ -9,7 +9,7 @@ from spamnb.batching import batches
 from spamnb.filtering.handle import StoreHandle
 from spamnb.filtering.scoring import Classification, Cutoffs, Explanation, verdicts
 from spamnb.filtering.verdict_log import VerdictLog
-from spamnb.message.canonical import text_as_message
+from spamnb.message.texts import Fields, Text, as_message, text_as_message
 from spamnb.sources.items import Item
 
 _CLASSIFIED_AT_ONCE = 64
@@ -67,9 +67,19 @@ class SpamFilter:
                 VerdictLog.of(self._handle).record(judged)
         return results
 
-    def classify_text(self, text: str, *, plain: bool = False, log: bool = False) -> Classification:
-        """Return the verdict on plain text, in which nothing is taken for a header."""
-        return self.classify(text_as_message(text), plain=plain, log=log)
+    def classify_text(
+        self, text: str, *, fields: Fields | None = None, plain: bool = False, log: bool = False
+    ) -> Classification:
+        """Return the verdict on plain text. ``fields``, such as its author, are evidence that it cannot forge."""
+        return self.classify(text_as_message(text, fields), plain=plain, log=log)
+
+    def classify_texts(self, texts: Iterable[Text], *, plain: bool = False, log: bool = False) -> list[Classification]:
+        """Return the verdict on each text, in order."""
+        return self.classify_many(map(as_message, texts), plain=plain, log=log)
+
+    def explain_text(self, text: str, *, fields: Fields | None = None) -> Explanation:
+        """Like ``explain``, for plain text."""
+        return self.explain(text_as_message(text, fields))
 
     def explain(self, raw_bytes: bytes) -> Explanation:
         """Return the verdict on a message, with each token's share of its score."""
@@ -89,9 +99,13 @@ class SpamFilter:
         items = (Item(f"{source}:{number}", raw, label) for number, (raw, label) in enumerate(labelled, 1))
         return filtering.learning.train(self._handle, items, f"batch from {source}", force=force)
 
-    def learn_text(self, text: str, label: str) -> str:
+    def learn_text(self, text: str, label: str, *, fields: Fields | None = None) -> str:
         """Like ``learn``, for plain text."""
-        return self.learn(text_as_message(text), label)
+        return self.learn(text_as_message(text, fields), label)
+
+    def learn_texts(self, labelled: Iterable[tuple[Text, str]], *, force: bool = False) -> "filtering.learning.Report":
+        """Like ``learn_many``, for ``(text, label)`` pairs."""
+        return self.learn_many(((as_message(text), label) for text, label in labelled), force=force)
 
     def forget(self, raw_bytes: bytes) -> bool:
         """Take a message out, and return whether it had been learned."""
@@ -101,9 +115,9 @@ class SpamFilter:
         """Take messages out, and return how many had been learned."""
         return filtering.learning.forget(self._handle, (Item("library", raw) for raw in messages))
 
-    def forget_text(self, text: str) -> bool:
-        """Like ``forget``, for plain text."""
-        return self.forget(text_as_message(text))
+    def forget_text(self, text: str, *, fields: Fields | None = None) -> bool:
+        """Like ``forget``, for plain text with the fields that it was learned with."""
+        return self.forget(text_as_message(text, fields))
 
     def refit(self) -> None:
         """Replay every learned message, so that the fit depends on nothing but them and their labels."""

@@ -16,9 +16,12 @@ from spamnb.message import splice
 if TYPE_CHECKING:
     from spamnb.filtering.scoring import Classification
 
-NAMES = (VERDICT_HEADER, "X-Spam-Flag", "X-Spam-Status")
+CATEGORY_HEADER = "X-Spamnb-Category"
+SPAM_HEADERS = ("X-Spam-Flag", "X-Spam-Status", "X-Spam-Score", "X-Spam-Level", "X-Spam")
+"""Rules that were written for SpamAssassin or rspamd test these. We write all but the last."""
 REQUIRED_POINTS = 5.0
 _MOST_POINTS = 7.5  # sites that reject mail do so from 10 or 15 points, and one opinion must never be enough
+_WEAKEST_SPAM, _STRONGEST_SPAM = 3, 18  # scores, since all spam has a probability near 1
 # As we write them, and as our recipe for Exim does. Few messages need these, so they are not compiled at start-up.
 _OUR_FIELDS = (
     rb"(?m)^X-Spamnb: .*\nX-Spam-Flag: .*\nX-Spam-Status: \w+, score=\d\.\d required=5\.0\r?\n(?![ \t])"
@@ -31,7 +34,8 @@ Fields = dict[str, str]
 def points(result: "Classification") -> float:
     """The result on SpamAssassin's scale. Only spam reaches the required points, even once they are rounded."""
     if result.verdict == "spam":
-        return round(REQUIRED_POINTS + (_MOST_POINTS - REQUIRED_POINTS) * result.probability, 1)
+        share = min(max((result.score - _WEAKEST_SPAM) / (_STRONGEST_SPAM - _WEAKEST_SPAM), 0), 1)
+        return round(REQUIRED_POINTS + (_MOST_POINTS - REQUIRED_POINTS) * share, 1)
     return round((REQUIRED_POINTS - 0.1) * result.probability, 1)
 
 
@@ -42,7 +46,19 @@ def fields(result: "Classification", spam_headers: bool = False) -> Fields:
         answer = "Yes" if result.verdict == "spam" else "No"
         found["X-Spam-Flag"] = answer.upper()
         found["X-Spam-Status"] = f"{answer}, score={points(result):.1f} required={REQUIRED_POINTS:.1f}"
+        found["X-Spam-Score"] = f"{points(result):.1f}"
+        found["X-Spam-Level"] = "*" * int(points(result))
     return found
+
+
+def forgeable(spam_headers: bool) -> tuple[str, ...]:
+    """Return the names of the fields that a sender must not be able to supply."""
+    return (VERDICT_HEADER, CATEGORY_HEADER, *(SPAM_HEADERS if spam_headers else ()))
+
+
+def tagged(raw: bytes, added: Fields) -> list[bytes | memoryview]:
+    """Return the pieces of a message with these fields, and no forged ones."""
+    return splice.with_fields(raw, added, forgeable(SPAM_HEADERS[0] in added))
 
 
 class Options(NamedTuple):
@@ -93,11 +109,11 @@ def tagged_or_whole(raw: bytes, get_fields: Callable[[], Fields]) -> Sequence[by
         complain("the message is empty")
         return []
     try:
-        return splice.with_fields(raw, get_fields())
+        return tagged(raw, get_fields())
     except BaseException as error:
         complain(f"passing the message through untagged: {describe(error)}")
         to_syslog(f"passing a message through untagged: {describe(error)}")
-        return splice.with_fields(raw, {}, also_remove=[VERDICT_HEADER])
+        return tagged(raw, {})
 
 
 def complain(reason: str) -> None:

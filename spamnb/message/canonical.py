@@ -223,13 +223,6 @@ def seconds_in(date: str) -> int | None:
     return seconds if seconds is not None and 0 <= seconds < 1 << 37 else None
 
 
-def text_as_message(text: str) -> bytes:
-    """Plain text as a message with no header. The byte-order mark stands in for a charset label."""
-    if not isinstance(text, str):
-        raise InputError(f"text must be a str, not {type(text).__name__}")
-    return b"\n" + codecs.BOM_UTF8 + text.strip().encode("utf-8", "replace")
-
-
 def _normalised(data: bytes) -> bytes:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         data = data.decode("utf-16", "replace").encode()

@@ -14,7 +14,7 @@ from typing import IO, Any, NamedTuple, cast
 from spamnb import labels
 from spamnb.errors import InputError
 from spamnb.message import limits
-from spamnb.message.canonical import text_as_message
+from spamnb.message.texts import text_as_message
 from spamnb.sources import attached, deleted, exports, folders, foreign, layout, mbox, streams, trees
 from spamnb.sources.items import STANDARD_INPUT, Found, Item, Skipped
 from spamnb.sources.rows import Columns, text_rows
@@ -282,7 +282,9 @@ class _Reader:
                     yield Skipped(source, "a row with no text", is_error=False)
                 else:
                     label = self._below(place.label, row.label) if self._stated else row.label
-                    yield self._labelled(Item(source, text_as_message(row.text), label, place.source), place.source)
+                    yield self._labelled(
+                        Item(source, text_as_message(row.text, row.fields), label, place.source), place.source
+                    )
 
     def _message(self, place: _Place, data: bytes) -> Iterator[Found]:
         may_be_mailbox = not (place.is_one_message or layout.holds_one_message(place.source))

@@ -11,7 +11,7 @@ from spamnb.tables.formats import Row
 from spamnb.tables.table import Table
 
 LABEL_NAMES = ("label", "class", "category", "type", "target", "spam", "is_spam", "spam/ham", "v1")
-TEXT_NAMES = ("text", "message", "body", "content", "sms", "email", "v2")
+TEXT_NAMES = ("text", "message", "body", "content", "comment", "sms", "email", "v2")
 _LABEL_WORDS = {"ham": HAM, "spam": SPAM, "not spam": HAM, "junk": SPAM}
 
 
@@ -22,6 +22,7 @@ class Columns(NamedTuple):
     text: Sequence[str] = ()
     label_values: Mapping[str, str] = {}
     encoding: str | None = None
+    fields: Sequence[str] = ()
 
 
 class TextRow(NamedTuple):
@@ -29,6 +30,7 @@ class TextRow(NamedTuple):
     text: str
     label: str | None
     label_cell: str
+    fields: Mapping[str, str]
 
 
 def text_rows(table: Table, columns: Columns, needs_labels: bool) -> Iterator[TextRow]:
@@ -37,11 +39,14 @@ def text_rows(table: Table, columns: Columns, needs_labels: bool) -> Iterator[Te
     label_at = _label_column(table, sample, columns, words)
     if label_at is None and needs_labels:
         raise InputError(f"{table.name}: cannot tell which column holds the labels; name it with --label-column")
-    texts_at = _text_columns(table, sample, columns, label_at)
+    fields_at = [table.column(name) for name in columns.fields]
+    texts_at = _text_columns(table, sample, columns, label_at, fields_at)
     header = [] if _has_header(table, sample, columns, label_at, texts_at, words) else [table.first]
+    field_names = {at: str(at + 1) if header else table.first.cells[at] for at in fields_at}
     for row in chain(header, sample, table.rest):
         cell = "" if label_at is None else row.cells[label_at]
-        yield TextRow(row.line, "\n".join(row.cells[at] for at in texts_at), words.get(_folded(cell)), cell)
+        fields = {name: row.cells[at] for at, name in field_names.items()}
+        yield TextRow(row.line, "\n".join(row.cells[at] for at in texts_at), words.get(_folded(cell)), cell, fields)
 
 
 def _folded(cell: str) -> str:
@@ -70,13 +75,19 @@ def _label_column(table: Table, sample: list[Row], columns: Columns, words: Mapp
     return next((at for at in by_name if at in by_value or not by_value), None)
 
 
-def _text_columns(table: Table, sample: list[Row], columns: Columns, label_at: int | None) -> list[int]:
+def _text_columns(
+    table: Table, sample: list[Row], columns: Columns, label_at: int | None, fields_at: list[int]
+) -> list[int]:
     if columns.text:
         return [table.column(name) for name in columns.text]
-    if named := [at for at in _named(table, TEXT_NAMES) if at != label_at]:
+    if named := [at for at in _named(table, TEXT_NAMES) if at not in (label_at, *fields_at)]:
         return [*_named(table, ["subject"]), named[0]]
     rows = [table.first, *sample]
-    others = [at for at in range(len(table.first.cells)) if at != label_at and any(row.cells[at] for row in rows)]
+    others = [
+        at
+        for at in range(len(table.first.cells))
+        if at not in (label_at, *fields_at) and any(row.cells[at] for row in rows)
+    ]
     if len(others) != 1:
         raise InputError(f"{table.name}: cannot tell which column holds the text; name it with --text-column")
     return others
@@ -91,7 +102,7 @@ def _has_header(
     words: Mapping[str, str],
 ) -> bool:
     if table.first.class_at is not None or any(
-        name and not name.isdecimal() for name in (columns.label, *columns.text)
+        name and not name.isdecimal() for name in (columns.label, *columns.text, *columns.fields)
     ):
         return True
     if set(texts_at) & set(_named(table, TEXT_NAMES)):

@@ -45,6 +45,8 @@ class State(NamedTuple):
     """Its stores lack this setting. A replay clears it once that is safe."""
     stamps: tuple[str, ...] = ()
     """The header fields that hold another filter's verdict. Their tokens are counted, but not scored."""
+    knows_spelling: bool = False
+    """Whether both classes have their share of the tokens for a text's spelling, which no release made."""
     is_calibrated: bool = False
     calibrated_imbalance: float = 0.0
     """In a user's layer: whether ``calibration`` is their own, and the log of spam over ham when it was fitted."""

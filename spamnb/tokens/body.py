@@ -8,6 +8,7 @@ from spamnb.message import charsets, limits
 from spamnb.message.canonical import Message
 from spamnb.message.display import Display
 from spamnb.message.mime import Part
+from spamnb.message.texts import is_text
 from spamnb.text import autolinks, disguises, words
 from spamnb.tokens import links
 
@@ -32,7 +33,7 @@ class Body:
         self._previews: list[str] = []
         display = Display(message.root)
         self._limits = message.limits_reached | display.limits_reached
-        for part in display.parts:
+        for part in () if is_text(message) else display.parts:
             self._describe(part)
         subjects = [part.header("subject") for part in display.enclosed]
         shown = [*self._read(display.shown, True), charsets.decode(message.header_text), *subjects]

@@ -6,7 +6,7 @@ TEXT, FIELDS, FACTS = range(3)
 _OF_TAG = {
     **dict.fromkeys(("subject", "lead", "stem", "number", "length"), TEXT),
     **dict.fromkeys(("attachment", "charset", "delivered", "encoding", "field", "header", "html", "limit"), FIELDS),
-    **dict.fromkeys(("shape", "type", "url"), FIELDS),
+    **dict.fromkeys(("gram", "shape", "style", "text-field", "type", "url"), FIELDS),
     **dict.fromkeys(("alternatives", "auth", "from-domain", "link", "origin"), FACTS),
 }
 RESERVED_TAGS = frozenset(_OF_TAG)

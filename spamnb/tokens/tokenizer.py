@@ -5,9 +5,10 @@ from itertools import chain
 from typing import NamedTuple
 
 from spamnb.message.canonical import Message
+from spamnb.message.texts import is_text
 from spamnb.text import disguises, words
 from spamnb.text.words import storable
-from spamnb.tokens import fields, sender
+from spamnb.tokens import fields, sender, texts
 from spamnb.tokens.body import Body
 from spamnb.tokens.links import Links
 
@@ -56,12 +57,18 @@ def read_all(messages: Sequence[Message]) -> Iterator[Reading]:
     messages = [message.as_judged() for message in messages]
     bodies = list(map(Body, messages))
     links = [Links(body.links) for body in bodies]
-    of_headers = list(map(fields.field_tokens, messages))
+    of_headers = list(map(_header_tokens, messages, bodies))
     of_senders = [
         list(sender.sender_tokens(message, each.domains, body.text))
         for message, body, each in zip(messages, bodies, links, strict=True)
     ]
     return map(_reading, messages, bodies, links, of_headers, of_senders)
+
+
+def _header_tokens(message: Message, body: Body) -> list[str]:
+    if is_text(message):
+        return list(storable([*texts.field_tokens(message), *texts.spelling_tokens(message, body.text)]))
+    return fields.field_tokens(message)
 
 
 def _reading(message: Message, body: Body, links: Links, of_header: list[str], of_sender: list[str]) -> Reading:
@@ -73,8 +80,8 @@ def _reading(message: Message, body: Body, links: Links, of_header: list[str], o
     of_links = set(storable(links.tokens))
     of_fields = {*of_header, *storable(body.tokens), *of_links}
     facts = {*body.facts, *links.facts, *storable(of_sender)}
-    texts = [in_order, *filter(None, map(_words, body.unshown))]
-    return Reading((of_text, of_fields, facts), of_links, texts, _words(body.preview), message.has_route)
+    all_texts = [in_order, *filter(None, map(_words, body.unshown))]
+    return Reading((of_text, of_fields, facts), of_links, all_texts, _words(body.preview), message.has_route)
 
 
 def _words(text: str) -> list[str]:

@@ -162,7 +162,7 @@ def replay(ledger: Ledger, change: Change | None = None, state: State | None = N
     state = State(ham_cutoff=state.ham_cutoff, spam_cutoff=state.spam_cutoff, legacy=renewal.legacy_of(ledger))
     classifier, _ = _classifier(ledger, state)
     corpus = classifier.corpus_of(examples(ledger.all_messages()))
-    state = state._replace(stamps=stamps.found_in(corpus))
+    state = state._replace(stamps=stamps.found_in(corpus), knows_spelling=renewal.knows_spelling(corpus))
     in_force = layers.in_force(ledger, state)
     fits = classifier.replay(
         corpus,

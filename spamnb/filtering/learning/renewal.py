@@ -1,10 +1,17 @@
 """Finding how much of a layer's mail the first release read, which decides the scheme that scores it."""
 
+from typing import TYPE_CHECKING
+
 from spamnb.store.formats import FIRST_RELEASE_TOKENIZER
 from spamnb.store.ledger import Ledger
 from spamnb.store.state import Legacy
 from spamnb.tokens import tokenizer
+from spamnb.tokens.texts import HAS_SPELLING
 
+if TYPE_CHECKING:
+    from spamnb.model.corpus import Corpus
+
+_SPELLED_SHARE = 0.8
 _MOST_OLDER_SHARE = 0.5
 _MOST_UNEVENNESS = 0.1  # between the classes' shares of older mail
 _MOST_STRAYS = 4  # so few older messages must not cost a user the newer scoring
@@ -31,3 +38,10 @@ def lagging_class(ledger: Ledger) -> str | None:
 def _older_shares(ledger: Ledger) -> dict[str, float]:
     older, learned = ledger.older_than(FIRST_RELEASE_TOKENIZER + 1), ledger.older_than(tokenizer.VERSION + 1)
     return {label: older[label] / count for label, count in learned.items()}
+
+
+def knows_spelling(corpus: "Corpus") -> bool:
+    """Return whether most of each class has tokens for its spelling. If only one had, they would all point to it."""
+    totals = corpus.totals
+    found = ((ham, spam) for token, ham, spam in corpus.common_rows(_SPELLED_SHARE) if token == HAS_SPELLING)
+    return any(ham > _SPELLED_SHARE * totals.ham and spam > _SPELLED_SHARE * totals.spam for ham, spam in found)

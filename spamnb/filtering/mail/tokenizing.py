@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from spamnb import labels
 from spamnb.filtering import scoring
 from spamnb.filtering.scoring import Read, Unread, documents, gtube
+from spamnb.filtering.verdict_log import heading_of
 from spamnb.message.canonical import Message
 from spamnb.sources.items import Item
 from spamnb.store import packing
@@ -85,6 +86,7 @@ def _of_read(item: Item, read: Read | Unread) -> TokenizedMessage:
     if isinstance(read, Unread):
         return TokenizedMessage(("",), label, item.source, None, b"", refusal=read.cause)
     message, reading = read
+    sender, subject = heading_of(message, reading)
     return TokenizedMessage(
         message.digests,
         label,
@@ -92,8 +94,8 @@ def _of_read(item: Item, read: Read | Unread) -> TokenizedMessage:
         message.date,
         *documents.packed(reading),
         tokenizer_version=tokenizer.VERSION,
-        sender=message.shown("from"),
-        subject=message.shown("subject"),
+        sender=sender,
+        subject=subject,
         refusal=_refusal(item, reading),
     )
 

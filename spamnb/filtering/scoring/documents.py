@@ -8,6 +8,7 @@ from spamnb.filtering.scoring.schemes import Scheme
 from spamnb.model.document import Document, Tokens
 from spamnb.store import packing
 from spamnb.tokens import origins
+from spamnb.tokens.texts import HAS_SPELLING
 from spamnb.tokens.tokenizer import Reading
 
 _BLOCK_WORDS = 30  # a passage is two neighbouring blocks
@@ -26,7 +27,7 @@ def of_reading(reading: Reading, scheme: Scheme) -> Document:
         return _flat(list(chain(*reading.origins)), scheme)
     unshown = [set(text) for text in reading.texts[1:]]
     document = Document(reading.origins, lambda: _passages(_blocks(reading)), unshown, links=reading.links)
-    return _without_stamps(document, scheme)
+    return _without_ignored(document, scheme)
 
 
 def packed(reading: Reading) -> Packed:
@@ -45,15 +46,15 @@ def of_packed(tokens: bytes, passages: bytes | None, scheme: Scheme) -> Document
     texts = packing.unpack_passages(passages) if passages else []
     links = list(filter(origins.is_link, by_origin[origins.FIELDS]))
     unshown = [set(chain(*blocks)) for blocks in texts[1:]]
-    return _without_stamps(Document(by_origin, lambda: _passages(texts), unshown, links=links), scheme)
+    return _without_ignored(Document(by_origin, lambda: _passages(texts), unshown, links=links), scheme)
 
 
-def _without_stamps(document: Document, scheme: Scheme) -> Document:
-    if not scheme.stamps:
-        return document
+def _without_ignored(document: Document, scheme: Scheme) -> Document:
     text, of_fields, facts = document.origins
-    stamps = set(filter(scheme.is_stamp, of_fields))
-    return document._replace(origins=[text, set(of_fields) - stamps, facts], unscored=stamps)
+    if not scheme.stamps and (scheme.knows_spelling or HAS_SPELLING not in of_fields):
+        return document
+    ignored = set(filter(scheme.is_ignored, of_fields))
+    return document._replace(origins=[text, set(of_fields) - ignored, facts], unscored=ignored)
 
 
 def _flat(tokens: list[str], scheme: Scheme) -> Document:

@@ -25,6 +25,7 @@ def combined(shared: State, own: State) -> State:
     own_legacy = own.legacy if own.legacy is Legacy.UNEVEN else Legacy.NONE
     return own._replace(
         totals=totals,
+        knows_spelling=shared.knows_spelling if shared.totals.has_both_classes else own.knows_spelling,
         calibration=calibration if own.is_calibrated else shared.calibration,
         ham_cutoff=ham,
         spam_cutoff=spam,

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from spamnb.model import formulas
 from spamnb.store.state import Legacy, State
-from spamnb.tokens import fields, origins
+from spamnb.tokens import fields, origins, texts
 
 _KINDS_SINCE_FIRST_RELEASE = ("lead:", "stem:", "origin:", "alternatives:", "limit:", "field:", "link:redirected")
 
@@ -22,14 +22,17 @@ class Scheme(NamedTuple):
     caution: float = 0.0
     """Added to the spam cutoff, which was fitted to other tokens than those of the mail that it now meets."""
     stamps: tuple[str, ...] = ()
-    """As in ``State``."""
+    knows_spelling: bool = False
+    """Both as in ``State``."""
 
     def origin_of(self, token: str) -> int | None:
         """Return a token's place in a document's origins, or None if it is not scored."""
-        return None if self.stamps and self.is_stamp(token) else self.origin_of_kind(token)
+        return None if self.is_ignored(token) else self.origin_of_kind(token)
 
-    def is_stamp(self, token: str) -> bool:
-        return fields.name_in(token) in self.stamps
+    def is_ignored(self, token: str) -> bool:
+        if token.startswith(texts.SPELLING):
+            return not self.knows_spelling
+        return bool(self.stamps) and fields.name_in(token) in self.stamps
 
 
 def _known_to_first_release(token: str) -> int | None:
@@ -55,4 +58,4 @@ _SCHEMES = {
 
 def of(state: State) -> Scheme:
     """Return the scheme of a store whose state in force is this."""
-    return _SCHEMES[state.legacy]._replace(stamps=state.stamps)
+    return _SCHEMES[state.legacy]._replace(stamps=state.stamps, knows_spelling=state.knows_spelling)

@@ -14,10 +14,17 @@ from spamnb.filtering.upkeep.status import status_of
 from spamnb.store import permissions
 
 OK, WARNING, CRITICAL = range(3)
+NAMES = ("OK", "WARNING", "CRITICAL")
 Finding = tuple[int, str]
 
 _STUCK_SECONDS = 15 * 60
 _CRITICAL_BYTES, _LOW_BYTES = 20e6, 200e6
+
+
+def summary(found: Collection[Finding]) -> Finding:
+    """Return the worst severity, with all that is wrong or else what the store holds."""
+    worst = max(severity for severity, _ in found)
+    return worst, "; ".join(text for severity, text in sorted(found, reverse=True) if severity or not worst)
 
 
 def findings(handle: StoreHandle, saved_accounts: Collection[str] = ()) -> Iterator[Finding]:

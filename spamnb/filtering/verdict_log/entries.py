@@ -7,7 +7,7 @@ from contextlib import suppress
 from spamnb.errors import InputError, SpamnbError, StoreError
 from spamnb.filtering.handle import StoreHandle
 from spamnb.filtering.scoring import Classification, Judged, documents
-from spamnb.message import headers, limits
+from spamnb.message import headers, limits, texts
 from spamnb.message.canonical import Message
 from spamnb.store.log import Content, Entry, Log, Query, Tally
 from spamnb.store.site import Site
@@ -44,7 +44,7 @@ class VerdictLog:
         """Add verdicts, keeping no raw mail. This never fails: what cannot be written is dropped."""
         whose = {"user": self.user or "", "account": account, "recipient": account or self.recipient_named(recipient)}
         records = [
-            (_entry(result, message, is_rejected, **whose), _content(message, reading))
+            (_entry(result, message, reading, is_rejected, **whose), _content(message, reading))
             for result, message, reading, *_ in verdicts
             if message and reading
         ]
@@ -90,12 +90,25 @@ def record(handle: StoreHandle, judged: Judged, recipient: str = "", is_rejected
 
 
 def _entry(
-    result: Classification, message: Message, is_rejected: bool, user: str, account: str, recipient: str
+    result: Classification,
+    message: Message,
+    reading: Reading,
+    is_rejected: bool,
+    user: str,
+    account: str,
+    recipient: str,
 ) -> Entry:
-    sender, subject, identifier = map(message.shown, ("from", "subject", "message-id"))
+    (sender, subject), identifier = heading_of(message, reading), message.shown("message-id")
     decided = result.verdict, result.probability, result.score, result.rule, is_rejected
     digests = message.digests[0], message.digests[-1]
     return Entry(0, time.time(), user, account, sender, subject, identifier, *decided, *digests, None, recipient)
+
+
+def heading_of(message: Message, reading: Reading) -> tuple[str, str]:
+    """Return the sender and the subject to show. A text has its fields and its first words."""
+    if texts.is_text(message):
+        return ", ".join(value for _, value in texts.fields_of(message))[:200], " ".join(reading.texts[0][:20])
+    return message.shown("from"), message.shown("subject")
 
 
 def _content(message: Message, reading: Reading) -> Content:

@@ -68,7 +68,7 @@ class Milter:
             self._metrics.count("errors")
             cause = describe(error) if isinstance(error, SpamnbError) else where_raised(error)
             log.error("%s: accepted untagged: %s", mail.queue_id, cause)
-            return session.edits(mail, tagging.NAMES, {}) + packet(ACCEPT)
+            return session.edits(mail, tagging.forgeable(spam_headers=True), {}) + packet(ACCEPT)
 
     def _decide(self, session: Session, mail: Mail, raw: bytes) -> bytes:
         policy = self._policy
@@ -85,7 +85,7 @@ class Milter:
         if is_rejected:
             self._metrics.count("rejected")
             return protocol.rejection(_REFUSAL.format(mail.queue_id))
-        return session.edits(mail, fields, fields) + packet(ACCEPT)
+        return session.edits(mail, tagging.forgeable(spam_headers=True), fields) + packet(ACCEPT)
 
     def _learn_later(self, submitter: str, mail: Mail, raw: bytes) -> None:
         """The store may be busy for minutes, and the sender must not wait for it."""

@@ -5,7 +5,7 @@ A ``Protocol`` enters, and is given each ``Client`` until the server is stopped.
 
 from spamnb.frontends.server.listening import pong, tcp_listener, trouble_at, unix_listener
 from spamnb.frontends.server.metrics import Metrics
-from spamnb.frontends.server.supervisor import Supervisor
+from spamnb.frontends.server.supervisor import Supervisor, Worker
 from spamnb.frontends.server.worker import Client, Protocol, Server, count_verdict, log, traced, warm_up
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "Protocol",
     "Server",
     "Supervisor",
+    "Worker",
     "count_verdict",
     "log",
     "pong",

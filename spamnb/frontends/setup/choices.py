@@ -19,10 +19,19 @@ class Choices(NamedTuple):
     user: str | None
     milter: bool
     serve: bool
+    http: bool
     imap: bool
+    spam_headers: bool
     socket: str | None
     port: int | None
     sendmail: str
+    more: tuple[str, ...]
+    """Options for the command that a unit runs."""
+
+    @property
+    def services(self) -> list[str]:
+        """The servers whose units are wanted."""
+        return [name for name in ("serve", "milter", "http") if getattr(self, name)] or ["serve", "milter"]
 
 
 def require_sense(system: str, handle: StoreHandle, choices: Choices) -> None:
@@ -36,7 +45,9 @@ def require_sense(system: str, handle: StoreHandle, choices: Choices) -> None:
         "remove": ("dovecot", "postfix"),
         "milter": ("postfix", "systemd"),
         "serve": ("systemd",),
+        "http": ("systemd",),
         "imap": ("systemd",),
+        "spam_headers": (*DELIVERY_AGENTS, "dovecot", "postfix"),
     }
     names = {system, f"{system} --milter"} if choices.milter else {system}
     for flag, systems in systems_of_flag.items():
@@ -44,5 +55,5 @@ def require_sense(system: str, handle: StoreHandle, choices: Choices) -> None:
             raise InputError(f"--{flag.replace('_', '-')} is for {' or '.join(systems)}, and not for this recipe")
     if choices.per_user and handle.user:
         raise InputError("give --for or --per-user, not both")
-    if system == "systemd" and choices.socket and choices.serve == choices.milter:
-        raise InputError("with --socket, say which unit it is for: --serve or --milter")
+    if system == "systemd" and choices.socket and len(choices.services) > 1:
+        raise InputError("with --socket, say which unit it is for: --serve, --milter or --http")

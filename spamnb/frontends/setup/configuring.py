@@ -19,6 +19,7 @@ from spamnb.parallel import default_jobs
 _LIBPQ_VARIABLE = re.compile(
     "PG(HOST|PORT|DATABASE|USER|PASS|SERVICE|SYSCONF|OPTIONS|SSL|GSS|KRB|CHANNEL|REQUIRE|TARGET|LOADBALANCE)[A-Z]*"
 )
+_RSPAMDS_PORT = ["--port", "11333"]
 
 
 def configuration(system: str, handle: StoreHandle, choices: Choices) -> str:
@@ -29,6 +30,7 @@ def configuration(system: str, handle: StoreHandle, choices: Choices) -> str:
     environment = ["/usr/bin/env", f"SPAMNB_LOG={log}"] if (log := places.named_log_folder()) else []
     spamnb = [*environment, places.program("spamnb"), *store]
     hook = [*environment, places.program("spamnb-hook"), *store, *["--log"] * choices.log]
+    hook += ["--spam-headers"] * choices.spam_headers
     serve_socket = os.path.abspath(choices.socket or places.SERVE_SOCKET)
     milter_socket = os.path.abspath(choices.socket or places.MILTER_SOCKET)
     flags = ["--workers", str(default_jobs()), *["--per-user"] * choices.per_user, *["--log"] * choices.log]
@@ -37,6 +39,7 @@ def configuration(system: str, handle: StoreHandle, choices: Choices) -> str:
     commands = {
         "serve": [*spamnb, "serve", *(port if serves_on_port else ["--socket", serve_socket]), *flags],
         "milter": [*spamnb, "milter", *(port or ["--socket", milter_socket]), *flags],
+        "http": [*spamnb, "http", *(["--socket", serve_socket] if choices.socket else port or _RSPAMDS_PORT), *flags],
     }
     values = {
         "action": "remove" if choices.remove else "add",
@@ -52,7 +55,7 @@ def configuration(system: str, handle: StoreHandle, choices: Choices) -> str:
         "milter_socket": f"inet:127.0.0.1:{choices.port}" if choices.port else shlex.quote(milter_socket),
         **(delivery_agents.values(shlex.join(hook), choices) if system in DELIVERY_AGENTS else {}),
     }
-    if not all(value.isprintable() for value in (*values.values(), choices.junk or "", *choices.trash)):
+    if not all(value.isprintable() for value in (*values.values(), choices.junk or "", *choices.trash, *choices.more)):
         raise InputError("a path or name holds a line break or a control character, which no configuration can quote")
     if system == "exim" and re.search(r"[\s:$\\]", serve_socket):
         raise InputError("Exim cannot use a socket whose path holds a space, a colon, a dollar sign or a backslash")

@@ -21,14 +21,16 @@ def units(
         return " ".join(text if re.fullmatch(r"[\w/.:@=-]+", text) else quoted(text) for text in escaped)
 
     if choices.imap:
-        return filled("systemd-imap.txt", {"unit_command": words(*spamnb, "imap", "watch").replace("$", "$$")})
+        return filled(
+            "systemd-imap.txt", {"unit_command": words(*spamnb, "imap", "watch", *choices.more).replace("$", "$$")}
+        )
     texts = []
-    for service in [name for name in commands if getattr(choices, name)] or commands:
-        command = commands[service]
+    for service in choices.services:
+        command = [*commands[service], *choices.more]
         written, runtime = _written_folders(command, handle), os.path.dirname(SERVE_SOCKET)
         folder_lines = ["RuntimeDirectory=spamnb"] * (runtime in written)
         folder_lines.append(f"ReadWritePaths={words(*sorted(written - {runtime}))}")
-        is_privileged = "--port" in command and (choices.port or 0) < _FIRST_UNPRIVILEGED_PORT
+        is_privileged = "--port" in command and int(command[command.index("--port") + 1]) < _FIRST_UNPRIVILEGED_PORT
         values = {
             "service": service,
             "log_note": log_note,

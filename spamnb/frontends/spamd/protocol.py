@@ -124,7 +124,7 @@ def _body(request: Request, result: Classification) -> bytes:
     if request.verb.startswith("REPORT"):
         is_wanted = request.verb == "REPORT" or result.verdict == "spam"
         return f"{tagging.fields(result)[VERDICT_HEADER]}\n".encode() if is_wanted else b""
-    tagged = b"".join(splice.with_fields(request.message, tagging.fields(result, spam_headers=True)))
+    tagged = b"".join(tagging.tagged(request.message, tagging.fields(result, spam_headers=True)))
     if request.verb == "PROCESS":
         return tagged
     # spamc adds its own copy of all that follows the first empty line, so the reply must stop exactly there.

@@ -1,0 +1,47 @@
+"""The bodies of requests and replies, from which the OpenAPI document is made."""
+
+from marshmallow import Schema, fields, validate
+
+from spamnb.labels import HAM, SPAM, UNSURE
+
+
+class Text(Schema):
+    text = fields.String(required=True)
+    named = fields.Dict(
+        fields.String(), fields.String(allow_none=True), data_key="fields", metadata={"description": "Such as author."}
+    )
+
+
+class Verdict(Schema):
+    source = fields.String(required=True)
+    verdict = fields.String(required=True, validate=validate.OneOf([HAM, UNSURE, SPAM]))
+    probability = fields.Float(required=True)
+    score = fields.Float(required=True)
+    rule = fields.String()
+
+
+class Explanation(Verdict):
+    tokens = fields.List(fields.Dict(), required=True)
+    unseen = fields.Integer(required=True)
+    origins = fields.List(fields.Dict(), required=True)
+    stand_in = fields.String(allow_none=True)
+
+
+class Learned(Schema):
+    learned = fields.Integer(required=True)
+    moved = fields.Integer(required=True)
+    known = fields.Integer(required=True)
+    refused = fields.Integer(required=True)
+
+
+class Forgotten(Schema):
+    forgotten = fields.Integer(required=True)
+
+
+class Health(Schema):
+    status = fields.String(required=True, validate=validate.OneOf(["ok", "warning", "critical"]))
+    detail = fields.String(required=True)
+
+
+class Error(Schema):
+    error = fields.String(required=True)
