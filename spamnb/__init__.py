@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from spamnb.filtering.learning import Report
     from spamnb.filtering.scoring import Classification, Explanation
     from spamnb.filtering.spam_filter import SpamFilter
+    from spamnb.sorting import Sorter
 
 __version__ = "0.2.0"
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "Explanation",
     "MultinomialNaiveBayes",
     "Report",
+    "Sorter",
     "SpamFilter",
     "SpamnbError",
 ]
@@ -35,6 +37,7 @@ _HOMES = {
     "Explanation": "filtering.scoring",
     "MultinomialNaiveBayes": "bayes.multinomial",
     "Report": "filtering.learning",
+    "Sorter": "sorting",
     "SpamFilter": "filtering.spam_filter",
     "SpamnbError": "errors",
 }

@@ -17,7 +17,7 @@ LAYERS = [
     {"html"},
     {"model", "tokens", "sources"},
     {"store"},
-    {"filtering", "categorical"},
+    {"filtering", "sorting", "categorical"},
     {"frontends", "evaluation"},
     {"cli"},
 ]

@@ -109,6 +109,8 @@ def train_account(
         report = learner.train(folders, with_unjudged, again)
     if learner.new_correspondents:
         say(f"Learned {counted(learner.new_correspondents, 'address')} that you have written to.")
+    if learner.sorted:
+        say(f"The sorter learned the folders of {counted(learner.sorted, 'message')}.")
     skips = Skips()
     list(skips.messages(Skipped(account.mailbox.account, why, is_error=False) for why in learner.skipped.elements()))
     say_report(account.handle, report, skips)
@@ -181,7 +183,15 @@ def preview(account: Account, rules: Rules) -> None:
     with progress("Classifying") as advance:
         judged = list(accounts.judge(account, rules, advance))
     if going := list(filter(rules.moves, judged)):
-        rows = [(each.verdict, f"{each.probability:.4f}", each.sender[:60], each.subject) for each in going]
+        rows = [
+            (
+                f"to {each.folder}" if each.folder else each.verdict,
+                f"{each.probability:.4f}",
+                each.sender[:60],
+                each.subject,
+            )
+            for each in going
+        ]
         say_table([("verdict", "probability", "from", "subject"), *rows], "<><<")
     say(f"{_tally(judged)} Would move {len(going):,}; nothing was changed.")
 

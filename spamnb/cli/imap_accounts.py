@@ -33,6 +33,7 @@ __all__ = ["imap"]
 @click.option(
     "--ham", metavar="FOLDER", multiple=True, help="A folder to learn as ham, besides the inbox and the archive."
 )
+@click.option("--sort", metavar="FOLDER", multiple=True, help="Learn from this folder, and file real mail into it.")
 @click.option("--layer", metavar="USER", help="Learn into this personal layer, and not the shared store.")
 @click.option("--log/--no-log", default=True, help="Record each verdict, for 'spamnb log' and 'spamnb review'.")
 @jobs_option
@@ -45,6 +46,7 @@ def add(
     given: dict[str, Any],
     password_variable: str | None,
     ham: list[str],
+    sort: tuple[str, ...],
     layer: str | None,
     log: bool,
     jobs: int,
@@ -62,7 +64,7 @@ def add(
       spamnb imap add own --address me@example.org --host imap.example.org --password-command 'pass show mail'
     """
     saved.require_new(name)
-    profile = _asked_for(name, address, given, oauth)._replace(layer=layer or target.user, log=log)
+    profile = _asked_for(name, address, given, oauth)._replace(layer=layer or target.user, log=log, sort=sort)
     has_source = profile.password_command or profile.token_command or profile.client_id
     variable = password_variable or (secrets.VARIABLE if os.environ.get(secrets.VARIABLE) and not has_source else None)
     profile = profile._replace(password_variable=variable)

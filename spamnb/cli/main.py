@@ -30,6 +30,7 @@ _MODULES = {
     "setup": ("setup",),
     "serving": ("serve", "milter", "http"),
     "imap_accounts": ("imap",),
+    "sorting": ("sort",),
     "categorical": ("categorical",),
 }
 _HOMES = {command: module for module, commands in _MODULES.items() for command in commands}
@@ -39,7 +40,7 @@ _JOBS = {
     "Filter new mail": ("imap", "setup", "filter", "milter", "serve", "http", "drain"),
     "See and correct what it decided": ("review", "log", "allow", "block", "senders", "cutoffs"),
     "Look after the store": ("status", "users", "refit", "check", "prune", "migrate", "export", "import"),
-    "Classify records": ("categorical",),
+    "Beyond spam": ("sort", "categorical"),
 }
 _INTERRUPTED = 130
 

@@ -126,12 +126,16 @@ def check(target: Target, repair: bool) -> None:
     Example:
       spamnb check --repair
     """
+    from spamnb.sorting import checking
+
     with target.handle() as handle:
-        problems = upkeep.check(handle)
-        if problems and not repair:
+        of_filter, of_sorters = upkeep.check(handle), checking.check(handle.location.address, handle.user)
+        if (problems := of_filter + of_sorters) and not repair:
             raise StoreError(f"{'; '.join(problems)}; run 'spamnb check --repair'")
         if problems:
-            dropped = upkeep.repair(handle)
+            dropped = upkeep.repair(handle) if of_filter else 0
+            if of_sorters:
+                checking.check(handle.location.address, handle.user, repairs=True)
             say(f"Repaired: {'; '.join(problems)}." + f" Dropped {dropped:,}; train them again." * bool(dropped))
         say(f"The store {handle.location} is sound.")
 

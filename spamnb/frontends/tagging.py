@@ -75,6 +75,7 @@ def classify(raw: bytes, options: Options, answer: Callable[[Fields], object]) -
     The store is closed by then, and logging comes after. So a slow log neither harms the fields nor holds a connection.
     """
     from spamnb.filtering.handle import StoreHandle
+    from spamnb.frontends import categories
 
     with StoreHandle(options.db, user=options.user, read_only=True) as handle:
         judged = handle.judge(raw)
@@ -82,7 +83,8 @@ def classify(raw: bytes, options: Options, answer: Callable[[Fields], object]) -
         complain(judged.result.reason)
         if judged.result.is_error:
             to_syslog(judged.result.reason)
-    answer(fields(judged.result, options.spam_headers or _has_our_spam_headers(raw)))
+    category = categories.fields(handle, judged)
+    answer(fields(judged.result, options.spam_headers or _has_our_spam_headers(raw)) | category)
     if options.log:
         from spamnb.filtering import verdict_log
 

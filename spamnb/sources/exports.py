@@ -16,6 +16,7 @@ from spamnb.sources.folders import LEFT_OUT
 _GMAIL_LABELS = re.compile(rb"From (?!- ).*\n(?:(?!Received:|\r\n).+\n)*?X-Gmail-Labels:(.*(?:\n[ \t].*)*)", re.I)
 _GMAIL_LABEL = re.compile(r' ?"[^"]*"|[^,]+')
 _GMAIL_CATEGORY = re.compile(r"(?i)(?:categor[yií]a?|catégorie|categorie|kategori[ea]?|категория)\b")
+_GMAILS_OWN = re.compile(r"(?i)(?:opened|unread|important|starred|snoozed)$|imap_")
 _USERS_OWN = re.compile(r"(?i)[\d,]|\bbulk\b")  # none of Gmail's own labels has these; Bulk is Yahoo's name for Junk
 # Proton's system labels: Trash, Sent and Drafts; Spam; Inbox and Archive.
 _PROTON_LABELS = {LEFT_OUT: {"3", "7", "8"}, SPAM: {"4"}, HAM: {"0", "6"}}
@@ -43,6 +44,13 @@ class GmailLabels(NamedTuple):
             return SPAM
         is_received = roles & {folders.INBOX, folders.RECEIVED} or any(map(_GMAIL_CATEGORY.match, self.names))
         return HAM if is_received else None
+
+    @property
+    def category(self) -> str | None:
+        """The first label that the user made, or else the inbox's if it is there."""
+        roles = {name: folders.role_of(name) for name in self.names if not _GMAIL_CATEGORY.match(name)}
+        own = (name for name, role in roles.items() if not role and not _GMAILS_OWN.match(name))
+        return next(own, "INBOX" if folders.INBOX in roles.values() else None)
 
 
 def is_in_unknown_language(messages: Iterable[bytes]) -> bool:

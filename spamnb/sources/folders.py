@@ -49,7 +49,7 @@ def role_of(name: str) -> str | None:
     >>> [role_of(name) for name in ("INBOX.Junk", "[Gmail]/Corbeille", "&BCEEPwQwBDw-", "Junk/2024 taxes")]
     ['junk', 'trash', 'junk', None]
     """
-    name = _decoded(name)
+    name = decoded(name)
     return _roles().get(_key(name)) or _roles().get(_key(re.sub(_NAMESPACE, "", name)))
 
 
@@ -68,7 +68,7 @@ def of_folder(name: str) -> str | None:
     name = bare_name(name)
     if role := role_of(name):
         return LABEL_OF_ROLE.get(role)
-    levels = re.split(r"[./\\^]", re.sub(_NAMESPACE, "", _decoded(name)))
+    levels = re.split(r"[./\\^]", re.sub(_NAMESPACE, "", decoded(name)))
     said = [LABEL_OF_ROLE.get(role_of(level) or "") for level in levels] if len(levels) > 1 else []
     return LEFT_OUT if LEFT_OUT in said else next(filter(None, reversed(said)), None)
 
@@ -83,12 +83,12 @@ def hinted_by(name: str) -> str | None:
         return label
     if role_of(bare_name(name)) == TRASH:
         return TRASH
-    phrases = _TELLING_WORDS.findall(_decoded(name))
+    phrases = _TELLING_WORDS.findall(decoded(name))
     hints = {TRASH if role_of(phrase) == TRASH else of_folder(phrase) for phrase in phrases}
     return hints.pop() if len(hints) == 1 else None
 
 
-def _decoded(name: str) -> str:
+def decoded(name: str) -> str:
     """Undo IMAP's modified UTF-7 (RFC 3501), and the escapes of bytes that the locale could not read."""
 
     def run(match: re.Match[str]) -> str:

@@ -114,6 +114,16 @@ def is_index(start: bytes) -> bool:
     return _INDEX_START.match(start) is not None
 
 
+def is_index_of_categories(start: bytes) -> bool:
+    """Whether a file is like a TREC index, but with any labels."""
+    return re.match(rb"(?:\xef\xbb\xbf)?[^:\n]+[ \t]\S+[/.]\S+[ \t]*(?:[\r\n]|\Z)", start) is not None
+
+
+def category_entry(line: str) -> tuple[str, str] | None:
+    match = re.fullmatch(r"([^#].*?)[ \t]+(\S+)", line.strip())
+    return (match[1], match[2].replace("\\", "/")) if match else None
+
+
 def is_table_of_labels(start: bytes) -> bool:
     """Whether a file is labels and text under another name, such as the .txt that a spreadsheet gives it."""
     is_utf16 = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))

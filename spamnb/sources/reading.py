@@ -45,6 +45,13 @@ def read_labelled(paths: Sequence[tuple[str, str | None]], columns: Columns | No
         yield from _Reader(columns or Columns(), True, stated, is_only_path=sizes[stated] == 1).path(path)
 
 
+def read_listed(path: str, columns: Columns, needs_categories: bool) -> Iterator[Found]:
+    """Yield every message that is not deleted. Only an index or a table gives a label, which may be any text."""
+    reader = _Reader(columns, needs_labels=False, stated=None)
+    reader._skips_deleted, reader._sorts, reader._needs_categories = True, True, needs_categories
+    yield from reader.path(path)
+
+
 class _Place(NamedTuple):
     source: str
     label: str | None
@@ -63,6 +70,10 @@ class _Reader:
     def __init__(self, columns: Columns, needs_labels: bool, stated: str | None, is_only_path: bool = True) -> None:
         self._columns, self._needs_labels, self._stated = columns, needs_labels, stated
         self._is_only_path, self._skips_deleted = is_only_path, needs_labels
+        self._sorts = self._needs_categories = False
+
+    def _is_index(self, name: str, start: bytes) -> bool:
+        return layout.is_index(start) or (self._sorts and name == "index" and layout.is_index_of_categories(start))
 
     def path(self, path: str) -> Iterator[Found]:
         if path == STANDARD_INPUT:
@@ -134,7 +145,7 @@ class _Reader:
             inside = self._inside(self._named_container(place))
             with trees.archive(stream) as tree:
                 yield from self._tree(inside, tree)
-        elif layout.is_index(start):
+        elif self._is_index(name, start):
             folder = os.path.dirname(place.source)
             if not os.path.isfile(place.source):
                 raise InputError("an index is read only under the name 'index' when it is inside an archive")
@@ -200,7 +211,7 @@ class _Reader:
 
         indexes = set()
         for name in [name for name in tree.names if posixpath.basename(name) == "index"]:
-            if layout.is_index((text := _contents_of(partial(tree.open, name)))[:2048]):
+            if self._is_index("index", (text := _contents_of(partial(tree.open, name)))[:2048]):
                 del unread[name]
                 indexes.add(name)
                 at = place._replace(source=source_of(name))
@@ -221,7 +232,7 @@ class _Reader:
             if (metadata := name.removesuffix(".eml") + exports.PROTON_METADATA) in files:
                 label = self._below(label, exports.proton_label(_contents_of(partial(tree.open, metadata))))
             source = source_of(name)
-            at = _Place(source, label, _folder_of(source), place.depth, place.allowance)
+            at = _Place(source, None if self._sorts else label, _folder_of(source), place.depth, place.allowance)
             at = at._replace(
                 has_thunderbird_index=files.has_thunderbird_index(name),
                 is_among_mail=files.is_among_mail(name),
@@ -233,7 +244,7 @@ class _Reader:
         self, place: _Place, text: bytes, locate: Callable[[str], tuple[str, Callable[[], IO[bytes]]] | None]
     ) -> Iterator[Found]:
         for number, line in enumerate(text.decode("utf-8-sig", "surrogateescape").splitlines(), 1):
-            if entry := layout.index_entry(line):
+            if entry := layout.category_entry(line) if self._sorts else layout.index_entry(line):
                 if located := locate(entry[1]):
                     label = self._below(self._stated, entry[0])
                     at = _Place(located[0], label, place.source, place.depth, place.allowance, is_one_message=True)
@@ -272,7 +283,7 @@ class _Reader:
     def _table(self, place: _Place, stream: IO[bytes]) -> Iterator[Found]:
         needs_labels = self._needs_labels and not self._stated
         with table.read_table(stream, place.source, self._columns.encoding) as rows:
-            for row in text_rows(rows, self._columns, needs_labels):
+            for row in text_rows(rows, self._columns, needs_labels or self._needs_categories):
                 source = f"{place.source}:{row.line}"
                 if needs_labels and not row.label:
                     cell = row.label_cell[:30]
@@ -282,6 +293,7 @@ class _Reader:
                     yield Skipped(source, "a row with no text", is_error=False)
                 else:
                     label = self._below(place.label, row.label) if self._stated else row.label
+                    label = row.label_cell.strip() if self._sorts else label
                     yield self._labelled(
                         Item(source, text_as_message(row.text, row.fields), label, place.source), place.source
                     )

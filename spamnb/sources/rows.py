@@ -10,7 +10,7 @@ from spamnb.labels import HAM, SPAM
 from spamnb.tables.formats import Row
 from spamnb.tables.table import Table
 
-LABEL_NAMES = ("label", "class", "category", "type", "target", "spam", "is_spam", "spam/ham", "v1")
+LABEL_NAMES = ("label", "class", "category", "folder", "type", "target", "spam", "is_spam", "spam/ham", "v1")
 TEXT_NAMES = ("text", "message", "body", "content", "comment", "sms", "email", "v2")
 _LABEL_WORDS = {"ham": HAM, "spam": SPAM, "not spam": HAM, "junk": SPAM}
 

@@ -8,7 +8,7 @@ from typing import Any
 
 FORMATS = ("0001", "0002", "0003")
 """Oldest first. An export's version is its format's place here, counted from 1."""
-FIRST_WITH_USERS = "0002"
+FIRST_WITH_USERS, FIRST_WITH_SORTERS = "0002", "0003"
 FIRST_RELEASE_TOKENIZER = 2
 
 

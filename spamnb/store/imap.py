@@ -37,6 +37,7 @@ class Disposition(StrEnum):
     LEFT = "left"  # in the inbox, though not taken for ham
     JUNKED = "junked"  # by a sweep
     SET_ASIDE = "set aside"  # by a sweep, as unsure
+    SORTED = "sorted"  # by a sweep, into one of its owner's folders
     FILED = "filed"  # in Junk, by anyone else
     RESCUED = "rescued"
     UNDOING = "undoing"
@@ -57,6 +58,8 @@ class Seen(NamedTuple):
     digest: str | None
     is_learned: bool
     stage: str
+    is_sorted: bool = False
+    """Whether the sorter has been given it, or has no use for it."""
 
 
 class Verdict(NamedTuple):
@@ -189,7 +192,8 @@ class ImapState:
             self._require_held()
 
     def seen(self, folder: str) -> dict[int, Seen]:
-        query = select(imap_messages).where(self._our_messages, imap_messages.c.folder == folder)
+        columns = schema.columns(imap_messages, self._database.format_found)
+        query = select(*columns).where(self._our_messages, imap_messages.c.folder == folder)
         with self._database.reading() as connection:
             return {row.uid: Seen(*row[1:]) for row in connection.execute(query)}
 
@@ -281,7 +285,7 @@ class ImapState:
                     connection.execute(in_folder.where(imap_messages.c.uid.in_(uids)))
             for digests in batches(verdict.digest for verdict in withdrawn):
                 connection.execute(delete(imap_verdicts).where(self._our_verdicts, imap_verdicts.c.digest.in_(digests)))
-            rows = ((self._account, *row[:-1], str(row.stage)) for row in seen)
+            rows = ((self._account, *row._replace(stage=str(row.stage))) for row in seen)
             bulk.insert(connection, imap_messages, rows, replacing=Seen._fields[2:])
             distinct = {
                 each.digest: (self._account, each.digest, str(each.state), *each[2:], time.time()) for each in verdicts

@@ -36,6 +36,6 @@ def _share_new_tables(connection: Connection, earlier: set[str]) -> None:
     """Whoever could use the store must be able to use its new tables, or their mail would pass unfiltered."""
     driver: Any = connection.connection.driver_connection
     for table in set(inspect(connection).get_table_names()) - earlier:
-        model = shared if (shared := table.removeprefix("user_")) in earlier else "tokens"
+        model = shared if (shared := table.removeprefix("user_").removeprefix("sorter_")) in earlier else "tokens"
         for (statement,) in driver.execute(_LIKE_MODEL, {"table": table, "model": model}).fetchall():
             driver.execute(statement)

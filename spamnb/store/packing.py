@@ -1,11 +1,26 @@
 """How a message's tokens are kept: sorted, one to a line, in UTF-8, compressed by zlib."""
 
+import struct
 import zlib
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from spamnb.errors import StoreError
 
+_CELL = struct.Struct("<HIf")
 _DAMAGED = "a stored message is damaged; run 'spamnb check --repair'"
+
+
+class SortedMessage(NamedTuple):
+    """A row of ``schema.sorter_messages``, less its layer."""
+
+    digest: str
+    category: str
+    sent_at: int | None
+    step: int
+    probability: float | None
+    was_right: bool
+    tokens: bytes
 
 
 def pack(tokens: Sequence[str]) -> bytes:
@@ -34,3 +49,17 @@ def pack_passages(texts: Sequence[Sequence[Iterable[str]]]) -> bytes:
 
 def unpack_passages(packed: bytes) -> list[list[list[str]]]:
     return [[block.split(" ") for block in line.split("\t") if block] for line in unpack(packed)]
+
+
+def unpack_cells(packed: bytes) -> list[tuple[int, int, float]]:
+    """Return a sorter's category, count and weight for each of a token's cells."""
+    if len(packed) % _CELL.size:
+        raise StoreError(_DAMAGED)
+    return list(_CELL.iter_unpack(packed))
+
+
+def pack_cells(cells: Iterable[Sequence[float]]) -> bytes:
+    try:
+        return b"".join(_CELL.pack(*cell) for cell in cells)
+    except struct.error as error:
+        raise ValueError from error

@@ -29,7 +29,7 @@ def rename_user(connection: Connection, layer: int, name: str) -> None:
 
 
 def empty_layer(connection: Connection, layer: int) -> None:
-    for table in (*schema.PERSONAL, senders):
+    for table in (*schema.PERSONAL, *schema.SORTER, senders):
         connection.execute(delete(table).where(table.c.layer == layer))
 
 

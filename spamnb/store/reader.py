@@ -51,7 +51,25 @@ class Snapshot:
 
     @cached_property
     def _has_layers(self) -> bool:
-        return bool(self._fetch("SELECT version_num FROM alembic_version")[0][0] >= formats.FIRST_WITH_USERS)
+        return self._format >= formats.FIRST_WITH_USERS
+
+    @cached_property
+    def _format(self) -> str:
+        return str(self._fetch("SELECT version_num FROM alembic_version")[0][0])
+
+    def has_sorter(self) -> bool:
+        """Whether any layer has one."""
+        return self._format >= formats.FIRST_WITH_SORTERS and bool(self._fetch("SELECT 1 FROM sorters LIMIT 1"))
+
+    def sorter_summary(self, layer: int) -> str | None:
+        rows = self._fetch("SELECT summary FROM sorters WHERE layer = ?", layer) if self.has_sorter() else []
+        return rows[0][0] if rows else None
+
+    def sorter_rows(self, layer: int, tokens: Sequence[str]) -> dict[str, bytes]:
+        return dict(self._of_tokens("token, cells", "sorter_tokens", "layer = ?", [layer], tokens))
+
+    def sorter_knows(self, layer: int, digest: str) -> bool:
+        return bool(self._fetch("SELECT 1 FROM sorter_messages WHERE layer = ? AND digest = ?", layer, digest))
 
     def generation(self) -> str:
         """A mark that is new after every write to this layer."""
@@ -91,16 +109,19 @@ class Snapshot:
         return [(layer != SHARED_LAYER, entry, kind) for layer, entry, kind in rows]
 
     def rows(self, tokens: Sequence[str]) -> list[TokenRow]:
-        select, table = "SELECT token, ham, spam, weight FROM", f"{self._prefix}tokens"
+        return self._of_tokens("token, ham, spam, weight", f"{self._prefix}tokens", self._within, self._key, tokens)
+
+    def _of_tokens(self, columns: str, table: str, within: str, key: list[int], tokens: Sequence[str]) -> list[Any]:
+        select = f"SELECT {columns} FROM"
         if self._location.url:
-            return self._fetch(f"{select} {table} WHERE token = ANY(?) AND {self._within}", list(tokens), *self._key)
-        rows: list[TokenRow] = []
+            return self._fetch(f"{select} {table} WHERE token = ANY(?) AND {within}", list(tokens), *key)
+        rows: list[Any] = []
         start = 0
         for size in _QUERY_SIZES:
             wanted = f"WITH wanted(text) AS (VALUES {','.join(['(?)'] * size)})"
-            query = f"{wanted} {select} wanted CROSS JOIN {table} WHERE token = text AND {self._within}"
+            query = f"{wanted} {select} wanted CROSS JOIN {table} WHERE token = text AND {within}"
             while len(tokens) - start >= size:
-                rows += self._connection.execute(query, [*tokens[start : start + size], *self._key]).fetchall()
+                rows += self._connection.execute(query, [*tokens[start : start + size], *key]).fetchall()
                 start += size
         return rows
 

@@ -132,6 +132,31 @@ senders = Table(
     info={"since": "0002"},
 )
 
+
+def _sorter_table(name: str, *columns: Column[Any], **options: Any) -> Table:
+    layer = Column("layer", Integer, primary_key=True, autoincrement=False)  # 0 is the shared store
+    return Table(name, metadata, layer, *columns, info={"since": "0003"}, **options)
+
+
+sorters = _sorter_table("sorters", Column("summary", Text, nullable=False))  # JSON
+sorter_tokens = _sorter_table(
+    "sorter_tokens",
+    Column("token", _BYTE_ORDERED, primary_key=True),
+    Column("cells", LargeBinary, nullable=False),  # see model/categories.py
+    sqlite_with_rowid=False,
+)
+sorter_messages = _sorter_table(
+    "sorter_messages",
+    Column("digest", _BYTE_ORDERED, primary_key=True),
+    Column("category", Text, nullable=False),
+    Column("sent_at", BigInteger),
+    Column("step", Integer, nullable=False),  # its place in the order of learning
+    Column("probability", Double),  # of the guess just before that step
+    Column("was_right", Boolean, nullable=False),
+    Column("tokens", LargeBinary, nullable=False),
+)
+SORTER = sorters, sorter_tokens, sorter_messages
+
 categorical_models = Table(
     "categorical_models",
     metadata,
@@ -150,6 +175,7 @@ imap_messages = Table(
     Column("digest", Text),  # null until it is fetched
     Column("is_learned", Boolean, nullable=False),
     Column("stage", Text, nullable=False),
+    _added_in("0003", "is_sorted", Boolean, False),  # whether the sorter has had it
 )
 
 imap_verdicts = Table(

@@ -73,6 +73,11 @@ def _of_user(store: Ledger) -> Iterator[tuple[Table, Iterable[Sequence[Any]]]]:
     for shared, personal in zip(schema.SHARED, schema.PERSONAL, strict=True):
         yield shared, store.scope.pages(personal, 500)
     yield schema.senders, ((SHARED_LAYER, *row) for row in people.all_senders(store.connection, store.layer))
+    for table in filter(store.has, schema.SORTER):
+        rows = bulk.pages(
+            store.connection, select(table).where(table.c.layer == store.layer), list(table.primary_key), 500
+        )
+        yield table, ((SHARED_LAYER, *row[1:]) for row in rows)
 
 
 def _line(value: object) -> bytes:
@@ -130,7 +135,7 @@ def _fill(store: Ledger, tables: Iterable[tuple[Table, Iterable[tuple[Table, lis
     for table, rows in tables:
         if table in schema.SHARED:
             store.scope.insert(schema.PERSONAL[schema.SHARED.index(table)], (row for _, row in rows))
-        elif table is schema.senders:
+        elif table in (schema.senders, *schema.SORTER):
             bulk.insert(store.connection, table, ((store.layer, *row[1:]) for _, row in rows if row[0] == SHARED_LAYER))
         else:
             raise InputError(f"one user's layer cannot hold the table {table.name!r}; nothing was imported")
@@ -138,8 +143,18 @@ def _fill(store: Ledger, tables: Iterable[tuple[Table, Iterable[tuple[Table, lis
 
 def _has_data(store: Ledger) -> bool:
     if store.layer is not None:
-        return store.last_learned_at() is not None or bool(people.all_senders(store.connection, store.layer))
-    tables = (store.scope.messages, schema.categorical_models, schema.imap_verdicts, schema.users, schema.senders)
+        has_sorter = store.sorter_summary(store.layer)
+        return store.last_learned_at() is not None or bool(
+            has_sorter or people.all_senders(store.connection, store.layer)
+        )
+    tables = (
+        store.scope.messages,
+        schema.categorical_models,
+        schema.imap_verdicts,
+        schema.users,
+        schema.senders,
+        schema.sorters,
+    )
     return any(store.connection.execute(select(*table.primary_key).limit(1)).first() for table in tables)
 
 
@@ -212,6 +227,7 @@ def _packed_passages(texts: list[list[list[str]]]) -> bytes:
 _PACKED: dict[str, tuple[Callable[[bytes], Any], Callable[[Any], bytes]]] = {
     "tokens": (packing.unpack, _packed_tokens),
     "passages": (packing.unpack_passages, _packed_passages),
+    "cells": (packing.unpack_cells, packing.pack_cells),
 }
 """The binary columns, with the ways to their JSON and back."""
 

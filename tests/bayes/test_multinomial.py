@@ -59,7 +59,7 @@ def test_a_count_of_a_million_stays_finite():
     ("X", "y", "cause"),
     [
         ([{0: 1}, {1: 1}], [1, 1], "both classes"),
-        ([{0: 1}, {1: 1}], [0, 1], r"\+1 or -1"),
+        ([{0: 1}, {1: 1}], [0, "a"], "of one kind"),
         ([{0: 1}], [1, -1], "1 rows but 2 labels"),
         ([{0: -1}, {1: 1}], [1, -1], "0 or more"),
     ],
@@ -77,3 +77,11 @@ def test_a_failed_fit_leaves_the_model_as_it_was(method, row):
     with pytest.raises(ValueError):
         getattr(model, method)([{0: 5}, row], [1, -1])
     assert model.predict_log_probability([{0: 2}]) == before
+
+
+def test_any_labels_give_scikit_learns_answers():
+    matrix, labels = [[3, 0, 1], [0, 2, 1], [1, 1, 4], [0, 5, 0]], ["b", "a", "c", "a"]
+    rows = [dict(enumerate(row)) for row in matrix]
+    ours, theirs = MultinomialNaiveBayes().fit(rows, labels), MultinomialNB().fit(matrix, labels)
+    assert ours.predict(rows) == list(theirs.predict(matrix))
+    assert ours.predict_log_probability(rows) == pytest.approx(theirs.predict_log_proba(matrix))

@@ -2,23 +2,37 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from spamnb.batching import batches
 from spamnb.errors import InputError, StoreError
 from spamnb.filtering.accounts import junk_folder
-from spamnb.filtering.accounts.mailbox import INBOX, Fetched, Interrupted, Mailbox, Renumbered
+from spamnb.filtering.accounts.mailbox import ARCHIVE, INBOX, Fetched, Interrupted, Mailbox, Renumbered
 from spamnb.filtering.handle import StoreHandle
+from spamnb.filtering.scoring import Judged
 from spamnb.filtering.verdict_log import VerdictLog
 from spamnb.labels import HAM
 from spamnb.message.canonical import Message
+from spamnb.sources.items import Item
 from spamnb.store import ledger, locks
 from spamnb.store.imap import Disposition, ImapState, KnownFolder, Seen, Stage, source_of
 
-MOVED_BY_SWEEP = (Disposition.JUNKED, Disposition.SET_ASIDE, Disposition.UNDOING)
+MOVED_BY_SWEEP = (Disposition.JUNKED, Disposition.SET_ASIDE, Disposition.SORTED, Disposition.UNDOING)
 _PATIENCE_SECONDS = 10
 _FETCHED_PER_LOCK_CHECK = 16
 _COMPARED = 3  # messages of each folder, to tell one mailbox from another
+
+
+class Sorter(Protocol):
+    """What filing asks of a sorter, whose categories are the names of folders."""
+
+    folders: Sequence[str]
+
+    def learn(self, items: Iterable[Item]) -> int:
+        """Learn messages labelled with their folders, and return how many were new or moved."""
+
+    def category_of(self, judged: Judged) -> str | None:
+        """Return a message's category if that is sure, and its owner has not filed the message before."""
 
 
 class Settings(NamedTuple):
@@ -31,6 +45,7 @@ class Settings(NamedTuple):
     swept_at: Callable[[], float] = lambda: 0.0
     """Gives when this machine last swept the account, with whichever store."""
     note_sweep: Callable[[float], None] = lambda _: None
+    sorter: Sorter | None = None
 
 
 class Folder(NamedTuple):
@@ -59,7 +74,15 @@ class Account:
         self.junk, self._former_junk = junk_folder.find(mailbox, settings.junk, self.state.junk())
         self.junk_folders = [self.junk, *([] if settings.junk else junk_folder.others(mailbox, self.junk))]
         """All hold spam, and sweeps move it to the first."""
+        self.sorted_folders = self._sorted_folders(settings.sorter.folders if settings.sorter else ())
         self._junk_at_first_run: KnownFolder | None = None
+
+    def _sorted_folders(self, wanted: Sequence[str]) -> list[str]:
+        found = [name for name in dict.fromkeys(map(self.mailbox.folder, wanted)) if name != INBOX]
+        special = {name for role, name in self.mailbox.special_folders().items() if role != ARCHIVE} if found else set()
+        for name in special.union(self.junk_folders).intersection(found):
+            raise InputError(f"mail cannot be sorted into {name}, which the server keeps for another use")
+        return found
 
     @contextmanager
     def alone(self) -> Iterator[None]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from spamnb.batching import batches
 from spamnb.errors import InputError
 from spamnb.filtering import users
+from spamnb.filtering.accounts import filing
 from spamnb.filtering.accounts.account import MOVED_BY_SWEEP, Account, Folder
 from spamnb.filtering.accounts.catching_up import catch_up
 from spamnb.filtering.accounts.mailbox import ALL, ARCHIVE, INBOX
@@ -55,7 +56,7 @@ class Learner:
         self._tags: dict[int, str] = {}  # the hook's, on the folder that is being learned
         self._own: set[int] = set()
         self.skipped: Counter[str] = Counter()
-        self.new_correspondents = 0
+        self.new_correspondents = self.sorted = 0
 
     def train(self, ham_folders: Sequence[str], with_unjudged: bool, again: bool) -> Report:
         """Learn Junk as spam and these folders as ham, and renew what an older tokenizer read in them.
@@ -81,6 +82,7 @@ class Learner:
                 handled = {row.uid for row in new} | self._renew(folder)
                 self._training.report.known += len(folder.messages) - len(handled)
             self._learn_sent()
+            self.sorted = filing.teach(account, again, self._advance)
             self._state.update_activity(fingerprint="")
             return self._training.finish()
 

@@ -18,6 +18,8 @@ def move_out(account: Account, going: dict[str, list[Seen]]) -> int:
     state, number = account.state, account.state.last_sweep() + 1
     for destination, messages in going.items():
         disposition = Disposition.JUNKED if destination == account.junk else Disposition.SET_ASIDE
+        if destination in account.sorted_folders:
+            disposition = Disposition.SORTED
         for batch in batches(messages, _MOVED_AT_ONCE):
             least_uid = account.mailbox.next_uid(destination)
             verdicts = [Verdict(str(row.digest), disposition, number, least_uid, destination) for row in batch]
@@ -115,7 +117,7 @@ def _undo(account: Account, number: int | None) -> tuple[int, int, int]:
 
 def _followed(account: Account, verdict: Verdict) -> Verdict:
     """If the folder that spam was sent to has gone, it may be today's Junk under another name."""
-    if verdict.state == Disposition.SET_ASIDE or has_folder(account.mailbox, verdict.destination):
+    if verdict.state in (Disposition.SET_ASIDE, Disposition.SORTED) or has_folder(account.mailbox, verdict.destination):
         return verdict
     return verdict._replace(destination=account.junk)
 
@@ -143,7 +145,7 @@ def refile(account: Account, digests: Iterable[str], unlearned: set[str], to_jun
         settle(account)
         earlier = account.state.verdicts(wanted)
         aside = (each.destination for each in earlier.values() if each.state == Disposition.SET_ASIDE)
-        places = sorted({INBOX, *aside, *([] if to_junk else account.junk_folders)} - {destination})
+        places = sorted({INBOX, *aside, *(account.sorted_folders if to_junk else account.junk_folders)} - {destination})
         # A try that was cut short may have left a copy there already.
         in_place = _holding(account, destination, wanted)
         wanted -= {row.digest for row in in_place}

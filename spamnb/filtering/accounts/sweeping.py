@@ -7,13 +7,13 @@ from typing import NamedTuple
 from spamnb.batching import batches
 from spamnb.errors import InputError
 from spamnb.filtering import scoring
-from spamnb.filtering.accounts import moving
+from spamnb.filtering.accounts import filing, moving
 from spamnb.filtering.accounts.account import Account
 from spamnb.filtering.accounts.catching_up import catch_up
 from spamnb.filtering.accounts.learning import Learner
 from spamnb.filtering.accounts.mailbox import INBOX
 from spamnb.filtering.learning import Report
-from spamnb.filtering.scoring import Classification
+from spamnb.filtering.scoring import Classification, Judged
 from spamnb.labels import HAM, SPAM, UNSURE, VERDICT_HEADER
 from spamnb.sources import folders
 from spamnb.store.imap import Disposition, Seen, Stage, Verdict
@@ -29,6 +29,8 @@ class Swept(NamedTuple):
     subject: str
     result: Classification | None
     """None for mail that its owner has vouched for."""
+    folder: str | None = None
+    """Where the sorter would file it."""
 
     @property
     def verdict(self) -> str:
@@ -50,7 +52,7 @@ class Rules(NamedTuple):
     """Whether to take what an earlier sweep held back."""
 
     def moves(self, each: Swept) -> bool:
-        return each.verdict == SPAM or (each.verdict == UNSURE and bool(self.unsure_folder))
+        return bool(each.folder) or each.verdict == SPAM or (each.verdict == UNSURE and bool(self.unsure_folder))
 
 
 class Sweep(NamedTuple):
@@ -78,7 +80,9 @@ def sweep(account: Account, rules: Rules, confirm: Callable[[int], bool], advanc
         sent = account.mailbox.special_folders().get(folders.SENT) if account.settings.trusts_sent else None
         # Taken first, so that whatever happens during this sweep makes the next one look.
         fingerprint = "; ".join(
-            account.mailbox.fingerprint(name) for name in (*account.junk_folders, sent, INBOX) if name
+            account.mailbox.fingerprint(name)
+            for name in (*account.junk_folders, *account.sorted_folders, sent, INBOX)
+            if name
         )
         is_quiet = fingerprint == before.fingerprint and not (rules.everything or (rules.takes_backlog and before.held))
         account.mailbox.passed_over.clear()
@@ -102,12 +106,13 @@ def _sweep(account: Account, rules: Rules, confirm: Callable[[int], bool], advan
     destinations = {SPAM: account.junk}
     if rules.unsure_folder:
         destinations[UNSURE] = account.mailbox.folder(rules.unsure_folder, create=True)
-        if destinations[UNSURE] in (INBOX, *account.junk_folders):
-            raise InputError("--unsure-folder must be neither the inbox nor Junk")
+        if destinations[UNSURE] in (INBOX, *account.junk_folders, *account.sorted_folders):
+            raise InputError("--unsure-folder must be neither the inbox nor Junk, nor a folder that is sorted into")
     account.state.update_activity(fingerprint="")
     was_behind = catch_up(account)
     learned = Learner(account, advance=advance).learn_moves()
     moving.settle(account)
+    filing.teach(account, advance=advance)
     _release_read(account)
     judged = list(judge(account, rules, advance, is_logged=True))
     going = [each for each in judged if rules.moves(each)]
@@ -120,6 +125,7 @@ def _sweep(account: Account, rules: Rules, confirm: Callable[[int], bool], advan
     by_destination = {
         name: [each.row for each in going if each.verdict == verdict] for verdict, name in destinations.items()
     }
+    by_destination |= {name: [each.row for each in going if each.folder == name] for name in account.sorted_folders}
     number = moving.move_out(account, by_destination)
     return Sweep(
         learned,
@@ -141,7 +147,10 @@ def _release_read(account: Account) -> None:
 def _leave(account: Account, staying: list[Swept], stage_of_suspects: Stage) -> None:
     """Mail that is not taken for ham is remembered, so that merely reading it does not make it ham."""
     suspects = [each for each in staying if each.verdict != HAM]
-    rows = [each.row._replace(stage=Stage.DONE if each.verdict == HAM else stage_of_suspects) for each in staying]
+    rows = [
+        each.row._replace(stage=Stage.DONE if each.verdict == HAM and not each.folder else stage_of_suspects)
+        for each in staying
+    ]
     account.state.record(
         rows, [Verdict(str(each.row.digest), Disposition.LEFT, None, None, INBOX) for each in suspects]
     )
@@ -179,12 +188,18 @@ def judge(account: Account, rules: Rules, advance: Callable[[int], None], is_log
             ):
                 yield unjudged
             else:
-                yield (each := unjudged._replace(result=judged.result))
+                yield (each := unjudged._replace(result=judged.result, folder=_folder_for(account, judged)))
                 if is_due(row.stage) or rules.moves(each):
                     new.append(judged)
         if account.log and is_logged:
             account.log.record(new, account.mailbox.account)
         advance(len(batch))
+
+
+def _folder_for(account: Account, judged: Judged) -> str | None:
+    sorter = account.settings.sorter
+    category = sorter.category_of(judged) if sorter and judged.result.verdict == HAM else None
+    return category if category in account.sorted_folders else None
 
 
 def _has_come_back(row: Seen, verdict: Verdict | None) -> bool:

@@ -42,7 +42,7 @@ class LayerCache:
     """
 
     def __init__(self, shared: Snapshot, is_bulk: bool) -> None:
-        self.state, self.site = shared.state(), shared.site()
+        self.state, self.site, self.has_sorter = shared.state(), shared.site(), shared.has_sorter()
         self.classifier = Classifier(shared, self.state.totals, schemes.of(self.state).vote, is_bulk)
         self._shared_rows = CachedCounts(shared)
         self._kept: OrderedDict[str, _KeptLayer] = OrderedDict()

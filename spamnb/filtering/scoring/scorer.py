@@ -84,7 +84,8 @@ class Scorer:
                 result = dataclasses.replace(result, verdict=sender_rules.VERDICT_OF_RULE[rule], rule=rule)
         is_protected = result.reason or (result.rule and result.verdict == HAM)
         is_rejectable = not is_protected and verdicts.is_large_enough(view.state)
-        return Judged(gtube.RESULT if _holds_gtube(found) else result, *found, is_rejectable, self._cache.site)
+        result = gtube.RESULT if _holds_gtube(found) else result
+        return Judged(result, *found, is_rejectable, self._cache.site, self._cache.has_sorter, view.user)
 
     def explain(self, content: Content, user: str | None) -> Explanation:
         found = _as_read(content)

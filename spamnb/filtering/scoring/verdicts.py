@@ -41,6 +41,9 @@ class Judged(NamedTuple):
     """Whether a server could be asked to refuse it: it was read, no rule protects it, and the store is large enough."""
     site: Site | None = None
     """As it was then, so that the verdict can be logged without the store."""
+    has_sorter: bool = False
+    """Whether any layer of the store has one."""
+    user: str | None = None
 
 
 _LEAST_TO_REJECT = 100  # of each class

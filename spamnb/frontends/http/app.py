@@ -49,6 +49,7 @@ def openapi() -> dict[str, Any]:
     body = {routes.JSON: {"schema": _one_or_many(schemas.Text)}, routes.MAIL: {"schema": {"type": "string"}}}
     for view, answer, needs_token in (
         (routes.classify, _one_or_many(schemas.Verdict), False),
+        (routes.sort, _one_or_many(schemas.Sorting), False),
         (routes.explain, _one_or_many(schemas.Explanation), True),
         (routes.learn, schemas.Learned, True),
         (routes.forget, schemas.Forgotten, True),

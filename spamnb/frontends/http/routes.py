@@ -12,7 +12,7 @@ from spamnb.batching import batches
 from spamnb.filtering import learning, verdict_log
 from spamnb.filtering.handle import StoreHandle
 from spamnb.filtering.upkeep import health
-from spamnb.frontends import records
+from spamnb.frontends import categories, records
 from spamnb.frontends.http import schemas
 from spamnb.frontends.http.service import require_token, service
 from spamnb.frontends.server import count_verdict
@@ -68,6 +68,19 @@ def classify() -> Any:
                 verdict_log.record(handle, judged)
             answers.append(records.result_as_json(item.source, judged.result))
     return _like_the_request(answers)
+
+
+@routes.post("/sort")
+def sort() -> Any:
+    """Say which of the sorter's categories each belongs in."""
+    handle, items = _handle(), _items()
+    with service().metrics.timing():
+        results = categories.sorter_of(handle.location.address).classify_many(
+            (item.data for item in items), handle.user
+        )
+    return _like_the_request(
+        [{"source": item.source, **result._asdict()} for item, result in zip(items, results, strict=True)]
+    )
 
 
 @routes.post("/explain")

@@ -7,7 +7,7 @@ from flask import Blueprint, request
 from werkzeug.exceptions import BadRequest, RequestEntityTooLarge
 
 from spamnb.filtering import users
-from spamnb.frontends import tagging
+from spamnb.frontends import categories, tagging
 from spamnb.frontends.http.routes import learned
 from spamnb.frontends.http.service import require_token, service
 from spamnb.frontends.server import count_verdict, log, traced
@@ -57,7 +57,7 @@ def check() -> Any:
     log.info("%s%s", "rejected " * is_rejected, traced(judged))
     if is_rejected:
         metrics.count("rejected")
-    result, fields = judged.result, tagging.fields(judged.result)
+    result, fields = judged.result, tagging.fields(judged.result) | categories.fields(handle, judged)
     name, points = f"SPAMNB_{result.verdict.upper()}", tagging.points(result)
     return reply | {
         "score": points,

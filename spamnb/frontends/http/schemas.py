@@ -27,6 +27,13 @@ class Explanation(Verdict):
     stand_in = fields.String(allow_none=True)
 
 
+class Sorting(Schema):
+    source = fields.String(required=True)
+    category = fields.String(required=True, allow_none=True)
+    probability = fields.Float(required=True)
+    is_sure = fields.Boolean(required=True)
+
+
 class Learned(Schema):
     learned = fields.Integer(required=True)
     moved = fields.Integer(required=True)

@@ -6,7 +6,7 @@ import shlex
 import tomllib
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,7 +23,7 @@ from spamnb.frontends.imap.session import Session
 
 _SECURITIES = ("tls", "starttls", "none")
 _PORT, _TLS_PORT = 143, 993
-_KINDS = {"port": int, "log": bool, "trust_sent": bool, "folders": list}
+_KINDS = {"port": int, "log": bool, "trust_sent": bool, "folders": list, "sort": list}
 _WORDS = {int: "a whole number", bool: "true or false", list: "a list of names", str: "text in quotation marks"}
 
 
@@ -59,6 +59,8 @@ class Profile(NamedTuple):
     tenant: str | None = None
     authority: str | None = None
     token_file: str | None = None
+    sort: tuple[str, ...] = ()
+    """The folders to learn from and file into."""
 
     @property
     def key(self) -> str:
@@ -114,7 +116,13 @@ class Profile(NamedTuple):
         settings = Settings(self.junk, self.log, self.trust_sent, servers)
         if self.name:
             settings = settings._replace(swept_at=self._swept_at, note_sweep=partial(self._note_sweep, handle.location))
-        with Session(login) as session:
+        with Session(login) as session, ExitStack() as stack:
+            if self.sort:
+                from spamnb.frontends.imap.sorting import FolderSorter
+                from spamnb.sorting import Sorter
+
+                sorter = stack.enter_context(Sorter(handle.location.address, user=self.handle_of(handle).user))
+                settings = settings._replace(sorter=FolderSorter(sorter, self.sort))
             yield Account(self.handle_of(handle), session, settings)
 
     def belongs_to(self, location: Location) -> bool:
@@ -200,7 +208,7 @@ def _checked(name: str, table: Any) -> Profile:
             raise mistake(f"{key!r} must be {_WORDS[kind]}")
     for key in {"host", "user"} - set(table):
         raise mistake(f"{key!r} is missing")
-    profile = Profile(name, **{**table, "folders": tuple(table.get("folders", ()))})
+    profile = Profile(name, **{**table, **{key: tuple(table.get(key, ())) for key in ("folders", "sort")}})
     if profile.security not in _SECURITIES:
         raise mistake(f"'security' must be one of {', '.join(_SECURITIES)}")
     if (profile.provider or profile.client_id) and not (profile.provider in oauth.ISSUERS and profile.client_id):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from spamnb.errors import SpamnbError, describe, where_raised
 from spamnb.filtering import users
 from spamnb.filtering.handle import StoreHandle
-from spamnb.frontends import tagging
+from spamnb.frontends import categories, tagging
 from spamnb.frontends.milter import protocol
 from spamnb.frontends.milter.protocol import ACCEPT, CONTINUE, Mail, ProtocolError, Session, packet
 from spamnb.frontends.server import Client, Metrics, count_verdict, log, pong, traced
@@ -80,7 +80,7 @@ class Milter:
                 self._handle, raw, recipients, policy.per_user, policy.reject_above if may_reject else None, policy.log
             )
         count_verdict(judged, self._metrics)
-        fields = tagging.fields(judged.result, spam_headers=True)
+        fields = tagging.fields(judged.result, spam_headers=True) | categories.fields(self._handle, judged)
         log.info("%s: %s%s", mail.queue_id, "rejected " * is_rejected, traced(judged))
         if is_rejected:
             self._metrics.count("rejected")

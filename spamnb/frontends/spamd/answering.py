@@ -10,6 +10,7 @@ from typing import NamedTuple
 from spamnb.errors import InputError, StoreError, describe, where_raised
 from spamnb.filtering import learning, verdict_log
 from spamnb.filtering.handle import StoreHandle
+from spamnb.frontends import categories
 from spamnb.frontends.server import Client, Metrics, count_verdict, log, pong, traced
 from spamnb.frontends.spamd import protocol
 from spamnb.frontends.spamd.protocol import Refusal, Request
@@ -74,7 +75,8 @@ class Spamd:
                 if self._policy.log:
                     verdict_log.record(handle, judged, request.headers.get("user", ""))
             count_verdict(judged, self._metrics)
-            reply, outcome = protocol.verdict_reply(request, judged.result), traced(judged)
+            category = categories.fields(handle, judged) if request.verb in ("PROCESS", "HEADERS") else {}
+            reply, outcome = protocol.verdict_reply(request, judged.result, category), traced(judged)
         log.info(
             "%s %s; bytes=%d; ms=%.1f", request.verb, outcome, len(request.message), 1000 * (time.monotonic() - started)
         )

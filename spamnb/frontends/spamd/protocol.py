@@ -108,23 +108,23 @@ def reply(*headers: str, body: bytes = b"") -> bytes:
     return "\r\n".join(["SPAMD/1.1 0 EX_OK", *headers, "", ""]).encode("ascii") + body
 
 
-def verdict_reply(request: Request, result: Classification) -> bytes:
+def verdict_reply(request: Request, result: Classification, category: tagging.Fields) -> bytes:
     spam = f"Spam: {result.verdict == 'spam'} ; {tagging.points(result):.1f} / {tagging.REQUIRED_POINTS:.1f}"
     if request.verb == "CHECK":
         return reply(spam)
-    body = _body(request, result)
+    body = _body(request, result, category)
     if request.version < 1.3 and request.verb not in ("PROCESS", "HEADERS"):
         return reply(spam, body=body)  # Exim defers the mail if anything comes before Spam
     return reply(f"Content-length: {len(body)}", spam, body=body)
 
 
-def _body(request: Request, result: Classification) -> bytes:
+def _body(request: Request, result: Classification, category: tagging.Fields) -> bytes:
     if request.verb == "SYMBOLS":
         return f"SPAMNB_{result.verdict.upper()}".encode()
     if request.verb.startswith("REPORT"):
         is_wanted = request.verb == "REPORT" or result.verdict == "spam"
         return f"{tagging.fields(result)[VERDICT_HEADER]}\n".encode() if is_wanted else b""
-    tagged = b"".join(tagging.tagged(request.message, tagging.fields(result, spam_headers=True)))
+    tagged = b"".join(tagging.tagged(request.message, tagging.fields(result, spam_headers=True) | category))
     if request.verb == "PROCESS":
         return tagged
     # spamc adds its own copy of all that follows the first empty line, so the reply must stop exactly there.
