@@ -1,4 +1,4 @@
-"""Naive Bayes over attributes that each take one of a few values, with any number of classes."""
+"""Naive Bayes over attributes that each take one of a few values or ranges, with any number of classes."""
 
 import math
 from collections import Counter, defaultdict
@@ -6,10 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from spamnb.bayes import numbers
 from spamnb.bayes.categories import UNKNOWN, Categories
+from spamnb.bayes.kinds import Declarations, Kind, kinds_of
 from spamnb.bayes.logspace import checked_alpha, log_ratio, normalise
+from spamnb.bayes.ranges import Ranges
 from spamnb.errors import InputError
 
+_MOST_NUMBERS, _MOST_DIGITS = 50_000, 12
 Evidence = Mapping[str, str]
 """The category of each attribute that is known."""
 
@@ -21,6 +25,9 @@ class Counts:
     classes: Counter[str] = field(default_factory=Counter)
     values: dict[str, dict[str, Counter[str]]] = field(default_factory=dict)
     """By attribute, then by class."""
+    declared: Declarations = field(default_factory=Declarations, compare=False)
+    shortened: dict[str, tuple[int, str]] = field(default_factory=dict, compare=False)
+    """The significant digits and the decimal mark of each attribute that has had too many numbers to keep."""
 
     def add_row(self, label: str, record: Iterable[tuple[str, str]]) -> None:
         self.classes[label] += 1
@@ -51,6 +58,30 @@ class Counts:
     def update(self, other: "Counts") -> None:
         for label, rows in other.classes.items():
             self._add(label, rows, {name: by_class.get(label, {}) for name, by_class in other.values.items()})
+        for name, (digits, mark) in (other.shortened | self.shortened).items():
+            self._shorten(name, min(digits, other.shortened.get(name, (digits,))[0]), mark)
+
+    def bound(self, is_finished: bool = True) -> None:
+        """Keep as many digits of each attribute's numbers as leave it within the limit, which owes nothing to order."""
+        for name, by_class in self.values.items():
+            is_large = sum(map(len, by_class.values())) > _MOST_NUMBERS * (1 if is_finished else 4)
+            if name in self.shortened and (is_large or is_finished):
+                self._shorten(name, *self.shortened[name])
+            if is_large and len(self.distinct(name)) > _MOST_NUMBERS:
+                digits, mark = self.shortened.get(name) or (_MOST_DIGITS + 1, self.kinds()[name].mark)
+                while mark and digits > 1 and len(self.distinct(name)) > _MOST_NUMBERS:
+                    self._shorten(name, digits := digits - 1, mark)
+
+    def _shorten(self, name: str, digits: int, mark: str) -> None:
+        self.shortened[name] = digits, mark
+        for label, counts in self.values.get(name, {}).items():
+            self.values[name][label] = short = Counter()
+            for value, count in counts.items():
+                number = None if value in self.declared.missing else numbers.number_in(value, mark)
+                short[value if number is None else numbers.shortened(number, digits, mark)] += count
+
+    def kinds(self) -> dict[str, Kind]:
+        return kinds_of({name: self.distinct(name) for name in self.values}, self.declared)
 
     def distinct(self, attribute: str) -> set[str]:
         return set().union(*self.values[attribute].values())
@@ -59,11 +90,15 @@ class Counts:
 class Attribute:
     """One attribute's probability table."""
 
-    def __init__(self, by_class: Sequence[Counter[str]], alpha: float) -> None:
-        self.categories = Categories(set().union(*by_class))
+    def __init__(self, by_class: Sequence[Counter[str]], alpha: float, kind: Kind) -> None:
+        by_class = [
+            Counter({value: n for value, n in counts.items() if not kind.is_missing(value)}) for counts in by_class
+        ]
+        self.kind = kind
+        self.categories = Ranges(by_class, kind.mark) if kind.mark else Categories(set().union(*by_class))
         self._alpha = alpha
         self._counts = [_by_category(self.categories, counts) for counts in by_class]
-        self._totals = [counts.total() for counts in by_class]
+        self._totals = [counts.total() - counts[None] for counts in self._counts]
         self._log_likelihoods: dict[str, list[float]] = {}
 
     def log_likelihoods(self, category: str) -> list[float]:
@@ -89,12 +124,14 @@ class Tables:
         for label in sorted(counts.classes, key=lambda label: (-counts.classes[label], label)):
             spellings[self._class_categories.of(label)].append(label)
         groups = sorted(spellings.values())
-        self._spellings = spellings
+        self._spellings, kinds = spellings, counts.kinds()
         self.classes = [commonest for commonest, *_ in groups]
         self.sizes = [sum(counts.classes[label] for label in group) for group in groups]
         self.attributes = {
             name: Attribute(
-                [sum((by_class.get(label, Counter()) for label in group), Counter()) for group in groups], alpha
+                [sum((by_class.get(label, Counter()) for label in group), Counter()) for group in groups],
+                alpha,
+                kinds[name],
             )
             for name, by_class in counts.values.items()
         }
@@ -136,7 +173,7 @@ def winner(probabilities: Mapping[str, float]) -> str:
     return max(probabilities, key=probabilities.__getitem__)
 
 
-def _by_category(categories: Categories, counts: Counter[str]) -> Counter[str | None]:
+def _by_category(categories: Categories | Ranges, counts: Counter[str]) -> Counter[str | None]:
     folded: Counter[str | None] = Counter()
     for value, count in counts.items():
         folded[categories.of(value)] += count

@@ -31,6 +31,10 @@ class Categories:
             likeness = _likeness(name)
             self._by_likeness[likeness] = None if likeness in self._by_likeness else name
 
+    @property
+    def ordered(self) -> list[str]:
+        return sorted(self.names)
+
     def of(self, value: str) -> str | None:
         """The category that a value means, or None. Another spelling will do where only one category is like it."""
         spelling = _spelling(value)

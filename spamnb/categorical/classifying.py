@@ -1,7 +1,7 @@
 """Records as they are given, to the evidence that a model can weigh."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from spamnb import names
@@ -12,7 +12,7 @@ from spamnb.errors import InputError, as_typed
 from spamnb.tables.table import Table
 
 _MOST_WARNINGS = 20
-_MOST_REMEMBERED = 100_000
+_MOST_REMEMBERED = 50_000
 
 
 class Pull(NamedTuple):
@@ -29,34 +29,43 @@ class Classifier:
     def __init__(self, counts: Counts, alpha: float, warn: Warn, passed_over: Collection[str] = ()) -> None:
         self.tables = Tables(counts, alpha)
         self._warn, self._passed_over = warn, passed_over
-        self._categories: dict[tuple[str, str], str | None] = {}
+        self._categories: dict[str, dict[str, str | None]] = {name: {} for name in self.tables.attributes}
         self._warnings = 0
 
     def evidence(self, record: Iterable[tuple[str, str]]) -> Evidence:
         found = {}
         for given, value in record:
-            if (name := self._attribute(given)) is not None and (category := self._category(name, value)) is not None:
+            if (name := self.attribute(given)) is not None and (category := self._category(name, value)) is not None:
                 found[name] = category
         return found
 
-    def _attribute(self, given: str) -> str | None:
+    def evidence_in(self, row: Sequence[str], columns: Mapping[str, int]) -> Evidence:
+        """Like ``evidence``, and quicker, where the place of each attribute is known."""
+        known = self._categories
+        found = ((name, known[name].get(row[at]) or self._category(name, row[at])) for name, at in columns.items())
+        return {name: category for name, category in found if category is not None}
+
+    def attribute(self, given: str) -> str | None:
+        """Return the model's name for a column, or None if it is passed over. Raises InputError for any other."""
         if given not in self.tables.attributes and names.find(given, self._passed_over):
             return None
         return names.require(given, self.tables.attributes, "attribute")
 
     def _category(self, name: str, value: str) -> str | None:
-        if value in UNKNOWN:
+        attribute, known = self.tables.attributes[name], self._categories[name]
+        if value in known:
+            return known[value]
+        if value in UNKNOWN or attribute.kind.is_missing(value):
             return None
-        if (name, value) in self._categories:
-            return self._categories[name, value]
-        category = self.tables.attributes[name].categories.of(value)
-        if len(self._categories) < _MOST_REMEMBERED:
-            self._categories[name, value] = category
+        category = attribute.categories.of(value)
+        if len(known) < _MOST_REMEMBERED:
+            known[value] = category
         if category is None:
             self._warnings += 1
             if self._warnings <= _MOST_WARNINGS:
                 last = "; any more like this go unreported" * (self._warnings == _MOST_WARNINGS)
-                self._warn(f"the value {value!r} was never seen for {name!r}, so it is treated as unknown{last}")
+                cause = "is no number" if attribute.kind.mark else "was never seen"
+                self._warn(f"the value {value!r} {cause} for {name!r}, so it is treated as unknown{last}")
         return category
 
     def evidence_of_words(self, words: Iterable[str]) -> Evidence:
@@ -64,12 +73,12 @@ class Classifier:
         record: dict[str, str] = {}
         for word in map(as_typed, words):
             given, is_pair, value = self._split(word)
-            if (name := self._attribute(given)) is None:
+            if (name := self.attribute(given)) is None:
                 self._warn(f"{given!r} is not one of the model's attributes, so it is left out")
                 continue
             categories = self.tables.attributes[name].categories
             if not is_pair and not categories.is_boolean and categories.of(TRUE) is None:
-                raise InputError(f"{name!r} needs a value, as {name}=VALUE: {names.listed(sorted(categories.names))}")
+                raise InputError(f"{name!r} needs a value, as {name}=VALUE: {names.listed(categories.ordered)}")
             value = value if is_pair else TRUE
             if name in record and categories.of(record[name]) != categories.of(value):
                 raise InputError(f"{name!r} is given twice, with different values")

@@ -1,20 +1,22 @@
 """What each column of a table is for."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from spamnb import names
 from spamnb.bayes.categorical import Counts
-from spamnb.bayes.categories import UNKNOWN, Categories
+from spamnb.bayes.categories import UNKNOWN
+from spamnb.bayes.kinds import Declarations
 from spamnb.errors import InputError
+from spamnb.tables.formats import Row
 from spamnb.tables.table import Table
 
 MOST_VALUES = 100_000
 MOST_CLASSES = 10_000
 _NAMES_OF_A_CLASS = ("class", "label", "target")
-_ROWS_TO_JUDGE = 10
-_NEARLY_ALL = 0.8
+_TOTAL = re.compile(r"(?i)(?:grand |sub-?)?(?:totals?|totale?|totaal|sum|summe|summa|gesamt\w*|итого|合计|合計)\s?:?")
 
 Warn = Callable[[str], object]
 
@@ -63,7 +65,7 @@ class Columns(NamedTuple):
     def labelled_rows(self, table: Table, warn: Warn) -> Iterator[list[str]]:
         unlabelled, first_line, any_labelled = 0, 0, False
         named = max(positions(table).values()) + 1
-        for line, cells, _ in table.rest:
+        for line, cells, *_ in self._without_totals(table, warn):
             if not any_labelled and any(cells[named:]):
                 raise InputError(
                     f"{table.name}, line {line}: has cells in columns that line {table.first.line} does not name; "
@@ -79,35 +81,36 @@ class Columns(NamedTuple):
         if unlabelled:
             warn(f"{table.name}: left out {unlabelled:,} row(s) with no class, the first on line {first_line}")
 
-    def require_within_limits(self, counts: Counts) -> None:
+    def _without_totals(self, table: Table, warn: Warn) -> Iterator[Row]:
+        last, labels = next(table.rest, None), set()
+        for row in table.rest:
+            if last:
+                labels.add(last.cells[self.label_at] if len(labels) <= MOST_CLASSES else "")
+                yield last
+            last = row
+        if not last:
+            return
+        headings = last.cells[self.label_at], next(filter(None, last.cells))
+        if name := next((each for each in headings if _TOTAL.fullmatch(each) and each not in labels), None):
+            warn(f"{table.name}: left out line {last.line}, since {name!r} looks like a row of totals")
+        else:
+            yield last
+
+    def declarations(self, table: Table, earlier: Declarations, given: Declarations) -> Declarations:
+        """Return what the file, an earlier run and the user have said of the columns. The later prevails."""
+        of_file = dict(zip(table.first.cells, table.first.declared, strict=False))
+        kinds = {names.require(name, self.attributes, "column"): kind for name, kind in given.kinds.items()}
+        missing = sorted({*earlier.missing, *given.missing})
+        return Declarations(of_file | earlier.kinds | kinds, missing, given.decimal or earlier.decimal)
+
+    def require_within_limits(self, counts: Counts, is_finished: bool = True) -> None:
+        """Shorten numbers that are too many to keep, and raise InputError for too many of anything else."""
+        counts.bound(is_finished)
         if len(counts.classes) > MOST_CLASSES:
             raise InputError(
                 f"{self.label!r} has over the limit of {MOST_CLASSES:,} classes; name another with --label"
             )
         for name, by_class in counts.values.items():
-            if sum(map(len, by_class.values())) > MOST_VALUES and len(counts.distinct(name)) > MOST_VALUES:
+            most = MOST_VALUES if is_finished else 3 * MOST_VALUES  # its numbers may have yet to be shortened
+            if sum(map(len, by_class.values())) > most and len(counts.distinct(name)) > MOST_VALUES:
                 raise InputError(f"{name!r} has over the limit of {MOST_VALUES:,} values; leave it out with --ignore")
-
-    def doubts(self, counts: Counts) -> Iterator[str]:
-        """What suggests that the table is not being read as its owner means."""
-        if self.rival:
-            yield f"took the first column, {self.label!r}, as the class; for {self.rival!r}, give --label {self.rival}"
-        if len(counts.classes) == 1:
-            yield f"every row has the same class in {self.label!r}; if another column is the class, use --label"
-        if self.label in counts.classes:
-            yield f"{self.label!r} is both the class column's name and a class; the first row must name the columns"
-        if _is_nearly_all(len(counts.classes), counts.classes.total()):
-            yield f"the class column {self.label!r} looks like an identifier; name another with --label and --replace"
-        for name in (self.label, *counts.values):
-            if pair := Categories(counts.classes if name == self.label else counts.distinct(name)).lookalikes():
-                yield f"the column {name!r} has both {pair[0]!r} and {pair[1]!r}, which count as different values"
-        for name, by_class in counts.values.items():
-            if _is_nearly_all(len(counts.distinct(name)), sum(values.total() for values in by_class.values())):
-                yield (
-                    f"the column {name!r} looks like an identifier or a measurement, since nearly all its values "
-                    f"are distinct; leave it out with --ignore {name!r}"
-                )
-
-
-def _is_nearly_all(distinct: int, rows: int) -> bool:
-    return rows >= _ROWS_TO_JUDGE and distinct >= _NEARLY_ALL * rows

@@ -2,11 +2,12 @@
 
 import os
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import NamedTuple
 
 from spamnb import names
 from spamnb.bayes.categorical import Counts
+from spamnb.bayes.kinds import Declarations
 from spamnb.errors import StoreError
 from spamnb.store.categorical_models import CategoricalModels
 from spamnb.store.database import Database
@@ -32,7 +33,8 @@ class SavedModel:
     counts: Counts = field(default_factory=Counts)
 
     def save(self, models: CategoricalModels, name: str) -> None:
-        counts = {"classes": self.counts.classes, "values": self.counts.values}
+        counts: dict[str, object] = {"classes": self.counts.classes, "values": self.counts.values}
+        counts |= {"declared": asdict(self.counts.declared), "shortened": self.counts.shortened}
         models.put(name, {"label": self.label_column, "ignored": self.ignored, "sources": self.sources, **counts})
 
 
@@ -46,7 +48,9 @@ def read(models: CategoricalModels, name: str) -> SavedModel | None:
             for attribute, by_class in document["values"].items()
         }
         sources = [Source(*source) for source in document["sources"]]
-        return SavedModel(document["label"], document["ignored"], sources, Counts(Counter(document["classes"]), values))
+        declared = Declarations(**document.get("declared", {"is_literal": True}))
+        counts = Counts(Counter(document["classes"]), values, declared, document.get("shortened", {}))
+        return SavedModel(document["label"], document["ignored"], sources, counts)
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise StoreError(f"the model {name!r} is damaged; train it again with --replace") from error
 

@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 from spamnb import names
 from spamnb.bayes.categorical import Counts
+from spamnb.bayes.kinds import Declarations
 from spamnb.categorical import saved
 from spamnb.categorical.columns import Columns, Warn, positions
+from spamnb.categorical.doubts import doubts
 from spamnb.categorical.saved import SavedModel, Source
 from spamnb.errors import InputError
 from spamnb.store.categorical_models import CategoricalModels
@@ -32,6 +34,7 @@ def train(
     table: Table,
     label: str | None,
     ignore: Sequence[str],
+    declared: Declarations,
     warn: Warn,
     replace: bool = False,
     add: bool = False,
@@ -45,7 +48,8 @@ def train(
         model = None if replace else saved.read(models, name)
         columns = _columns_for(model, table, label, ignore, warn) if model else Columns.of(table, label, ignore)
         model = model or SavedModel(columns.label)
-        counts, source = _count_new(table, columns, model.sources, warn)
+        declared = model.counts.declared = columns.declarations(table, model.counts.declared, declared)
+        counts, source = _count_new(table, columns, declared, model.sources, warn)
         new_rows = counts.classes.total()
         if new_rows == source.rows and not add and source.path in {known.path for known in model.sources} - {""}:
             raise InputError(
@@ -62,7 +66,7 @@ def train(
         model.save(models, name)
     if dropped:
         warn(f"dropped all that the model had learned of {names.listed(dropped)}; only --replace learns it again")
-    for doubt in columns.doubts(model.counts):
+    for doubt in doubts(columns, model.counts):
         warn(doubt)
     return Trained(model, new_rows, source.rows - new_rows)
 
@@ -88,17 +92,19 @@ def _columns_for(model: SavedModel, table: Table, label: str | None, ignore: Seq
     return columns
 
 
-def _count_new(table: Table, columns: Columns, known: Sequence[Source], warn: Warn) -> tuple[Counts, Source]:
+def _count_new(
+    table: Table, columns: Columns, declared: Declarations, known: Sequence[Source], warn: Warn
+) -> tuple[Counts, Source]:
     """Whenever the rows so far are those of a known source, counting starts again. So a file may grow."""
-    counts, rows = Counts(), 0
+    counts, rows = Counts(declared=declared), 0
     digest = hashlib.sha256(_hashed([table.first.cells]))
     for batch in _batches(columns.labelled_rows(table, warn), len(table.first.cells), {each.rows for each in known}):
         counts.add_rows(columns.attributes, columns.label_at, batch)
-        columns.require_within_limits(counts)
+        columns.require_within_limits(counts, is_finished=False)
         digest.update(_hashed(batch))
         rows += len(batch)
         if any(source.digest == digest.hexdigest() for source in known):
-            counts = Counts()
+            counts = Counts(declared=declared)
     return counts, Source(os.path.realpath(table.name) if os.path.isfile(table.name) else "", rows, digest.hexdigest())
 
 

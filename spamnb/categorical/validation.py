@@ -6,8 +6,10 @@ from collections import Counter
 from typing import NamedTuple
 
 from spamnb.bayes.categorical import Counts, Tables, winner
+from spamnb.bayes.kinds import Declarations
 from spamnb.categorical.classifying import Classifier
 from spamnb.categorical.columns import Columns, Warn
+from spamnb.categorical.doubts import doubts
 from spamnb.errors import InputError
 from spamnb.tables.table import Table
 
@@ -22,14 +24,17 @@ class Validation(NamedTuple):
         return sum(self.confusion[label, label] for label in self.classes)
 
 
-def cross_validate(table: Table, columns: Columns, folds: int, seed: int, alpha: float, warn: Warn) -> Validation:
+def cross_validate(
+    table: Table, columns: Columns, declared: Declarations, folds: int, seed: int, alpha: float, warn: Warn
+) -> Validation:
     rows = [tuple(map(sys.intern, cells)) for cells in columns.labelled_rows(table, warn)]
     if len(rows) < folds:
         raise InputError(f"{table.name} has {len(rows)} rows, too few for {folds} folds; lower --folds")
-    whole = Counts()
+    declared = columns.declarations(table, Declarations(), declared)
+    whole = Counts(declared=declared)
     whole.add_rows(columns.attributes, columns.label_at, rows)
     columns.require_within_limits(whole)
-    for doubt in columns.doubts(whole):
+    for doubt in doubts(columns, whole):
         warn(doubt)
     tables = Tables(whole, alpha)
     class_of = {label: tables.class_of(label) for label in whole.classes}
@@ -43,12 +48,12 @@ def cross_validate(table: Table, columns: Columns, folds: int, seed: int, alpha:
 
     confusion: Counter[tuple[str, str | None]] = Counter()
     for fold in range(folds):
-        others = Counts()
+        others = Counts(declared=declared)
         for part in parts[:fold] + parts[fold + 1 :]:
             others.update(part)
         classifier = Classifier(others, alpha, warn=lambda _: None)  # a fold is bound to hold values of its own
         for row, count in Counter(rows[fold::folds]).items():
-            evidence = classifier.evidence((name, row[at]) for name, at in columns.attributes.items())
+            evidence = classifier.evidence_in(row, columns.attributes)
             try:
                 predicted = class_of[winner(classifier.tables.posterior(evidence))]
             except InputError:

@@ -1,19 +1,24 @@
 """The categorical commands."""
 
+import functools
 import math
 import os
 import sys
+from collections import defaultdict
 from collections.abc import Callable
+from typing import Any
 
 import click
 
 from spamnb import names
 from spamnb.bayes.categorical import Evidence, Tables, winner
+from spamnb.bayes.kinds import CATEGORICAL, NUMERIC, Declarations
+from spamnb.bayes.numbers import MARKS
 from spamnb.categorical import saved, training, validation
 from spamnb.categorical.classifying import Classifier
 from spamnb.categorical.columns import Columns, positions
 from spamnb.categorical.estimator import DEFAULT_MODEL
-from spamnb.cli.inputs import ANY_PATH, encoding_option, json_option
+from spamnb.cli.inputs import ANY_PATH, Decorated, encoding_option, json_option
 from spamnb.cli.output import counted, say, say_json, say_table, warn
 from spamnb.cli.target import Target
 from spamnb.errors import InputError
@@ -27,7 +32,28 @@ _label_option = click.option(
 )
 _ignore_option = click.option("--ignore", metavar="COLUMN", multiple=True, help="Leave a column out. May be repeated.")
 _attributes_argument = click.argument("attributes", nargs=-1, metavar="[NAME[=VALUE]]...")
-_MOST_CLASSES_IN_A_MATRIX = 100
+_MOST_CLASSES_IN_A_MATRIX = _MOST_NAMED = 100
+
+
+def _column_options(command: Decorated) -> Decorated:
+    """Gives the command ``declared``."""
+
+    @click.option("--numeric", metavar="COLUMN", multiple=True, help="Cut this column's numbers into ranges.")
+    @click.option(
+        "--categorical", "named", metavar="COLUMN", multiple=True, help="Take each value as it is, as for postal codes."
+    )
+    @click.option("--missing", metavar="TEXT", multiple=True, help="A value that means unknown, in any column.")
+    @click.option("--decimal", type=click.Choice(MARKS), help="The decimal mark, where the numbers do not show it.")
+    @functools.wraps(command)
+    def with_declarations(
+        *args: Any, numeric: list[str], named: list[str], missing: list[str], decimal: str | None, **rest: Any
+    ) -> Any:
+        if both := set(numeric) & set(named):
+            raise click.UsageError(f"{min(both)!r} cannot be both --numeric and --categorical")
+        kinds = dict.fromkeys(numeric, NUMERIC) | dict.fromkeys(named, CATEGORICAL)
+        return command(*args, declared=Declarations(kinds, list(missing), decimal), **rest)
+
+    return with_declarations
 
 
 @click.group()
@@ -46,12 +72,21 @@ def categorical() -> None:
 @_model_option
 @_label_option
 @_ignore_option
+@_column_options
 @click.option("--replace", is_flag=True, help="Discard what the model has learned, and learn FILE alone.")
 @click.option("--add", is_flag=True, help="Add FILE's rows even though other rows were learned under its name.")
 @encoding_option
 @click.pass_obj
 def train(
-    target: Target, file: str, model: str, label: str | None, ignore: list[str], replace: bool, add: bool, encoding: str
+    target: Target,
+    file: str,
+    model: str,
+    label: str | None,
+    ignore: list[str],
+    declared: Declarations,
+    replace: bool,
+    add: bool,
+    encoding: str,
 ) -> None:
     """Add a table's rows to a model, or replace the model.
 
@@ -67,15 +102,22 @@ def train(
         raise click.UsageError("give --replace or --add, not both")
     with open_table(file, encoding) as table:
         trained, new_rows, known_rows = training.train(
-            target.whole_store, model, table, label, ignore, warn, replace, add
+            target.whole_store, model, table, label, ignore, declared, warn, replace, add
         )
     say(f"Learned {counted(new_rows, 'row')}" + f"; already knew {known_rows:,}" * bool(known_rows) + ".")
-    classes = Tables(trained.counts, 1).classes
+    classes = (tables := Tables(trained.counts, 1)).classes
     say(
         f"The model {model!r} holds {counted(trained.counts.classes.total(), 'row')}, with "
         f"{counted(len(trained.counts.values), 'attribute')} and {counted(len(classes), 'class')} "
         f"in {trained.label_column!r}: {names.listed(classes)}."
     )
+    by_kind = defaultdict(list)
+    for name, each in tables.attributes.items():
+        by_kind["Numeric" if each.kind.mark else "Boolean" if each.categories.is_boolean else "Categorical"].append(
+            name
+        )
+    for kind, columns in by_kind.items():
+        say(f"{kind}: {', '.join(columns[:_MOST_NAMED])}{', ...' * (len(columns) > _MOST_NAMED)}")
 
 
 def _classifier(target: Target, model: str, alpha: float) -> tuple[Classifier, str]:
@@ -145,9 +187,9 @@ def _classify_table(
     echoed = {name: at for name, at in positions(table).items() if not names.find(name, [label_column])}
     if not as_json:
         write([*(f"predicted {name}" if name in echoed else name for name in ("label", "probability")), *echoed])
-    for line, cells, _ in table.rest:
+    for line, cells, *_ in table.rest:
         try:
-            probabilities = weigh(classifier.evidence((name, cells[at]) for name, at in attributes.items()))
+            probabilities = weigh(classifier.evidence_in(cells, attributes))
         except InputError as error:  # the row keeps its place, so that the output lines up with the input
             warn(f"{table.name}, line {line}: {error}")
             probabilities, status = {}, 1
@@ -197,13 +239,22 @@ def explain(target: Target, attributes: list[str], model: str, alpha: float, as_
 @click.argument("file", type=ANY_PATH)
 @_label_option
 @_ignore_option
+@_column_options
 @click.option("--folds", type=click.IntRange(2, 1000), default=10, show_default=True, help="How many parts to test.")
 @click.option("--seed", default=0, show_default=True, help="Decides which rows go in which fold.")
 @_alpha_option
 @json_option
 @encoding_option
 def evaluate(
-    file: str, label: str | None, ignore: list[str], folds: int, seed: int, alpha: float, as_json: bool, encoding: str
+    file: str,
+    label: str | None,
+    ignore: list[str],
+    declared: Declarations,
+    folds: int,
+    seed: int,
+    alpha: float,
+    as_json: bool,
+    encoding: str,
 ) -> None:
     """Cross-validate on a table. Needs no store.
 
@@ -212,7 +263,7 @@ def evaluate(
       spamnb categorical evaluate car.csv --label class
     """
     with open_table(file, encoding) as table:
-        result = validation.cross_validate(table, Columns.of(table, label, ignore), folds, seed, alpha, warn)
+        result = validation.cross_validate(table, Columns.of(table, label, ignore), declared, folds, seed, alpha, warn)
     classes, confusion, rows = result.classes, result.confusion, result.confusion.total()
     if undecided := sum(confusion[truth, None] for truth in classes):
         warn(f"{counted(undecided, 'row')} fitted no class with alpha 0, and count as wrong")
@@ -276,7 +327,7 @@ def show(target: Target, name: str | None, model: str, alpha: float, as_json: bo
 
     priors = by_class(tables.log_priors)
     likelihoods = {
-        attribute: {value: by_class(table.log_likelihoods(value)) for value in sorted(table.categories.names)}
+        attribute: {value: by_class(table.log_likelihoods(value)) for value in table.categories.ordered}
         for attribute, table in tables.attributes.items()
     }
     if as_json:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
 from spamnb.errors import InputError
 
-# Every value is a category here, so it is wanted as it was typed. The library knows no dates, either.
+# Every value is wanted as it was typed. The library knows no dates, either.
 _NOT_NOMINAL = re.compile(r"""(?i)^@attribute\s+('.*?'|".*?"|\S+)\s+(?:numeric|real|integer|string|date)\b.*""")
+_NUMERIC = re.compile(r"""(?i)@attribute\s*('.*?'|".*?"|\S+)\s+(?:numeric|real|integer)\b""")
 _KEYWORD = re.compile(r"^(@\w+)\s*")
 _VALUE = r"""(?:'(?>[^'\\]|\\.)*+'|"(?>[^"\\]|\\.)*+"|[^\s,{}%'"][^\s,{}%]*+)"""
 _BEFORE_COMMENT = re.compile(rf"(?>{_VALUE}|[\s,{{}}])*+(?=%)")
@@ -18,6 +20,14 @@ def is_arff(lines: Iterable[str]) -> bool:
     """Return whether the first line that is no comment declares a relation."""
     top = next((line for line in map(str.strip, lines) if line and not line.startswith("%")), "")
     return top.lower().startswith("@relation")
+
+
+def kinds(lines: Iterable[str]) -> list[str]:
+    """Return ``numeric`` or ``categorical`` for each attribute."""
+    header = takewhile(lambda line: not line.lower().startswith("@data"), map(str.strip, lines))
+    return [
+        "numeric" if _NUMERIC.match(line) else "categorical" for line in header if line.lower().startswith("@attribute")
+    ]
 
 
 def rows(lines: Iterable[str], name: str) -> Iterator[tuple[int, list[str]]]:

@@ -6,7 +6,7 @@ import json
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import chain, islice
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
@@ -34,6 +34,8 @@ class Row(NamedTuple):
     cells: list[str]
     class_at: int | None = None
     """In a header, where the format itself puts the class."""
+    declared: Sequence[str] = ()
+    """In a header, each column's type if the format gives one: ``numeric`` or ``categorical``."""
 
 
 def cell_text(value: object) -> str:
@@ -92,11 +94,12 @@ def _lines(text: IO[str], name: str) -> Iterator[str]:
 
 
 def _arff(text: IO[str], name: str) -> Iterator[Row]:
+    declared = arff.kinds(_lines(text, name))
     found = arff.rows(_lines(text, name), name)
     line, attributes = next(found)
     if len(attributes) > MOST_COLUMNS:
         raise InputError(f"{name}: more than the limit of {MOST_COLUMNS:,} columns")
-    yield Row(line, attributes, class_at=len(attributes) - 1)
+    yield Row(line, attributes, len(attributes) - 1, declared)
     yield from (Row(*each) for each in found)
 
 
