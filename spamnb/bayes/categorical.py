@@ -75,7 +75,7 @@ class Counts:
     def _shorten(self, name: str, digits: int, mark: str) -> None:
         self.shortened[name] = digits, mark
         for label, counts in self.values.get(name, {}).items():
-            self.values[name][label] = short = Counter()
+            self.values[name][label] = short = Counter[str]()
             for value, count in counts.items():
                 number = None if value in self.declared.missing else numbers.number_in(value, mark)
                 short[value if number is None else numbers.shortened(number, digits, mark)] += count

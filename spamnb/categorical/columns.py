@@ -82,7 +82,7 @@ class Columns(NamedTuple):
             warn(f"{table.name}: left out {unlabelled:,} row(s) with no class, the first on line {first_line}")
 
     def _without_totals(self, table: Table, warn: Warn) -> Iterator[Row]:
-        last, labels = next(table.rest, None), set()
+        last, labels = next(table.rest, None), set[str]()
         for row in table.rest:
             if last:
                 labels.add(last.cells[self.label_at] if len(labels) <= MOST_CLASSES else "")

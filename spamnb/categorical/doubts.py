@@ -14,8 +14,8 @@ _NEARLY_ALL = 0.8
 
 def doubts(columns: Columns, counts: Counts) -> Iterator[str]:
     """Yield a warning for each."""
-    if columns.rival:
-        yield f"took the first column, {columns.label!r}, as the class; for {columns.rival!r}, give --label {columns.rival}"
+    if rival := columns.rival:
+        yield f"took the first column, {columns.label!r}, as the class; for {rival!r}, give --label {rival}"
     if len(counts.classes) == 1:
         yield f"every row has the same class in {columns.label!r}; if another column is the class, use --label"
     if columns.label in counts.classes:

@@ -43,7 +43,7 @@ class CategoricalNaiveBayes:
         categorical: Sequence[Hashable] = (),
         missing: Sequence[object] = (),
     ) -> None:
-        """``numeric`` and ``categorical`` name columns, in place of a guess. ``missing`` are values that mean unknown."""
+        """``numeric`` and ``categorical`` name columns, in place of a guess. ``missing`` values are unknown."""
         checked_alpha(alpha)
         self.alpha, self.numeric, self.categorical, self.missing = alpha, numeric, categorical, missing
         self._counts = Counts()

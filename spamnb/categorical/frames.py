@@ -1,4 +1,4 @@
-"""The forms in which programs give rows: dicts, pandas frames and two-dimensional arrays. It imports neither library."""
+"""The forms in which programs give rows: dicts, pandas frames and two-dimensional arrays."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple

@@ -1,14 +1,14 @@
 """The imap commands that save and manage accounts."""
 
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import click
 
 from spamnb import names
 from spamnb.cli.imap import imap, preview, train_account
-from spamnb.cli.imap_login import connection_options, patient_login, prompt_for_password
+from spamnb.cli.imap_login import connection_options, patient_login, prompt_for_password, store_of
 from spamnb.cli.inputs import jobs_option, json_option
 from spamnb.cli.output import say, say_json, say_table, warn
 from spamnb.cli.signing_in import device_code_option, how_to_register, oauth_options, sign_in, with_oauth
@@ -178,7 +178,8 @@ def _named(name: str) -> Profile:
 @imap.command()
 @click.argument("name")
 @device_code_option
-def login(name: str, device_code: bool) -> None:
+@click.pass_obj
+def login(target: Target, name: str, device_code: bool) -> None:
     """Sign in to a saved account again, or give it a new password.
 
     \b
@@ -196,6 +197,8 @@ def login(name: str, device_code: bool) -> None:
         password = prompt_for_password(f"{profile.user} at {profile.host}")
         with connected(profile.login()._replace(secret=lambda: password)):
             _keep_password(profile, password)
+    with suppress(InputError), store_of(profile, target) as handle:
+        accounts.note_error(handle, profile.key, "")
     say(f"Signed in to {profile.name}. If 'spamnb imap watch' had given it up, start that again.")
 
 
@@ -211,5 +214,6 @@ def adopt(target: Target, name: str) -> None:
     """
     profile = _named(name)
     with target.handle() as handle:
+        handle.site()  # a mistyped store is an error
         saved.hand_over(str(profile.name), handle.location)
         say(f"{profile.name} is now filtered with {handle.location}. Start again any 'imap watch' that is running.")

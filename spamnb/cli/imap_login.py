@@ -116,12 +116,3 @@ def store_of(profile: Profile, target: Target, read_only: bool = False) -> Store
     handle = target._replace(db=target.db or os.environ.get("SPAMNB_DB") or profile.store).handle(read_only)
     profile.require_own(handle.location)
     return handle
-
-
-def or_the_accounts(target: Target) -> Target:
-    """With no store named, and none in the usual place, return the one that the saved accounts share."""
-    with suppress(InputError, OSError), target.handle() as handle:
-        stores = {profile.store for profile in saved.load().values()}
-        if len(stores) == 1 and handle.location.is_absent and not (target.db or os.environ.get("SPAMNB_DB")):
-            return target._replace(db=stores.pop())
-    return target

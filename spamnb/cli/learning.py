@@ -70,7 +70,9 @@ def train(target: Target, /, paths: LabelledPaths, per_user: bool, **how: Any) -
         return _train(target, paths, **how)
     if target.user or any(stated for _, stated in paths):
         raise click.UsageError("--per-user takes a mail root, with no --for, --ham, --spam or --sent")
-    if not (homes := [home for root, _ in paths for home in mail_root.homes(root)]):
+    found = [each for root, _ in paths for each in mail_root.homes(root)]
+    _warn_of([each for each in found if isinstance(each, str)], "passed over, since it has no Maildir or folder 'mail'")
+    if not (homes := [each for each in found if not isinstance(each, str)]):
         raise InputError(
             "found no account; each must be a folder, USER or DOMAIN/USER, with a Maildir or a folder 'mail'"
         )

@@ -13,7 +13,7 @@ import click
 
 from spamnb import __version__
 from spamnb.cli.output import warn
-from spamnb.cli.target import Target
+from spamnb.cli.target import Target, store_of_accounts
 from spamnb.errors import SpamnbError, describe
 
 _MODULES = {
@@ -111,7 +111,7 @@ def main(ctx: click.Context, db: str | None, user: str | None) -> None:
     """
     if "" in (db, user):  # an unset shell variable must not mean the default
         raise click.BadParameter("it is empty", param_hint="--db" if db == "" else "--for")
-    ctx.obj = Target(db, user)
+    ctx.obj = Target(db or (None if ctx.invoked_subcommand == "imap" else store_of_accounts()), user)
     # No matrix is multiplied here, and a thread pool for each core can breach a mail server's memory limit.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):

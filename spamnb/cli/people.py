@@ -1,5 +1,6 @@
 """users, allow, block and senders."""
 
+import re
 from typing import IO
 
 import click
@@ -20,7 +21,10 @@ _MOST_NAMED = 10
 def _with_file(entries: list[str], file: IO[bytes] | None, kind: str) -> list[str]:
     if not (entries or file):
         raise click.UsageError("name a sender, or give --file")
-    return [*entries, *(sender_lists.entries_in(file.read(), kind) if file else ())]
+    listed = sender_lists.entries_in(file.read(), kind) if file else []
+    for pattern in (patterns := [each for each in listed if re.search(r".[*?]|^\*[^@.]", each)]):
+        warn(f"left out {pattern}, since only a whole domain can be a pattern")
+    return [*entries, *(each for each in listed if each not in patterns)]
 
 
 def _named(entries: list[str]) -> str:

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import click
 
-from spamnb.cli.imap_login import or_the_accounts, password_prompt
+from spamnb.cli.imap_login import password_prompt
 from spamnb.cli.output import log_to_standard_error, warn
 from spamnb.cli.target import Target
 from spamnb.errors import SpamnbError, describe, require_extra
@@ -35,7 +35,7 @@ def review(target: Target, port: int, no_browser: bool) -> None:
     from spamnb.frontends.review import serving
 
     log_to_standard_error()
-    with or_the_accounts(target).handle() as handle:
+    with target.handle() as handle:
         upkeep.status_of(handle)  # a store that cannot be used is an error here, and not on every page
         with serving.listening(handle, port, _logins(handle)) as page:
             print(f"The review page is at {page.address}", flush=True)

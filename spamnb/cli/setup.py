@@ -64,6 +64,10 @@ def _check_options(system: str, choices: Choices) -> None:
     if system != "systemd":
         raise click.UsageError(f"{choices.more[0]} is no option of this recipe")
     for command in [imap.watch] if choices.imap else [getattr(serving, name) for name in choices.services]:
-        given = command.make_context(f"spamnb {command.name}", list(choices.more)).params
+        try:
+            given = command.make_context(f"spamnb {command.name}", list(choices.more)).params
+        except click.NoSuchOption as error:
+            remedy = "choose the unit with --serve, --milter, --http or --imap"
+            raise click.UsageError(f"No such option of '{command.name}': {error.option_name}; {remedy}") from error
         if not os.path.isabs(given.get("token_file") or "/"):
             raise click.BadParameter("a unit needs its whole path", param_hint="--token-file")

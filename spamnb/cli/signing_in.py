@@ -11,7 +11,7 @@ import click
 from spamnb.cli.inputs import ANY_PATH, Decorated
 from spamnb.cli.output import say
 from spamnb.errors import InputError
-from spamnb.frontends.imap import oauth
+from spamnb.frontends.imap import oauth, saved
 from spamnb.frontends.imap.saved import Profile
 
 _REGISTERING = {
@@ -27,8 +27,8 @@ _REGISTERING = {
   2. Allow accounts in any organization, and personal accounts too.
   3. Add the redirect URI http://localhost for the platform "Mobile and desktop applications".
   4. Under Authentication, allow public client flows.
-  5. Run this command again with --client-id and the Application (client) ID. At work, an administrator may have to
-     consent.""",
+  5. Run this command again with --client-id and the Application (client) ID. At Outlook.com, first switch IMAP on under
+     Settings > Mail > Forwarding and IMAP. At work, an administrator may have to consent.""",
 }
 
 _SIGNS_OF_A_BROWSER = ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")
@@ -64,7 +64,11 @@ def with_oauth(profile: Profile, provider: str | None, token_file: str | None, *
         raise InputError("signing in needs --client-id")
     if profile.password_command or profile.token_command:
         raise click.UsageError("--client-id cannot be used with --password-command or --token-command")
-    return profile._replace(provider=provider, token_file=token_file and os.path.abspath(token_file), **client)
+    if token_file := token_file and os.path.abspath(token_file):
+        for other in (each for each in saved.load().values() if each.vault.file == token_file):
+            raise InputError(f"{token_file} holds the sign-in of {other.name}; name another file")
+        os.makedirs(os.path.dirname(token_file), 0o700, exist_ok=True)
+    return profile._replace(provider=provider, token_file=token_file, **client)
 
 
 def sign_in(profile: Profile, client: oauth.Client, by_code: bool) -> None:
@@ -78,8 +82,9 @@ def sign_in(profile: Profile, client: oauth.Client, by_code: bool) -> None:
         grant = client.sign_in_by_code(lambda page, code: _say_now(f"On any device, open {page} and enter {code}"))
     else:
         secret = earlier.client_secret if (earlier := vault.read()) and profile.store else None
-        if client.issuer.needs_secret and not secret:
-            secret = click.prompt("Client secret", hide_input=True, err=True).strip()
+        if client.issuer.needs_secret:
+            question = "Client secret" + " (Enter keeps the present one)" * bool(secret)
+            secret = click.prompt(question, secret, hide_input=True, show_default=False, err=True).strip()
         grant = client.sign_in_by_browser(profile.user, secret, _open)
     if not vault.write(grant):
         raise trouble

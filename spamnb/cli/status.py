@@ -5,7 +5,6 @@ from typing import Any, NoReturn
 
 import click
 
-from spamnb.cli.imap_login import or_the_accounts
 from spamnb.cli.inputs import ANY_PATH, json_option
 from spamnb.cli.output import local_time, say, say_json, say_table
 from spamnb.cli.target import Target
@@ -36,7 +35,6 @@ def status(target: Target, as_json: bool, check: bool, sockets: list[str], ports
       spamnb status
       spamnb status --check --socket /run/spamnb/spamd.sock
     """
-    target = or_the_accounts(target)
     if check or sockets or ports:
         _check(target, {**{path: path for path in sockets}, **{f"port {port}": ("127.0.0.1", port) for port in ports}})
     with target.handle() as handle:

@@ -1,12 +1,14 @@
 """The store and the user that a command is about."""
 
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
 from spamnb.cli.output import warn
+from spamnb.errors import SpamnbError
 
 if TYPE_CHECKING:
     from spamnb.filtering.handle import StoreHandle
@@ -30,6 +32,19 @@ class Target(NamedTuple):
         if self.user is not None:
             raise click.UsageError("this command is about the whole store, so it does not take --for")
         return self.db
+
+
+def store_of_accounts() -> str | None:
+    """With no store named, and none in the usual place, return the one that the saved IMAP accounts share."""
+    if os.environ.get("SPAMNB_DB"):
+        return None
+    with suppress(SpamnbError, OSError), Target(None, None).handle() as usual:
+        if usual.location.is_absent:
+            from spamnb.frontends.imap import saved
+
+            stores = {profile.store for profile in saved.load().values()}
+            return stores.pop() if len(stores) == 1 else None
+    return None
 
 
 @contextmanager

@@ -21,6 +21,7 @@ _LEAST_RATIO = -1.0  # a small category lacks most tokens by chance alone
 _EVIDENCE_WEIGHT = 3
 _RATE, _MARGIN = 8, 2
 _LEAST_ERROR = 0.02  # smaller steps are not taken, so that the weights stay sparse
+_STANDARD_ERRORS, _LEAST_SURE = 1.5, 0.7
 
 
 class Example(NamedTuple):
@@ -174,14 +175,16 @@ def _best(scores: Floats) -> Guess:
 def least_sure_probability(guesses: Sequence[tuple[float, bool]], precision: float) -> float | None:
     """Return the probability from which out-of-sample guesses were right often enough, or None if there is none.
 
-    The less certain half of them must be good enough by itself, and the whole by a standard error, since mail changes.
+    The less certain half of them must be good enough by itself, and the whole with room to spare, since mail changes.
 
-    >>> least_sure_probability([(0.99, True)] * 30 + [(0.5, False)] * 30, 0.9)
+    >>> least_sure_probability([(0.99, True)] * 50 + [(0.5, False)] * 30, 0.9)
     0.99
     """
     ranked = sorted(guesses, key=lambda each: (-each[0], each[1]))
     right, sizes = np.cumsum([is_right for _, is_right in ranked]), np.arange(1, len(ranked) + 1)
     recent = (right - np.concatenate([[0], right])[sizes // 2]) / (sizes - sizes // 2)
     shares = right / (sizes + 1)
-    good = np.flatnonzero((shares - np.sqrt(shares * (1 - shares) / sizes) >= precision) & (recent >= precision))
-    return ranked[good[-1]][0] if len(good) else None
+    good = np.flatnonzero(
+        (shares - _STANDARD_ERRORS * np.sqrt(shares * (1 - shares) / sizes) >= precision) & (recent >= precision)
+    )
+    return max(ranked[good[-1]][0], _LEAST_SURE) if len(good) else None

@@ -1,5 +1,6 @@
 """Changing a sorter, within one transaction. Its counts and weights are derived from its messages."""
 
+import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
@@ -97,6 +98,7 @@ def _take_steps(
 def save(tables: "SorterTables", summary: Summary) -> None:
     """Store a summary, with the probability from which it is sure."""
     summary.sure_from = least_sure_probability(tables.latest_guesses(_GUESSES_JUDGED), summary.precision)
+    summary.generation = os.urandom(8).hex()
     tables.save_summary(str(summary))
 
 

@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple, Self
 
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 Content = bytes | Text
 """Raw mail, or a text."""
 _SORTED_AT_ONCE = 256
+_MOST_CACHED_ROWS = 300_000
 
 
 class Sorting(NamedTuple):
@@ -60,6 +61,8 @@ class Sorter:
         """Programs call ``open``. This connects at first use."""
         self._location, self._read_only, self._user = Location(path_or_url), read_only, checked_user(user)
         self._reader, self._turn = Reader(self._location), threading.Lock()
+        self._rows: dict[str, bytes] = {}
+        self._cached_for: tuple[int, Summary] | None = None
 
     @classmethod
     def open(
@@ -121,8 +124,12 @@ class Sorter:
 
     def _model(self, examples: Sequence[Example], user: str | None) -> tuple[Summary, Categories]:
         with self._view(user) as (store, layer, summary):
-            tokens = sorted(set(chain.from_iterable(example.tokens for example in examples)))
-            rows = store.sorter_rows(layer, tokens) if summary.names else {}
+            if self._cached_for != (layer, summary) or len(self._rows) > _MOST_CACHED_ROWS:
+                self._cached_for, self._rows = (layer, summary), {}
+            tokens = set[str]().union(*(example.tokens for example in examples)) if summary.names else set()
+            if new := sorted(tokens.difference(self._rows)):
+                self._rows |= dict.fromkeys(new, b"") | store.sorter_rows(layer, new)
+            rows = {token: row for token in tokens if (row := self._rows[token])}
         return summary, Categories(summary.messages, summary.tokens, rows)
 
     def explain(self, content: Content) -> Explanation:
@@ -214,8 +221,14 @@ def _sorting(summary: Summary, model: Categories, example: Example) -> Sorting:
     )
 
 
+@lru_cache(maxsize=1)
+def _sorter_of_process(address: str, user: str | None) -> Sorter:
+    """So that its cache outlives a chunk of messages."""
+    return Sorter(address, read_only=True, user=user)
+
+
 def _sorted(address: str, user: str | None, items: list[Item]) -> list[tuple[str, Sorting]]:
-    with Sorter(address, read_only=True, user=user) as sorter:
+    with _sorter_of_process(address, user) as sorter:
         return list(
             zip([item.source for item in items], sorter.classify_many(item.data for item in items), strict=True)
         )

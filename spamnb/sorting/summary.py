@@ -18,6 +18,8 @@ class Summary:
     tokens: list[int] = field(default_factory=list)
     """Each category's totals, in the order of ``names``."""
     steps: int = 0
+    generation: str = ""
+    """New after every change."""
     precision: float = LEAST_PRECISION
     sure_from: float | None = None
     """The probability from which guesses have had that precision, if any have."""

@@ -15,13 +15,13 @@ class Home(NamedTuple):
     """Ham for a Maildir that has nothing but its inbox, which would get no label by itself."""
 
 
-def homes(root: str) -> Iterator[Home]:
-    """Yield the accounts in ``ROOT/USER`` and ``ROOT/DOMAIN/USER``, whose mail is there or in Maildir or mail."""
+def homes(root: str) -> Iterator[Home | str]:
+    """Yield the accounts in ``ROOT/USER`` and ``ROOT/DOMAIN/USER``, and the path of any folder that is neither."""
     for name, path in _subfolders(root):
-        if home := _home(name, path):
-            yield home
-        elif "." in name:
-            yield from filter(None, (_home(f"{user}@{name}", inner) for user, inner in _subfolders(path)))
+        if (home := _home(name, path)) or "." not in name:
+            yield home or path
+        else:
+            yield from (_home(f"{user}@{name}", inner) or inner for user, inner in _subfolders(path))
 
 
 def _subfolders(path: str) -> list[tuple[str, str]]:

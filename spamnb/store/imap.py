@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, delete, func, select, tuple_, update
 
 from spamnb.batching import batches
+from spamnb.labels import SPAM
 from spamnb.store import bulk, formats, locks, schema
 from spamnb.store.database import Database
 from spamnb.store.schema import imap_accounts, imap_messages, imap_verdicts
@@ -135,6 +136,21 @@ def _put_verdicts(connection: Connection, rows: Iterable[Sequence[Any]]) -> None
 def source_of(account: str, folder: str, uid: int) -> str:
     """Return the source under which a message is learned."""
     return f"imap:{account}/{folder}:{uid}"
+
+
+def standing_among(connection: Connection, account: str, verdicts: Mapping[str, str]) -> set[str]:
+    """Return the copy digests of the mail that still lies where its verdict left it, as of the last look."""
+    row, sent = imap_messages.c, imap_verdicts.c
+    places = select(row.digest, row.folder).where(row.account == account, row.digest.in_(verdicts))
+    junked = select(sent.digest, sent.destination).where(
+        sent.account == account, sent.digest.in_(verdicts), sent.state == Disposition.JUNKED.value
+    )
+    in_junk = {tuple(each) for each in connection.execute(junked)}
+    return {
+        digest
+        for digest, folder in connection.execute(places)
+        if verdicts[digest] != SPAM or (digest, folder) in in_junk
+    }
 
 
 def copies_of(connection: Connection, digests: Collection[str], source: str) -> list[tuple[str, str, bool]]:

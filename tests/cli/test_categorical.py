@@ -150,7 +150,7 @@ sunny, 2026-01-01, 1, yes
 def test_arff_has_its_class_last_unless_told():
     assert "in 'play': no, yes" in categorical("train", mail.write("weather", WEATHER)).stdout
     values = {name: list(table) for name, table in records("categorical", "show")[0]["likelihoods"].items()}
-    assert values == {"the sky": ["light rain", "sunny"], "day": ["2026-01-01"], "wind": ["0", "1", "2.5"]}
+    assert values == {"the sky": ["light rain", "sunny"], "day": ["2026-01-01"], "wind": ["any number"]}
     assert "in 'wind'" in categorical("train", "weather", "--label", "wind", "--replace").stdout
 
 

@@ -54,7 +54,9 @@ def test_each_account_of_a_mail_root_teaches_its_own_layer(db):
     "text",
     [
         "\ufeff# friends\r\nann@a.example\r\n\r\nb.example # all\r\n",
-        "use_bayes 1\nwhitelist_from ann@a.example *@b.example\nblacklist_from c@c.example",
+        "use_bayes 1\nwhitelist_from ann@a.example x*@q.example d@d.example\n"
+        "whitelist_from_rcvd *@*.b.example relay.example\n"
+        "unwhitelist_from d@d.example\nblacklist_from c@c.example",
     ],
 )
 def test_senders_are_read_from_a_file(trained, text):

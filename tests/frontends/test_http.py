@@ -42,7 +42,11 @@ def test_classifies_as_the_command_does_and_learns_with_the_token(trained, start
     assert requests.post(url + "learn?label=spam", json=text).status_code == 401
     assert requests.post(url + "learn?label=spam&user=bo", json=[text], headers=TOKEN).json()["learned"] == 1
     assert (learned(), learned("--for", "bo")) == ((20, 20), (0, 1))
-    assert requests.post(url + "forget?user=bo", json=text, headers=TOKEN).json() == {"forgotten": 1}
+    assert requests.post(url + "forget", json=text, headers=TOKEN).json()["still_held_by"] == ["bo"]
+    assert requests.post(url + "forget?user=bo", json=text, headers=TOKEN).json()["forgotten"] == 1
+    requests.post(url.replace("v1/", "learnspam"), SPAM, headers=TOKEN | {"Rcpt": "<ann>"})
+    assert (learned(), learned("--for", "ann")) == ((20, 20), (0, 1))
+    assert requests.post(url + "classify", json=[{"text": "a", "fields": each} for each in ([], {"n": 3})]).ok
     assert requests.get(url + "health").json()["status"] == "ok"
 
 
@@ -55,6 +59,7 @@ def test_refusals_have_a_reason_in_json(trained, start):
         (400, "classify", {"json": {"txet": "a"}}),
         (400, "classify", {"data": "{", "headers": {"Content-Type": "application/json"}}),
         (400, "classify?user=bo", {"json": {"text": "a"}}),
+        (400, "classify?usr=bo", {"json": {"text": "a"}}),
         (415, "classify", {"data": {"text": "a"}}),
         (404, "other", {}),
     ]:

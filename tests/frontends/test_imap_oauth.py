@@ -102,3 +102,11 @@ def test_an_authority_that_is_down_may_come_back(authority, tmp_path):
 def test_without_a_client_id_it_says_how_to_get_one(options):
     assert "  5. Run this command again with --client-id" in spamnb("imap", "add", "home", *options, status=1).stdout
     assert "no account" in refusal("imap", "login", "home")
+
+
+def test_two_accounts_cannot_share_a_token_file(trained, mailbox, authority):
+    options = "microsoft", "--device-code", "--token-file", "new/grant"
+    sign_in(mailbox, authority, *options)
+    app = "--provider", "microsoft", "--client-id", CLIENT_ID, "--user", "other"
+    assert "sign-in of home" in refusal("imap", "add", "second", *mailbox.options, *app, *options[1:])
+    spamnb("imap", "sweep")

@@ -105,3 +105,16 @@ def test_ham_that_is_answered_flagged_or_archived_is_learned(trained, mailbox):
     mailbox.move("INBOX", archived, "Archive")
     mailbox.run("sweep")
     assert learned() == (23, 20)
+
+
+def test_a_correction_confirms_only_mail_that_was_left_where_it_was_put(trained, mailbox):
+    add(mailbox)
+    spamnb("log", "--confirm-after", 0)
+    kept, deleted, junked, taken_out = (mail.copy_of(raw, at) for raw in (HAM, SPAM) for at in range(2))
+    mailbox.put("INBOX", kept, deleted, junked, taken_out, UNSURE)
+    for _ in range(2):
+        spamnb("imap", "sweep")
+    for move in (("INBOX", deleted, "Trash"), ("Junk", taken_out, "Trash"), ("INBOX", UNSURE, "Junk")):
+        mailbox.move(*move)
+    spamnb("imap", "sweep")
+    assert learned() == (21, 22)

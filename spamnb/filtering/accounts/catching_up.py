@@ -15,7 +15,7 @@ def catch_up(account: Account) -> bool:
     """If the store is behind, take nothing that is in Junk for a correction, and leave the inbox be. Return whether."""
     inbox, *junk = (account.look(name, remember=False) for name in (INBOX, *account.junk_folders))
     foreign = [row for folder in (inbox, *junk) for row in _moved_by_another(account, folder)]
-    if not (foreign or _may_be_behind(account, junk)):
+    if not (foreign or may_be_behind(account)):
         return False
     state = account.state
     filed = [
@@ -35,12 +35,12 @@ def catch_up(account: Account) -> bool:
     return True
 
 
-def _may_be_behind(account: Account, junk: list[Folder]) -> bool:
+def may_be_behind(account: Account) -> bool:
     """Where the server keeps no marks, a store that is new to the account cannot know who filled Junk."""
     if account.settings.swept_at() > (account.state.activity().swept_at or 0):
         return True
     is_new = account.mailbox.account not in account.state.all_accounts()
-    return is_new and any(folder.messages for folder in junk) and not account.mailbox.keeps_marks()
+    return is_new and not account.mailbox.keeps_marks() and bool(account.mailbox.listing(account.junk).uids)
 
 
 def _moved_by_another(account: Account, folder: Folder) -> list[Seen]:

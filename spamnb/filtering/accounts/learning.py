@@ -161,6 +161,8 @@ class Learner:
         roles = (folders.SENT, folders.TRASH, folders.DRAFTS) if is_all else ()
         not_received = {row.digest for role in roles if role in special for row in account.contents(special[role])}
         self._tags, self._own = {}, set()
+        if is_junk and account.log:
+            self._training.gone = {row.digest for row in account.look(INBOX, remember=False).departed}
 
         def items() -> Iterator[Item]:
             for uid, data in account.fetch(folder.name, [row.uid for row in rows]):

@@ -9,7 +9,7 @@ from spamnb.errors import InputError
 from spamnb.filtering import scoring
 from spamnb.filtering.accounts import filing, moving
 from spamnb.filtering.accounts.account import Account
-from spamnb.filtering.accounts.catching_up import catch_up
+from spamnb.filtering.accounts.catching_up import catch_up, may_be_behind
 from spamnb.filtering.accounts.learning import Learner
 from spamnb.filtering.accounts.mailbox import INBOX
 from spamnb.filtering.learning import Report
@@ -158,6 +158,8 @@ def _leave(account: Account, staying: list[Swept], stage_of_suspects: Stage) -> 
 
 def judge(account: Account, rules: Rules, advance: Callable[[int], None], is_logged: bool = False) -> Iterator[Swept]:
     """Classify what a sweep would. This changes nothing on the server or in the store."""
+    if not (is_logged or rules.everything) and may_be_behind(account):  # a real sweep would have caught up first
+        return
     inbox = account.look(INBOX, remember=False)
     is_due = {Stage.ARRIVED, Stage.WAITING, Stage.MOVING}.__contains__
     due = {

@@ -6,7 +6,7 @@ correction vouches for are never learned, since that was measured to do harm.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
@@ -14,6 +14,7 @@ from spamnb.batching import batches
 from spamnb.errors import StoreError
 from spamnb.filtering.mail import TokenizedMessage, named
 from spamnb.filtering.verdict_log import Entry, VerdictLog
+from spamnb.store import imap
 from spamnb.store.ledger import Ledger
 from spamnb.store.log import Log
 
@@ -23,11 +24,16 @@ _MOST_SEARCHED = 2000
 
 
 def confirmed_by(
-    corrections: Sequence[TokenizedMessage], store: Ledger, user: str | None, recipient: str | None
+    corrections: Sequence[TokenizedMessage],
+    store: Ledger,
+    user: str | None,
+    recipient: str | None,
+    gone: Collection[str | None],
 ) -> list[TokenizedMessage]:
     """Return logged mail that is not learned yet, labelled with its verdict.
 
-    ``recipient`` is who made the corrections, as the log names them, if the front end knows.
+    ``recipient`` is who made the corrections, as the log names them, if the front end knows. ``gone`` are the copy
+    digests of mail that has just left their inbox.
     """
     found: dict[str, TokenizedMessage] = {}
     corrected = {digest for message in corrections for digest in message.digests}
@@ -36,7 +42,9 @@ def confirmed_by(
         whose = Counter(_recipient_of(message, log, recipient) for message in corrections[:_MOST_AT_ONCE])
         for key, count in whose.items():
             entries = log.standing(*key, _MOST_SEARCHED) if key else []
-            new = _unlearned([entry for entry in entries if entry.digest not in corrected], store)
+            new = _unlearned(
+                [entry for entry in entries if entry.digest not in corrected and entry.copy_digest not in gone], store
+            )
             for entry in islice(new, min(count * _PER_CORRECTION, _MOST_AT_ONCE - len(found))):
                 if logged := log.find(entry.id):
                     found.setdefault(entry.digest, named.of_entry(*logged))
@@ -54,6 +62,12 @@ def _recipient_of(message: TokenizedMessage, log: VerdictLog, known: str | None)
 
 
 def _unlearned(entries: list[Entry], store: Ledger) -> Iterator[Entry]:
+    """In an IMAP account, mail that was deleted or taken out of Junk has not been left alone."""
     for batch in batches(entries, 100):
+        if account := batch[0].account:
+            standing = imap.standing_among(
+                store.connection, account, {each.copy_digest: each.verdict for each in batch}
+            )
+            batch = [entry for entry in batch if entry.copy_digest in standing]
         learned = store.learned_among(digest for entry in batch for digest in (entry.digest, entry.copy_digest))
         yield from (entry for entry in batch if learned.isdisjoint((entry.digest, entry.copy_digest)))

@@ -37,6 +37,8 @@ class Training:
         self._recipient, self._may_doubt = recipient, may_doubt
         self._labels: dict[str, str] = {}
         self.report = Report()
+        self.gone: set[str | None] = set()
+        """As for ``confirming.confirmed_by``."""
 
     def learn(self, messages: Sequence[TokenizedMessage], is_last: bool = False) -> None:
         """Learn one batch, with the verdicts that its corrections confirm. Only the last can end with a replay.
@@ -67,7 +69,7 @@ class Training:
         corrections = [each for each in messages if each.is_correction and each.digest in changed]
         if not (corrections and (run := self.report.run)):
             return change
-        found = confirming.confirmed_by(corrections, store, self._layer.user, self._recipient)
+        found = confirming.confirmed_by(corrections, store, self._layer.user, self._recipient, self.gone)
         confirmed = [_stored(each, run, is_correction=False) for each in found if each.digest not in self._labels]
         ham = sum(each.label == HAM for each in confirmed)
         History(store.scope).record(run, ham, len(confirmed) - ham, 0, [])

@@ -8,6 +8,7 @@ from spamnb.filtering.scoring import gtube, scorer, sender_rules, verdicts
 from spamnb.filtering.scoring.verdicts import Explanation
 from spamnb.model import formulas
 from spamnb.model.classifier import Pull
+from spamnb.tokens.texts import HAS_SPELLING
 
 ORIGINS = ("text", "subject", "sender", "links", "route", "structure")
 RULES = {
@@ -28,7 +29,7 @@ _TAGS = {
     "number": ("text", "a number shaped like {}"),
     "length": ("text", "a text of under {} words"),
     "gram": ("text", 'the characters "{}"'),
-    "style": ("text", "writing like {}"),
+    "style": ("text", "characters of the kind {}"),
     "text-field": ("sender", "the field {}"),
     "subject": ("subject", '"{}" in the subject'),
     "from": ("sender", '"{}" in From'),
@@ -54,7 +55,8 @@ _TAGS = {
 
 # What is worked out about the sender, where the token's own words would not do.
 _FACTS = {
-    r"origin:(domain|mailbox)-shape-(.*)": r"a sender's \1 shaped like \2",
+    r"origin:(domain|mailbox)-shape-(.*)": r"a sender's \1 shaped like \2 (a is letters, and 9 is digits)",
+    r"text-field:([^=]*)=like (.*)": r"the field \1 is shaped like \2 (a is letters, and 9 is digits)",
     r"origin:domain-length-(\d+)": r"a sender's domain of about \1 letters",
     r"origin:mailbox-length-(\d+)": r"a sender's mailbox of under \1 letters",
     r"origin:suffix-(.*)": r"a sender's domain ending in .\1",
@@ -77,8 +79,8 @@ _FACTS = {
     r"from-domain:(.*)-same-address": r"the sender's own address is in the \1 field",
     r"origin:(\w+=\w+)-aligned": r"\1 for the sender's own domain",
     r"origin:(\w+=\w+)-unaligned": r"\1 for another domain than the sender's",
-    r"from-domain:(.*)-(?<!partly-)agrees?": r"the sender's domain agrees with the \1",
-    r"from-domain:(.*)-differs?": r"the sender's domain differs from the \1",
+    r"from-domain:(.*)-(?<!partly-)agrees?": r"the sender's domain is the same as in its \1",
+    r"from-domain:(.*)-differs?": r"the sender's domain is not the one in its \1",
 }
 
 
@@ -103,11 +105,15 @@ def described(token: str) -> tuple[str, str]:
         return "text", "the discount for scoring a part in place of the whole text"
     if token == verdicts.CAUTION:
         return "sender", "caution, because the sender or the route is unlike the mail that was learned"
+    if token == HAS_SPELLING:
+        return "text", "it is a plain text, and not mail"
     if not (colon and tag[-1:].isalnum()):
         return "text", f'"{token}" in the text'
     for pattern, words in _FACTS.items():
         if fact := re.fullmatch(pattern, token):
-            return "sender", fact.expand(words)
+            return "sender", re.sub(
+                r"(?<=in its )(?!links|name)([\w-]+)$", lambda field: f"{field[1].title()} field", fact.expand(words)
+            )
     if tag in _TAGS:
         return _TAGS[tag][0], _TAGS[tag][1].format(rest or "none given", words=rest.replace("-", " "))
     tag, _, rest = rest.rpartition(":") if tag == "field" else (tag, "", rest)

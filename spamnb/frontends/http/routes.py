@@ -9,7 +9,7 @@ from werkzeug.exceptions import BadRequest, UnsupportedMediaType
 
 from spamnb import labels
 from spamnb.batching import batches
-from spamnb.filtering import learning, verdict_log
+from spamnb.filtering import learning, mail, verdict_log
 from spamnb.filtering.handle import StoreHandle
 from spamnb.filtering.upkeep import health
 from spamnb.frontends import categories, records
@@ -27,6 +27,8 @@ routes = Blueprint("v1", __name__, url_prefix="/v1")
 
 
 def _handle() -> StoreHandle:
+    for name in request.args.keys() - {"user", "label"}:  # a misspelt user must not mean the shared store
+        raise BadRequest(f"{name!r:.40} is no parameter of this route")
     return service().handle_for(request.args.get("user"))
 
 
@@ -46,9 +48,12 @@ def _items() -> list[Item]:
     try:
         texts = schemas.Text(many=True).load(bodies)
     except ValidationError as error:
-        mistake = next(iter(error.messages_dict.values()))
-        raise BadRequest(f"send an object with 'text' and perhaps 'fields', all strings: {mistake!s:.200}") from error
-    return [Item("text", text_as_message(each["text"], each.get("named"))) for each in texts]
+        raise BadRequest("send an object with the string 'text', and perhaps the object 'fields'") from error
+    return [Item("text", text_as_message(each["text"], _as_strings(each.get("named") or {}))) for each in texts]
+
+
+def _as_strings(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: str(value).lower() if isinstance(value, int | float) else value for name, value in fields.items()}
 
 
 def _like_the_request(answers: Sequence[Any]) -> Any:
@@ -114,10 +119,12 @@ def learned(handle: StoreHandle, items: list[Item], label: str) -> learning.Repo
 def forget() -> Any:
     """Take these out of the store. A text needs the fields that it was learned with."""
     require_token()
-    if forgotten := learning.forget(handle := _handle(), _items()):
+    handle, items = _handle(), _items()
+    if forgotten := learning.forget(handle, items):
         handle.release()  # which erases their words from the files
         service().metrics.count("learned", "forget")
-    return {"forgotten": forgotten}
+    digests = {digest for item in items for digest in mail.digests_of(item)}
+    return {"forgotten": forgotten, "still_held_by": [] if handle.user else learning.holders(handle, digests)}
 
 
 @routes.get("/health")

@@ -73,9 +73,11 @@ def check() -> Any:
 
 @routes.post("/learn<any(ham, spam):label>")
 def learn(label: str) -> Any:
-    """Learn a message as a correction. With --per-user, Deliver-To names the user."""
+    """Learn a message as a correction."""
     require_token()
-    handle = service().handle_for(_header("Deliver-To") if service().policy.per_user else None)
+    if len(named := _recipients() if service().policy.per_user else []) > 1:
+        raise BadRequest("name the one user who corrects this, in Deliver-To")
+    handle = service().handle_for(named[0] if named else None)
     report = learned(handle, [Item("message", _message())], label)
     for _, reason in report.refused:
         raise BadRequest(f"not learned: {reason}")

@@ -1,6 +1,8 @@
 """The bodies of requests and replies, from which the OpenAPI document is made."""
 
-from marshmallow import Schema, fields, validate
+from typing import Any
+
+from marshmallow import Schema, fields, pre_load, validate
 
 from spamnb.labels import HAM, SPAM, UNSURE
 
@@ -8,8 +10,13 @@ from spamnb.labels import HAM, SPAM, UNSURE
 class Text(Schema):
     text = fields.String(required=True)
     named = fields.Dict(
-        fields.String(), fields.String(allow_none=True), data_key="fields", metadata={"description": "Such as author."}
+        fields.String(), data_key="fields", allow_none=True, metadata={"description": "Such as author."}
     )
+
+    @pre_load
+    def _take_empty_list(self, data: Any, **_: Any) -> Any:
+        """PHP writes an empty map as a list."""
+        return data | {"fields": None} if isinstance(data, dict) and data.get("fields") == [] else data
 
 
 class Verdict(Schema):
@@ -43,6 +50,7 @@ class Learned(Schema):
 
 class Forgotten(Schema):
     forgotten = fields.Integer(required=True)
+    still_held_by = fields.List(fields.String(), required=True)
 
 
 class Health(Schema):
