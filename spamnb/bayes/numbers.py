@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Collection
 from decimal import ROUND_FLOOR, Context, Decimal
 from functools import lru_cache
@@ -25,13 +26,13 @@ def number_in(text: str, mark: str = POINT) -> float | None:
     >>> number_in("$1,200.50"), number_in("1.200,5 €", ","), number_in("(12%)"), number_in("1,20")
     (1200.5, 1200.5, -0.12, None)
     """
-    if not (len(text) <= _LONGEST and (dressed := _DRESSED.fullmatch(text))):
+    if not (len(text) <= _LONGEST and (dressed := _DRESSED.fullmatch(unicodedata.normalize("NFKC", text)))):
         return None
     opening, sign, inner_sign, body, exponent, per_cent, closing = dressed.groups("")
     digits = _DIGITS[mark].fullmatch(body)
     if not (digits and any(digits.groups()) and len(opening) == len(closing)):
         return None
-    value = float(f"{re.sub(r'[^0-9]', '', digits[1])}.{digits[2] or 0}{exponent}") / (100 if per_cent else 1)
+    value = float(f"{''.join(filter(str.isdecimal, digits[1]))}.{digits[2] or 0}{exponent}") / (100 if per_cent else 1)
     is_negative = opening or inner_sign or sign in ("-", "−")
     return (-value if is_negative else value) if math.isfinite(value) else None
 

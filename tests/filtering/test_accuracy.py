@@ -6,21 +6,20 @@ from spamnb import SpamFilter
 from spamnb.evaluation.metrics import Outcome, summarise
 from tests.support import mail
 
-TRAINING, TEST = mail.hard_mailbox(1000), mail.hard_mailbox(2000, seed=1)
 
-
-def summary(spam_filter):
-    results = spam_filter.classify_many(raw for raw, _ in TEST)
-    return summarise([Outcome(label, result) for (_, label), result in zip(TEST, results, strict=True)])
-
-
-@pytest.mark.parametrize(("in_bulk", "most_junked"), [(1000, 0.008), (600, 0.03)])
-def test_the_floor(db, in_bulk, most_junked):
-    with SpamFilter.open(db) as spam_filter:
-        spam_filter.learn_many(TRAINING[:in_bulk])
-        for raw, label in TRAINING[in_bulk:]:
+def outcomes(path, seed, in_bulk):
+    training, test = mail.hard_mailbox(1000, seed), mail.hard_mailbox(2000, seed + 1)
+    with SpamFilter.open(path) as spam_filter:
+        spam_filter.learn_many(training[:in_bulk])
+        for raw, label in training[in_bulk:]:
             spam_filter.learn(raw, label)
-        found = summary(spam_filter)
+        results = spam_filter.classify_many(raw for raw, _ in test)
+    return [Outcome(label, result) for (_, label), result in zip(test, results, strict=True)]
+
+
+@pytest.mark.parametrize(("in_bulk", "seeds", "most_junked"), [(1000, (0, 2, 4), 0.008), (950, (0,), 0.03)])
+def test_the_floor(tmp_path, in_bulk, seeds, most_junked):
+    found = summarise([each for seed in seeds for each in outcomes(tmp_path / str(seed), seed, in_bulk)])
     assert found.one_minus_roca_percent < 6
     assert found.spam_caught.rate > 0.3
     assert found.ham_junked.rate < most_junked

@@ -59,7 +59,7 @@ def test_a_removed_user_does_not_come_back_from_the_queue(trained, tmp_path):
         queue = mail.write(tmp_path / "queue-spamnb.db" / f"{number}-a.user.spam", name + b"\n" + SPAM).parent
     spamnb("users", "remove", "bo")
     spamnb("drain", queue)
-    assert [each["name"] for each in records("users")] == ["ann"]
+    assert [each["user"] for each in records("users")] == ["ann"]
 
 
 def test_a_killed_export_leaves_no_file(tmp_path):

@@ -4,7 +4,7 @@ import pytest
 
 from spamnb import SpamFilter
 from spamnb.filtering.handle import StoreHandle
-from spamnb.model import doubt
+from spamnb.model import doubt, replay
 from spamnb.model.counts import Totals
 from tests.support import mail, stores
 from tests.support.programs import learned, records, refusal, spamnb
@@ -61,7 +61,8 @@ def test_the_hardest_of_a_few_honest_messages_is_not_doubted():
 
 
 @pytest.mark.parametrize("size", [1, 3])
-def test_a_store_that_grows_in_small_runs(db, size):
+def test_a_store_that_grows_in_small_runs(db, size, monkeypatch):
+    monkeypatch.setattr(replay, "_STEPS_TO_SPARE", 0)  # it replays hundreds of times
     with SpamFilter(StoreHandle(db, scratch=True)) as spam_filter:
         for at in range(0, len(MISFILED), size):
             spam_filter.learn_many(MISFILED[at : at + size])

@@ -41,9 +41,8 @@ def test_any_bytes_classify(spam_filter, raw):
 @given(raw=any_bytes, label=labels)
 def test_learn_then_forget_restores_the_counts(spam_filter, any_db, raw, label):
     before = counts(any_db)
-    spam_filter.learn(raw, label)
-    assert counts(any_db) != before
-    assert spam_filter.forget(raw)
+    is_learned = spam_filter.learn(raw, label) == "learned"
+    assert (counts(any_db) != before) == is_learned == spam_filter.forget(raw)
     assert counts(any_db) == before
 
 

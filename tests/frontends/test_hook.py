@@ -31,7 +31,9 @@ def test_tags_in_an_empty_environment(trained, raw):
 
 def test_replaces_forged_verdicts(trained):
     forged = b"x-SPAMNB: ham;\n probability=0\nX-Spam-Flag: NO\n"
-    ours, flag, status, rest = hook("--db", trained, "--spam-headers", input=forged + mail.SPAM).stdout.split(b"\n", 3)
+    ours, flag, status, *_, rest = hook("--db", trained, "--spam-headers", input=forged + mail.SPAM).stdout.split(
+        b"\n", 5
+    )
     assert ours.startswith(b"X-Spamnb: spam;")
     assert (flag, status[:25], rest) == (b"X-Spam-Flag: YES", b"X-Spam-Status: Yes, score", mail.SPAM)
 

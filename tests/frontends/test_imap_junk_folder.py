@@ -152,8 +152,8 @@ def test_a_watch_does_not_forget_a_renamed_junk_folder_for_a_new_one_of_its_name
         swept.client.rename_folder("Junk", "Spam")
         swept.client.create_folder("Junk")
         watch.send_signal(signal.SIGCONT)
-        swept.put("INBOX", mail.HAM)
-        eventually(said.read_text)
+        eventually(lambda: "spam used to go to Junk" in said.read_text())
+        swept.client.delete_folder("Junk")
         swept.put("INBOX", mail.copy_of(mail.SPAM, 2))
         eventually(lambda: len(swept["Spam"]) == 3)
 

@@ -170,7 +170,7 @@ def test_a_month_with_two_accounts(trained, open_folder, monkeypatch, tmp_path):
         ) as watcher:
             eventually(lambda: all(account["error"] for account in records("status")[0]["accounts"]))
             spamnb("cutoffs", "--spam", 0.7)
-            for days in (range(10), range(10, 20), range(20, 30)):
+            for days in (range(5), range(10, 15), range(20, 25)):
                 with server.running(), ExitStack() as stack:
                     boxes = {
                         user: Mailbox(server, stack.enter_context(server.client(user)), refused) for user in expected

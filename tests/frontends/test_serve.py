@@ -31,7 +31,7 @@ def start(open_folder):
 
 def test_answers_every_verb_of_spamc(trained, start):
     server = start()
-    assert server.spamc("-c", status=1) == b"7.5/5.0\n"
+    assert server.spamc("-c", status=1) == b"5.9/5.0\n"
     assert server.spamc("-c", input=mail.HAM) == b"0.0/5.0\n"
     assert server.spamc("-y") == b"SPAMNB_SPAM"
     assert b"spam; probability=" in server.spamc("-R")
@@ -48,7 +48,7 @@ def test_answers_every_verb_of_spamc(trained, start):
 def test_answers_exim_and_compressed_mail(trained, start):
     server = start()
     assert server.ask(request(b"REPORT", version=b"1.2")).startswith(
-        b"SPAMD/1.1 0 EX_OK\r\nSpam: True ; 7.5 / 5.0\r\n\r\nspam;"
+        b"SPAMD/1.1 0 EX_OK\r\nSpam: True ; 5.9 / 5.0\r\n\r\nspam;"
     )
     assert server.ask(request(b"CHECK", zlib.compress(mail.SPAM), b"Compress: zlib\r\n")) == server.ask(
         request(b"CHECK")

@@ -42,7 +42,8 @@ class Cyrus:
         users.hand_over(folder, *folder.rglob("*"))
         libraries = {"LD_LIBRARY_PATH": ":".join(str(path.parent) for path in ROOT.rglob("libcyrus.so*"))}
         command = programs / "master", "-C", settings, "-M", services, "-p", folder / "pid"
-        with background(*command, env=libraries, **users.UNPRIVILEGED):
+        # As it stops, it signals its whole process group.
+        with background(*command, env=libraries, start_new_session=True, **users.UNPRIVILEGED):
             eventually(lambda: ports.answers(self.port))
             yield self
 
