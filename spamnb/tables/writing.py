@@ -2,21 +2,24 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from typing import IO
 
 from spamnb.errors import printable
 
 _FORMULA = re.compile(r"(?![+-]?\d*\.?\d+(?:[eE][+-]?\d+)?\Z)\s*[=+\-@＝＋－＠]")
+_MAY_NEED_CARE = re.compile(r"\r|\0\s*[=+\-@＝＋－＠]")
 
 
-def row_writer(stream: IO[str]) -> Callable[[Iterable[str]], None]:
+def row_writer(stream: IO[str]) -> Callable[[Sequence[str]], None]:
     writer = csv.writer(stream, lineterminator="\n")
-    shown = printable if stream.isatty() else str
+    is_terminal = stream.isatty()
 
-    def write(cells: Iterable[str]) -> None:
-        # The csv module quotes only the line ending that it writes, and a bare CR would start a row.
-        writer.writerow(shown(inert(cell.replace("\r", "\n"))) for cell in cells)
+    def write(cells: Sequence[str]) -> None:
+        if _MAY_NEED_CARE.search("\0" + "\0".join(cells)):
+            # The csv module quotes only the line ending that it writes, and a bare CR would start a row.
+            cells = [inert(cell.replace("\r", "\n")) for cell in cells]
+        writer.writerow(map(printable, cells) if is_terminal else cells)
 
     return write
 

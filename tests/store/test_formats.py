@@ -13,6 +13,7 @@ from spamnb.store import drivers, migrate, schema
 from spamnb.store.database import Database
 from spamnb.store.formats import FORMATS
 from spamnb.store.location import Location
+from spamnb.store.log import Log, Query
 from tests.support import mail, stores
 from tests.support.programs import learned, records, refusal, spamnb
 
@@ -231,3 +232,15 @@ def test_an_older_store_is_slower_to_junk_than_it_was_fitted_to_be(db):
     [(fitted,)] = stores.sql(db, "SELECT json_extract(value, '$.spam_cutoff') FROM settings WHERE name = 'calibration'")
     with SpamFilter.open(db, read_only=True) as spam_filter:
         assert spam_filter.cutoffs().spam_score == pytest.approx(fitted + 0.5)
+
+
+def test_a_log_that_a_release_wrote_is_read_searched_and_erased(trained, tmp_path):
+    """It holds one synthetic message, from Müller."""
+    log = mail.write(tmp_path / "log-spamnb.db" / "log.db", gzip.decompress((RELEASED / "log-0002.db.gz").read_bytes()))
+    assert [entry.id for entry in Log(Location(trained)).entries(Query(words="muller"), 9)] == [1]
+    spamnb("train", "--ham", "log:1")
+    raw = "Received: by mx.example.net\nFrom: Müller <m@example.org>\nSubject: Invoice\n\nHello\n".encode()
+    spamnb("train", "--ham", "-", input=raw)
+    assert learned() == (21, 20)
+    assert "Forgot 1" in spamnb("forget", "-", input=raw).stdout
+    assert records("log") == [] and b"ller" not in log.read_bytes()
