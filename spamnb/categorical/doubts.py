@@ -28,13 +28,12 @@ def doubts(columns: Columns, counts: Counts) -> Iterator[str]:
             yield f"the column {name!r} has both {pair[0]!r} and {pair[1]!r}, which count as different values"
     for name, by_class in counts.values.items():
         rows = sum(values.total() for values in by_class.values())
-        if _is_nearly_all(len(counts.distinct(name)), rows) and (
-            not kinds[name].mark or _counts_up(counts.distinct(name))
-        ):
-            yield (
-                f"the column {name!r} looks like an identifier, since nearly all its values "
-                f"are distinct; leave it out with --ignore {name!r}"
-            )
+        if not _is_nearly_all(len(values := counts.distinct(name)), rows):
+            continue
+        if _counts_up(values) or not (kinds[name].mark or numbers.marks_of(values)):
+            yield f"the column {name!r} looks like an identifier; leave it out with --ignore {name!r}"
+        elif not kinds[name].mark and name not in counts.declared.kinds:
+            yield f"the column {name!r} is taken as categories; if it is a measurement, give --numeric {name!r}"
 
 
 def _doubts_of_values(counts: Counts, kinds: dict[str, Kind]) -> Iterator[str]:
@@ -56,7 +55,10 @@ def _doubts_of_values(counts: Counts, kinds: dict[str, Kind]) -> Iterator[str]:
                 yield f"{name!r} is taken as categories, since {strays[0]!r} is no number; --numeric overrides that"
         elif kind.mark and not decimal_mark(marks, counts.declared) and len(marks[name]) > 1:
             twofold = [each for each in values if len({numbers.number_in(each, mark) for mark in numbers.MARKS}) > 1]
-            if 0 < len(twofold) < len(values):  # otherwise the ranges are the same either way
+            are_measurements = len(twofold) == len(values) and all(
+                each.lstrip("-").replace(".", "").isdecimal() for each in values
+            )
+            if twofold and not are_measurements:  # such as 1.234 in every cell
                 number = numbers.number_in(twofold[0], kind.mark)
                 yield f"{twofold[0]!r} in {name!r} is ambiguous, and was read as {number:g}; give --decimal . or ,"
 

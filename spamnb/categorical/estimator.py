@@ -150,7 +150,7 @@ class CategoricalNaiveBayes:
     def score(self, X: Any, y: Iterable[Hashable]) -> float:
         """Return the share of the rows that are predicted rightly."""
         class_of = self._classifier().tables.class_of
-        pairs = zip(map(cell_text, self.predict(X)), map(cell_text, y), strict=True)
+        pairs = zip(map(cell_text, self.predict(X)), map(cell_text, _flat(y)), strict=True)
         return fmean(class_of(guess) == class_of(truth) for guess, truth in pairs)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -171,7 +171,7 @@ class CategoricalNaiveBayes:
         return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags(), input_tags=accepted)
 
 
-def _array(values: list[Any]) -> Any:
+def _array(values: Any) -> Any:
     import numpy
 
     return numpy.array(values)
@@ -181,9 +181,15 @@ def _texts(values: Sequence[object]) -> list[str]:
     return list(map(cell_text, [values] if isinstance(values, str) else values))
 
 
+def _flat(y: Any) -> Iterable[Hashable]:
+    """Labels may come as a frame or an array of one column."""
+    labels: Iterable[Hashable] = _array(y)[:, 0].tolist() if getattr(y, "shape", ())[1:] == (1,) else y
+    return labels
+
+
 def _labelled(rows: Iterable[Any], y: Iterable[Hashable], labels: dict[str, Any]) -> Iterator[tuple[Any, str]]:
     """Yield each row with its label as text, and note in ``labels`` how that was given."""
-    remaining = iter(y)
+    remaining = iter(_flat(y))
     for number, row in enumerate(rows, 1):
         label = next(remaining, _END)
         if label is _END or (text := cell_text(label)) in UNKNOWN:

@@ -81,7 +81,7 @@ def add(
         if earlier := account.take_earlier_name({other.key for other in saved.load().values()}):
             profile = profile._replace(remembered_as=earlier)
             say(f"The store knows this mailbox as {earlier}, and keeps what it remembers of it.")
-        if more := list(map(account.mailbox.folder, filter(None, [special.get(ARCHIVE), *ham]))):
+        if more := list(map(account.mailbox.folder, filter(None, [special.get(ARCHIVE), *ham, *sort]))):
             profile = profile._replace(folders=tuple(dict.fromkeys(["INBOX", *more])))
         saved.save(name, profile._replace(store=handle.location.without_password))
         unless_saved.pop_all()

@@ -11,6 +11,8 @@ from spamnb.sources.items import STANDARD_INPUT, Found, Item, Skipped
 from spamnb.sources.rows import Columns
 
 _NOT_SORTED = (SPAM, folders.LEFT_OUT)
+_GMAILS_VIEW = r"(?:.*/)?\[(?:Gmail|Google Mail)\][./].*"
+_THUNDERBIRDS_ACCOUNT = r"^(?:.*/)?(?:ImapMail/[^/]+|Local Folders)/"
 _UNNAMED = "nothing gives its category; name one with --as"
 
 
@@ -31,12 +33,16 @@ def _categorised(item: Item, path: str, stated: str | None) -> Found:
     )
     if not is_chosen and (gmail.label in _NOT_SORTED or any(folders.of_folder(each) in _NOT_SORTED for each in levels)):
         return Skipped(item.folder, "in Junk, Trash, Sent or Drafts", is_error=False, outcome=folders.LEFT_OUT)
+    if not stated and re.fullmatch(_GMAILS_VIEW, "/".join(levels[-2:])):
+        return Skipped(item.folder, "a view of mail that lies elsewhere", is_error=False, outcome=folders.LEFT_OUT)
     if gmail.names and not (stated or gmail.category):
         return Skipped(item.folder, "archived with no label", is_error=False, outcome=folders.LEFT_OUT)
     name = stated or gmail.category or "/".join(levels)
     if not name:
         return Skipped(item.folder, _UNNAMED)
-    return item._replace(label="INBOX" if not stated and folders.role_of(name) == folders.INBOX else name)
+    return item._replace(
+        label="INBOX" if not stated and folders.role_of(name.rpartition("/")[2]) == folders.INBOX else name
+    )
 
 
 def _levels(item: Item, path: str) -> list[str]:
@@ -44,9 +50,11 @@ def _levels(item: Item, path: str) -> list[str]:
     if item.source == STANDARD_INPUT:
         return []
     is_mbox = folders.bare_name(item.source) != item.source and item.data.startswith(b"From ")
+    if item.folder == os.curdir and item.source == path and not is_mbox:  # a loose file
+        return []
     folder, top = os.path.abspath(item.source if is_mbox else item.folder), os.path.abspath(path)
     if folder.startswith(top + os.sep):
-        names = os.path.relpath(folder, top).split(os.sep)
+        names = re.sub(_THUNDERBIRDS_ACCOUNT, "", os.path.relpath(folder, top).replace(os.sep, "/")).split("/")
     else:
         names = [os.path.basename(folder)]
     if trees.maildir_folders(folder) and names[-1].lower() == "maildir":

@@ -49,6 +49,8 @@ def test_numbers_are_cut_into_ranges_however_they_are_spelled(spelled):
 def test_what_is_in_doubt_is_named_and_can_be_settled():
     ambiguous = [(kind, f"{size:,.0f}") for kind, size in SIZES]
     assert "'1,000' in 'size' is ambiguous" in train(ambiguous).stderr and not train(ambiguous, "--decimal", ".").stderr
+    assert "is ambiguous" in train([("ab"[n % 2], f"{n}.500 €") for n in range(1, 20)]).stderr
+    assert "--numeric 'size'" in train(SIZES[:10]).stderr
     assert "'12 cm' is no number" in train([*SIZES, ("small", "12 cm")]).stderr and len(ranges()) == 41
     train([*SIZES, ("small", "12 cm")], "--numeric", "size")
     assert len(ranges()) == 2 and "Categorical: size" in train(SIZES, "--categorical", "size").stdout
@@ -102,6 +104,7 @@ def test_a_frame_gives_what_its_dicts_do():
 def test_it_works_in_scikit_learns_tools():
     X, y = load_wine(return_X_y=True, as_frame=True)
     assert cross_val_score(CategoricalNaiveBayes(), X, y, cv=3).mean() > 0.9
+    assert CategoricalNaiveBayes().fit(X, y.to_frame()).score(X, y.to_numpy()[:, None]) > 0.95
     grid = {"categoricalnaivebayes__alpha": [0.5, 2]}
     search = GridSearchCV(make_pipeline(StandardScaler(), CategoricalNaiveBayes()), grid, cv=2, scoring="roc_auc_ovr")
     assert search.fit(X, y).score(X, y) > 0.95

@@ -2,8 +2,9 @@
 
 from tests.support import stores
 from tests.support.filed import FILED, FOLDERS, filed
+from tests.support.mail import SPAM
 from tests.support.mailbox import SEEN, add
-from tests.support.programs import records, refusal, spamnb
+from tests.support.programs import learned, records, refusal, spamnb
 
 
 def test_mail_is_filed_a_wrong_move_is_learned_and_a_sweep_is_undone(trained, mailbox):
@@ -34,3 +35,13 @@ def test_mail_is_filed_a_wrong_move_is_learned_and_a_sweep_is_undone(trained, ma
     assert (sizes(), mailbox["Receipts"][-1]) == (corrected, new["Lists"])
     assert set(mailbox["INBOX"][-3:]) == {new[name] for name in ("INBOX", "Newsletters", "Receipts")}
     assert sum(len(mailbox[name]) for name in new) == len(FILED) + 4
+
+
+def test_a_folder_that_has_gone_does_not_stop_the_filtering_of_spam(trained, mailbox):
+    mailbox.client.create_folder("Lists.Python")
+    mailbox.put("Lists.Python", FILED[0][0])
+    add(mailbox, "home", "--sort", "Lists.Python")
+    assert (records("sort", "list")[0]["category"], learned()) == ("Lists/Python", (21, 20))
+    mailbox.client.rename_folder("Lists.Python", "Old")
+    mailbox.put("INBOX", SPAM)
+    assert "Lists.Python, which has gone" in spamnb("imap", "sweep").stderr and mailbox["Junk"] == [SPAM]

@@ -72,6 +72,15 @@ def test_categories_come_from_folders_labels_indexes_and_tables(db):
     assert list(records("sort", "classify", "--text", "pay")[0]) == ["source", "category", "probability", "is_sure"]
 
 
+def test_an_accounts_own_folders_are_no_part_of_a_name(db):
+    places = "ImapMail/imap.example/Receipts", "Mail/Local Folders/Inbox", "work/INBOX", "[Gmail]/All Mail"
+    for place, (raw, _) in zip(places, FILED, strict=False):
+        mail.write(f"profile/{place}/1.eml", raw)
+    spamnb("sort", "train", "profile")
+    assert sizes() == {"INBOX": 2, "Receipts": 1}
+    assert "--as" in spamnb("sort", "train", mail.write("loose.eml", mail.HAM), status=1).stderr
+
+
 def test_evaluate_touches_no_store(db):
     [found] = records("sort", "evaluate", mail.write_corpus("mail", FILED))
     assert found["sure_and_right"] > 0.9 * found["sure"] > 0 and not db.exists()

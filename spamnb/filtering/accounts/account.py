@@ -24,15 +24,15 @@ _COMPARED = 3  # messages of each folder, to tell one mailbox from another
 
 
 class Sorter(Protocol):
-    """What filing asks of a sorter, whose categories are the names of folders."""
+    """What filing asks of a sorter."""
 
     folders: Sequence[str]
 
     def learn(self, items: Iterable[Item]) -> int:
         """Learn messages labelled with their folders, and return how many were new or moved."""
 
-    def category_of(self, judged: Judged) -> str | None:
-        """Return a message's category if that is sure, and its owner has not filed the message before."""
+    def folder_for(self, judged: Judged, folders: Sequence[str]) -> str | None:
+        """Return the one of these that a message surely belongs in, unless its owner has filed it before."""
 
 
 class Settings(NamedTuple):
@@ -74,11 +74,19 @@ class Account:
         self.junk, self._former_junk = junk_folder.find(mailbox, settings.junk, self.state.junk())
         self.junk_folders = [self.junk, *([] if settings.junk else junk_folder.others(mailbox, self.junk))]
         """All hold spam, and sweeps move it to the first."""
+        self.missing_folders: list[str] = []
         self.sorted_folders = self._sorted_folders(settings.sorter.folders if settings.sorter else ())
         self._junk_at_first_run: KnownFolder | None = None
 
     def _sorted_folders(self, wanted: Sequence[str]) -> list[str]:
-        found = [name for name in dict.fromkeys(map(self.mailbox.folder, wanted)) if name != INBOX]
+        """A folder that has gone must not stop the filtering of spam."""
+        found = []
+        for name in wanted:
+            try:
+                found.append(self.mailbox.folder(name))
+            except InputError:
+                self.missing_folders.append(name)
+        found = [name for name in dict.fromkeys(found) if name != INBOX]
         special = {name for role, name in self.mailbox.special_folders().items() if role != ARCHIVE} if found else set()
         for name in special.union(self.junk_folders).intersection(found):
             raise InputError(f"mail cannot be sorted into {name}, which the server keeps for another use")

@@ -15,6 +15,7 @@ def teach(account: Account, again: bool = False, advance: Callable[[int], None] 
     """Learn what is new in the folders that are sorted into, and in the inbox. Return how much that was."""
     if not (sorter := account.settings.sorter):
         return 0
+    account.mailbox.passed_over.update(f"sorting into {name}, which has gone" for name in account.missing_folders)
     done: list[Seen] = []
     verdicts: list[Verdict] = []
 

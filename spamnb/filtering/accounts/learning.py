@@ -64,7 +64,7 @@ class Learner:
         ``again`` fetches even what was learned before. So does an empty layer, since that went into another.
         """
         account = self._account
-        ham_folders = list(map(account.mailbox.folder, ham_folders or [INBOX]))
+        ham_folders = list(map(account.mailbox.folder, ham_folders or [INBOX, *account.sorted_folders]))
         for name in set(account.junk_folders).intersection(ham_folders):
             raise InputError(f"{name} is the Junk folder, so it cannot be learned as ham")
         with ledger.reading(account.layer) as store:

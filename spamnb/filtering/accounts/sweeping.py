@@ -200,8 +200,7 @@ def judge(account: Account, rules: Rules, advance: Callable[[int], None], is_log
 
 def _folder_for(account: Account, judged: Judged) -> str | None:
     sorter = account.settings.sorter
-    category = sorter.category_of(judged) if sorter and judged.result.verdict == HAM else None
-    return category if category in account.sorted_folders else None
+    return sorter.folder_for(judged, account.sorted_folders) if sorter and judged.result.verdict == HAM else None
 
 
 def _has_come_back(row: Seen, verdict: Verdict | None) -> bool:

@@ -12,11 +12,16 @@ class FolderSorter:
         self._sorter, self.folders = sorter, folders
 
     def learn(self, items: Iterable[Item]) -> int:
-        report = self._sorter.learn_items(items)
+        report = self._sorter.learn_items(item._replace(label=_category(str(item.label))) for item in items)
         return report.learned + report.moved
 
-    def category_of(self, judged: Judged) -> str | None:
+    def folder_for(self, judged: Judged, folders: Sequence[str]) -> str | None:
         if not (judged.message and judged.reading) or self._sorter.knows(judged.message):
             return None
         [result] = self._sorter.sort([judged.reading], judged.user)
-        return result.category if result.is_sure else None
+        return next((name for name in folders if result.is_sure and _category(name) == result.category), None)
+
+
+def _category(folder: str) -> str:
+    """Servers differ in how they join a folder's levels. This is the name that it has when it is learned from disk."""
+    return folder.replace(".", "/").removeprefix("INBOX/")
