@@ -1,4 +1,4 @@
-"""Times one message through the hook, the library, serve and the milter, for small and large synthetic mail.
+"""Times one message through the hook, the library and each server, for small and large synthetic mail.
 
 Usage: python benchmarks/interfaces.py
 """
@@ -52,6 +52,14 @@ def ask_milter(path, raw):
         assert b"X-Spamnb" in client.makefile("rb").read()
 
 
+def ask_http(path, raw):
+    head = b"POST /v1/classify HTTP/1.0\r\nContent-Type: message/rfc822\r\nContent-Length: %d\r\n\r\n" % len(raw)
+    with socket.socket(socket.AF_UNIX) as client:
+        client.connect(str(path))
+        client.sendall(head + raw)
+        assert b"verdict" in client.makefile("rb").read()
+
+
 def main():
     with tempfile.TemporaryDirectory() as scratch:
         db, file = f"{scratch}/spamnb.db", Path(scratch, "message")
@@ -60,6 +68,7 @@ def main():
             SpamFilter.open(db) as spam_filter,
             corpora.serving(spamnb, f"{scratch}/serve"),
             corpora.serving(spamnb, f"{scratch}/milter", command="milter"),
+            corpora.serving(spamnb, f"{scratch}/http", command="http"),
         ):
             spam_filter.learn_many((path.read_bytes(), path.parent.name) for path in SAMPLE.glob("*/*.eml"))
             ways = {
@@ -67,6 +76,7 @@ def main():
                 "library": spam_filter.classify,
                 "`serve`": partial(corpora.ask_spamd, f"{scratch}/serve"),
                 "milter": partial(ask_milter, f"{scratch}/milter"),
+                "`http`": partial(ask_http, f"{scratch}/http"),
             }
             times = {}
             for seed in range(RUNS):
