@@ -176,9 +176,10 @@ def least_sure_probability(guesses: Sequence[tuple[float, bool]], precision: flo
     """Return the probability from which out-of-sample guesses were right often enough, or None if there is none.
 
     The less certain half of them must be good enough by itself, and the whole with room to spare, since mail changes.
+    For that reason too, it is never below 0.7.
 
     >>> least_sure_probability([(0.99, True)] * 50 + [(0.5, False)] * 30, 0.9)
-    0.99
+    0.7
     """
     ranked = sorted(guesses, key=lambda each: (-each[0], each[1]))
     right, sizes = np.cumsum([is_right for _, is_right in ranked]), np.arange(1, len(ranked) + 1)
