@@ -169,7 +169,7 @@ def http(target: Target, /, listening: _Listening, token_file: str | None, timeo
     for module in ("apispec", "flask", "marshmallow", "waitress"):
         require_extra(module, "http", "spamnb http")
     from spamnb.frontends.http.service import Policy, Service
-    from spamnb.frontends.http.worker import Worker
+    from spamnb.frontends.http.worker import Waitress
 
     token = (
         Path(token_file).read_text("utf-8-sig", "replace") if token_file else os.environ.get("SPAMNB_HTTP_TOKEN", "")
@@ -184,6 +184,6 @@ def http(target: Target, /, listening: _Listening, token_file: str | None, timeo
         server.warm_up(handle, learns=bool(policy.token) and handle.location.is_absent)
         _run(
             handle,
-            lambda metrics: Worker(Service(handle, policy, metrics), timeout, listening.max_connections),
+            lambda metrics: Waitress(Service(handle, policy, metrics), timeout, listening.max_connections),
             listening,
         )

@@ -2,9 +2,7 @@
 
 import json
 import logging
-import os
 import socket
-import threading
 import time
 
 import waitress
@@ -14,6 +12,7 @@ from waitress.task import ErrorTask
 
 from spamnb.frontends.http import app
 from spamnb.frontends.http.service import Service
+from spamnb.frontends.server import Worker
 
 _TICK_SECONDS = 0.2
 _THREADS = 8  # enough for verdicts to go on while a few requests wait to learn
@@ -34,22 +33,12 @@ class _Channel(HTTPChannel):  # type: ignore[misc]
     error_task_class = _JsonError
 
 
-class Worker:
-    """``stop`` and ``reopen`` are safe as signal handlers."""
-
+class Waitress(Worker):
     def __init__(self, service: Service, idle_seconds: float, most_connections: int) -> None:
+        super().__init__(service.metrics, service.handle.release)
         self._service, self._idle_seconds, self._most_connections = service, idle_seconds, most_connections
-        self._is_stopping = self._must_reopen = False
-        self._supervisor = os.getppid()
-
-    def stop(self, *_: object) -> None:
-        self._is_stopping = True
-
-    def reopen(self, *_: object) -> None:
-        self._must_reopen = True
 
     def run(self, listener: socket.socket) -> None:
-        """Serve until ``stop`` or the supervisor's end, and then until the requests in hand are answered."""
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it would report every request that waits
         channels: dict[int, object] = {}
         server = waitress.create_server(
@@ -69,10 +58,7 @@ class Worker:
             self._service.metrics.beat()
             wasyncore.loop(_TICK_SECONDS, use_poll=True, map=channels, count=1)
 
-        while not self._is_stopping and os.getppid() == self._supervisor:
-            if self._must_reopen:  # it waits for the requests in hand, and this thread must not
-                self._must_reopen = False
-                threading.Thread(target=self._service.handle.release).start()
+        while self._goes_on():
             tick()
         server.del_channel()
         listener.close()

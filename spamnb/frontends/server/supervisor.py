@@ -7,28 +7,16 @@ import socket
 from collections.abc import Callable
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
-from typing import Protocol
 
 from spamnb.errors import describe
 from spamnb.filtering.handle import StoreHandle
 from spamnb.filtering.learning import queue
 from spamnb.frontends.server.metrics import Lately, Metrics, exposition
-from spamnb.frontends.server.worker import log
+from spamnb.frontends.server.worker import Worker, log
 
 _SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 _TICK_SECONDS = 0.1
 _GRACE_SECONDS = 10  # for a worker that overran to answer its other clients
-
-
-class Worker(Protocol):
-    def run(self, listener: socket.socket) -> None:
-        """Serve until ``stop``."""
-
-    def stop(self, *_: object) -> None:
-        """Handle SIGTERM."""
-
-    def reopen(self, *_: object) -> None:
-        """Handle SIGHUP."""
 
 
 class Supervisor:

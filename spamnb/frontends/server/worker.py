@@ -9,6 +9,7 @@ import struct
 import threading
 import time
 import typing
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any
@@ -103,20 +104,11 @@ class Protocol(typing.Protocol):
         """Turn away a connection that is past the limit."""
 
 
-class Server:
-    """One worker. ``stop`` and ``reopen`` are safe as signal handlers."""
+class Worker(ABC):
+    """One process. ``stop`` and ``reopen`` are safe as signal handlers."""
 
-    def __init__(
-        self,
-        protocol: Protocol,
-        idle_seconds: float,
-        most_connections: int,
-        metrics: Metrics,
-        reopen: Callable[[], None],
-    ) -> None:
-        self._protocol, self._idle_seconds, self._metrics, self._reopen = protocol, idle_seconds, metrics, reopen
-        self._places = threading.Semaphore(most_connections)
-        self._places_to_refuse = threading.Semaphore(most_connections + 16)
+    def __init__(self, metrics: Metrics, reopen: Callable[[], None]) -> None:
+        self._metrics, self._reopen = metrics, reopen
         self._is_stopping = self._must_reopen = False
         self._supervisor = os.getppid()
 
@@ -126,14 +118,37 @@ class Server:
     def reopen(self, *_: object) -> None:
         self._must_reopen = True
 
+    @abstractmethod
     def run(self, listener: socket.socket) -> None:
-        """Until ``stop`` or the supervisor's end, and then until the requests in hand are answered."""
+        """Serve until ``stop`` or the supervisor's end, and then until the requests in hand are answered."""
+
+    def _goes_on(self) -> bool:
+        self._metrics.beat()
+        if self._must_reopen:  # it waits for the requests in hand, and this thread must not
+            self._must_reopen = False
+            threading.Thread(target=self._reopen).start()
+        return not self._is_stopping and os.getppid() == self._supervisor
+
+
+class Server(Worker):
+    """Speaks a ``Protocol``."""
+
+    def __init__(
+        self,
+        protocol: Protocol,
+        idle_seconds: float,
+        most_connections: int,
+        metrics: Metrics,
+        reopen: Callable[[], None],
+    ) -> None:
+        super().__init__(metrics, reopen)
+        self._protocol, self._idle_seconds = protocol, idle_seconds
+        self._places = threading.Semaphore(most_connections)
+        self._places_to_refuse = threading.Semaphore(most_connections + 16)
+
+    def run(self, listener: socket.socket) -> None:
         listener.setblocking(False)
-        while not self._is_stopping and os.getppid() == self._supervisor:
-            self._metrics.beat()
-            if self._must_reopen:  # it waits for the requests in hand, and this thread must not
-                self._must_reopen = False
-                threading.Thread(target=self._reopen).start()
+        while self._goes_on():
             if select.select([listener], [], [], _TICK_SECONDS)[0]:
                 time.sleep(_DEFERENCE_SECONDS * self._metrics.is_busy)
                 self._accept(listener)
